@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/.installed
+	@mkdir -p out
+	$(BIN)/npusim sweep fill_diagonal_v2 --platform a2 --dtype float32 --wrap \
+		--shape 100000x100 --shape 20000x500 --shape 4096x4096 --out out/sweep.csv
+	$(BIN)/npusim run fill_diagonal_v2 --platform a2 --shape 100000x100 --dtype float32 --wrap \
+		--plot out/timeline.png
+
+test: .venv/.installed-test
+	$(BIN)/pytest -n 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@

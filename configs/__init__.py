@@ -1,0 +1,1 @@
+"""The bundled platforms, one YAML file for each family."""

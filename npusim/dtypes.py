@@ -1,0 +1,53 @@
+"""Element types, and the names that NumPy, PyTorch and the profiler give them."""
+
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from npusim.errors import unknown
+
+DType: TypeAlias = np.dtype[Any]
+Array: TypeAlias = NDArray[Any]
+
+BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
+
+_NUMPY_NAMES = (
+    *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
+    *("float16", "float32", "float64", "complex64", "complex128"),
+)
+_BY_NAME: dict[str, DType] = {name: np.dtype(name) for name in _NUMPY_NAMES} | {"bfloat16": BFLOAT16}
+_ALIASES = {
+    "half": "float16",
+    "fp16": "float16",
+    "bf16": "bfloat16",
+    "float": "float32",
+    "fp32": "float32",
+    "double": "float64",
+    "fp64": "float64",
+    "short": "int16",
+    "int": "int32",
+    "long": "int64",
+    "bool_": "bool",
+}
+
+
+def parse_dtype(spec: object) -> DType:
+    """The dtype that a name, a NumPy type or a PyTorch dtype stands for. `float` is 32 bits wide."""
+    if isinstance(spec, type) and issubclass(spec, np.generic):
+        spec = np.dtype(spec)
+    name = str(spec).strip().lower()
+    for prefix in ("torch.", "numpy.", "np.", "dt_", "acl_"):
+        name = name.removeprefix(prefix)
+    try:
+        return _BY_NAME[_ALIASES.get(name, name)]
+    except KeyError:
+        raise unknown("dtype", spec, _BY_NAME) from None
+
+
+def plain(value: object) -> object:
+    """A user's value without stray spaces, and as a Python number if it is a NumPy one."""
+    if isinstance(value, str):
+        return value.strip()
+    return value.item() if isinstance(value, np.generic) else value

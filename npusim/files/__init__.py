@@ -1,0 +1,1 @@
+"""Reading and writing users' files safely. Nothing here knows what a file means."""

@@ -1,0 +1,82 @@
+"""YAML that refuses duplicate keys and files built to exhaust memory. Nothing in a file is executed."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from npusim.errors import InputError
+from npusim.files.text import read_text
+
+MAX_BYTES = 16 * 2**20
+MAX_DEPTH = 32
+MAX_VALUES = 500_000
+
+if TYPE_CHECKING:
+    _SafeLoader = yaml.SafeLoader
+else:
+    _SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"duplicate key {key.value!r}", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _check_size(text: str) -> None:
+    """Measure the document with its aliases expanded, without building it."""
+    values = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, Loader=_Loader):
+        problem = None
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        elif isinstance(event, yaml.AliasEvent):
+            values += sizes.get(event.anchor, 1)
+            if any(anchor == event.anchor for anchor, _ in opened):
+                problem = f"the alias *{event.anchor} contains itself"
+        else:
+            values += 1
+        if len(opened) > MAX_DEPTH:
+            problem = f"nested deeper than the limit of {MAX_DEPTH} levels"
+        elif values > MAX_VALUES:
+            problem = f"more than the limit of {MAX_VALUES:,} values"
+        if problem:
+            mark: Any = event.start_mark
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+def read_yaml(path: Path) -> Any:
+    """The document in a YAML file."""
+    text = read_text(path, MAX_BYTES)
+    try:
+        _check_size(text)
+        return yaml.load(text, Loader=_Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: {error.problem}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path} is not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def check_format_version(document: dict[Any, Any], newest: int, path: Path) -> None:
+    """Refuse a file from a later release. A file without a version is of version 1."""
+    version = document.get("format_version", 1)
+    if str(version) not in map(str, range(1, newest + 1)):
+        raise InputError(
+            f"{path}: format_version is {version!r}, but this npusim reads versions up to {newest}"
+        )

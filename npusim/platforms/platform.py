@@ -1,0 +1,45 @@
+"""A resolved platform: the hardware numbers, and how far each can be trusted."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import msgspec
+
+from npusim.platforms.hardware import Hardware
+from npusim.platforms.parameters import Parameter, build_hardware, convert
+
+Confidence = Literal["calibrated", "extrapolated", "uncalibrated"]
+
+
+@dataclass(frozen=True)
+class Platform:
+    """One chip. `confidence` is the best that a result on it can have."""
+
+    name: str
+    soc: str
+    family: str
+    description: str
+    confidence: Confidence
+    parameters: Mapping[str, Parameter] = field(repr=False)
+    hardware: Hardware = field(repr=False)
+    sources: Mapping[str, str] = field(repr=False)
+
+    def override(self, values: Mapping[str, object]) -> "Platform":
+        """A copy with other values for some dotted keys. No run backs a changed value."""
+        changed = {}
+        for name, raw in values.items():
+            key = name.strip().lower()
+            value = convert(key, raw, "override")
+            if value != self.parameters[key].value:
+                changed[key] = Parameter(value, "assumed", "set by the user", borrowed=True)
+        if not changed:
+            return self
+        parameters = {**self.parameters, **changed}
+        return replace(self, parameters=parameters, hardware=build_hardware(parameters, "override"))
+
+    @property
+    def digest(self) -> str:
+        """A short hash of every hardware number."""
+        return hashlib.sha256(msgspec.json.encode(self.hardware)).hexdigest()[:16]
