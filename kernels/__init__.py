@@ -1,0 +1,1 @@
+"""The bundled operators. Each module or folder defines `OPERATOR`, using only `npusim.lang`."""

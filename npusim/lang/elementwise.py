@@ -1,0 +1,80 @@
+"""Element-wise vector operations: what each computes, which types it takes, and what it costs."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from npusim.dtypes import Array, DType
+
+_FLOATS = ("float16", "float32")
+_NUMBERS = (*_FLOATS, "int16", "int32")
+_REGISTER_NUMBERS = (*_NUMBERS, "bfloat16", "int8", "uint8", "uint16", "uint32")
+
+
+class Operation(NamedTuple):
+    """`cost` is an entry of `vector.repeat_cycles`, or `arithmetic` or `slow`, which depend on the type."""
+
+    function: Callable[..., Array]
+    cost: str
+    dtypes: tuple[str, ...] | None  # None takes any
+    register_dtypes: tuple[str, ...] | None
+
+    def work(self, dtype: DType) -> str:
+        if self.cost == "arithmetic":
+            return "integer" if dtype.kind in "iu" else "simple"
+        if self.cost == "slow":
+            return "slow16" if dtype.itemsize <= 2 else "slow32"
+        return self.cost
+
+
+def _cast(x: Array) -> Array:
+    return x
+
+
+OPERATIONS: dict[str, Operation] = {
+    "add": Operation(np.add, "arithmetic", _NUMBERS, _REGISTER_NUMBERS),
+    "sub": Operation(np.subtract, "arithmetic", _NUMBERS, _REGISTER_NUMBERS),
+    "mul": Operation(np.multiply, "arithmetic", _NUMBERS, _REGISTER_NUMBERS),
+    "div": Operation(np.divide, "slow", _FLOATS, _FLOATS),
+    "exp": Operation(np.exp, "slow", _FLOATS, _FLOATS),
+    "axpy": Operation(lambda x, a, y: x.astype(y.dtype) * a + y, "multiply_add", _FLOATS, _FLOATS),
+    "cast": Operation(_cast, "cast", None, None),
+    "duplicate": Operation(_cast, "simple", None, None),
+}
+
+
+class Constant(Struct, frozen=True):
+    """A scalar operand, as the bytes of the step's type. Without data it is None."""
+
+    raw: bytes | None
+
+
+class Step(Struct, frozen=True):
+    """An operation on constants and on earlier values: the inputs first, then each step's result."""
+
+    op: str
+    args: tuple[int | Constant, ...]
+    dtype: DType
+
+
+class Expression(Struct, frozen=True):
+    """The NumPy meaning of a vector instruction with `count` elements. Each step rounds to its type."""
+
+    steps: tuple[Step, ...]
+    count: int
+
+    def __call__(self, *inputs: Array) -> list[Array]:
+        values = list(inputs)
+        with np.errstate(all="ignore"):
+            for step in self.steps:
+                args = [
+                    values[arg] if isinstance(arg, int) else np.frombuffer(arg.raw or b"", step.dtype)
+                    for arg in step.args
+                ]
+                result = OPERATIONS[step.op].function(*args)
+                if step.dtype.kind in "iu" and result.dtype.kind not in "iub":
+                    result = np.rint(result.astype(np.float64))
+                values.append(result.astype(step.dtype))
+        return [np.broadcast_to(values[-1], self.count)]

@@ -1,0 +1,106 @@
+"""Values in scalar registers."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from npusim.dtypes import Array, DType, parse_dtype
+from npusim.lang.index import Symbolic
+from npusim.lang.recorder import Recorder
+from npusim.program.instructions import Arithmetic
+
+_COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
+_DIVISIONS = (np.true_divide, np.floor_divide, np.remainder)
+
+
+def _binary(function: np.ufunc, swap: bool = False) -> Callable[["Value", Any], Any]:
+    def apply(self: "Value", other: Any) -> "Value":
+        count = max(self.count, other.count) if isinstance(other, Value) else self.count
+        self._recorder.emit(Arithmetic(self._recorder.line(), count, function in _DIVISIONS))
+        dtype = np.dtype(bool) if function in _COMPARISONS else self.dtype
+        if self.data is None or (operand := known(other)) is None:
+            return Value(self._recorder, count, dtype, None)
+        with np.errstate(all="ignore"):
+            data = function(operand, self.data) if swap else function(self.data, operand)
+        return Value(self._recorder, count, data.dtype, data)
+
+    return apply
+
+
+class Value:
+    """What `get_value` loaded: one element, or one for each trip of a scalar loop.
+
+    Each operator costs one scalar operation an element. Without data the value is opaque: it can be
+    stored and computed with, but not branched on or used as an index.
+    """
+
+    __slots__ = ("_origin", "_recorder", "count", "data", "dtype")
+    __array_ufunc__ = None
+
+    def __init__(
+        self, recorder: Recorder, count: int, dtype: DType, data: Array | None, origin: Hashable = None
+    ) -> None:
+        self.count = count
+        self.dtype = dtype
+        self.data = data
+        self._recorder = recorder
+        self._origin = origin
+
+    def astype(self, dtype: object) -> "Value":
+        """The value converted to another type."""
+        new = parse_dtype(dtype)
+        self._recorder.emit(Arithmetic(self._recorder.line(), self.count))
+        return Value(self._recorder, self.count, new, None if self.data is None else convert(self.data, new))
+
+    def _item(self) -> Any:
+        if self.data is None:
+            raise self._recorder.error(
+                "a loaded value is unknown in a run without data, so the kernel cannot branch on it or index "
+                "with it; give the input its `values` in the operator's plan"
+            )
+        if self.count != 1:
+            raise self._recorder.error(f"{self.count} loaded values are used where one number is needed")
+        return self.data.item()
+
+    def __bool__(self) -> bool:
+        return bool(self._item())
+
+    def __index__(self) -> int:
+        return int(self._item())
+
+    def __float__(self) -> float:
+        return float(self._item())
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __repr__(self) -> str:
+        return f"<{self.count} x {self.dtype}: {'unknown' if self.data is None else self.data}>"
+
+    __add__ = __radd__ = _binary(np.add)
+    __mul__ = __rmul__ = _binary(np.multiply)
+    __and__ = __rand__ = _binary(np.bitwise_and)
+    __or__ = __ror__ = _binary(np.bitwise_or)
+    __xor__ = __rxor__ = _binary(np.bitwise_xor)
+    __sub__, __rsub__ = _binary(np.subtract), _binary(np.subtract, swap=True)
+    __truediv__, __rtruediv__ = _binary(np.true_divide), _binary(np.true_divide, swap=True)
+    __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, swap=True)
+    __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, swap=True)
+    __lshift__, __rshift__ = _binary(np.left_shift), _binary(np.right_shift)
+    __eq__, __ne__ = _binary(np.equal), _binary(np.not_equal)
+    __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
+    __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
+
+
+def known(operand: Any) -> Any:
+    """The number or array behind a scalar operand, or None if it is opaque."""
+    if isinstance(operand, Value):
+        return operand.data
+    return int(operand) if isinstance(operand, Symbolic) else operand
+
+
+def convert(data: Any, dtype: DType) -> Array:
+    """Numbers as a flat array of `dtype`, converted as C does."""
+    with np.errstate(all="ignore"):
+        return np.ravel(data).astype(dtype)

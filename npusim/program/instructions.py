@@ -1,0 +1,214 @@
+"""The instruction set. Each instruction remembers the kernel line that issued it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from enum import IntEnum
+from pathlib import PurePath
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from npusim.dtypes import Array, DType
+from npusim.program.memory import Region
+
+
+class Pipe(IntEnum):
+    """The pipes of a vector core."""
+
+    S = 0
+    V = 1
+    MTE2 = 2
+    MTE3 = 3
+
+
+PIPE_NAMES = ("scalar", "vector", "mte2", "mte3")
+
+
+class Line(Struct, frozen=True, gc=False):
+    """A place in a kernel's source."""
+
+    file: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{PurePath(self.file).name}:{self.number}"
+
+
+class Instruction(Struct, frozen=True):
+    line: Line
+
+
+class Padding(Struct, frozen=True):
+    """A destination burst is longer than its source: the data starts at `left_bytes`.
+
+    The rest repeats the bytes of `fill`, or the burst's first element where that is a width in bytes.
+    """
+
+    left_bytes: int
+    fill: bytes | int
+
+
+class Copy(Instruction, frozen=True):
+    """A DMA transfer: GM to UB on MTE2, or UB to GM on MTE3. Bytes keep their order."""
+
+    pipe: Pipe
+    dst: Region
+    src: Region
+    allocate: bool = True  # False bypasses L2
+    padding: Padding | None = None
+    atomic: tuple[Literal["add", "max", "min"], DType] | None = None
+    expands: bool = False  # the N-dimensional copy, whose source may repeat
+
+
+class Operand(Struct, frozen=True):
+    """The elements that a vector instruction reads or writes. Strides, in blocks, decide bank conflicts."""
+
+    region: Region
+    dtype: DType
+    block_stride: int = 1
+    repeat_stride: int = 8
+
+
+class Vector(Instruction, frozen=True):
+    """Work on PIPE_V: one instruction on UB, or one vector function.
+
+    `work` names the `vector.repeat_cycles` entry of each operation in a repeat. `compute` takes a flat
+    array for each of `src` and returns one for each of `dst`; the masked elements of a masked array are
+    not written. It must compare equal between the trips of a loop, as a frozen struct does.
+    """
+
+    name: str
+    work: tuple[str, ...]
+    repeats: int
+    dst: tuple[Operand, ...]
+    src: tuple[Operand, ...]
+    compute: Callable[..., Sequence[Array]]
+    assumed: bool = False  # no cost is published, and `work` is an analogy
+
+
+class ScalarAccess(Instruction, frozen=True):
+    """A scalar loop over every element of a region of UB or GM."""
+
+    region: Region
+    dtype: DType
+    cached: bool = True  # False skips the DCache
+    allocate: bool = True  # False bypasses L2
+
+
+class Load(ScalarAccess, frozen=True):
+    """Blocking loads."""
+
+
+class Store(ScalarAccess, frozen=True):
+    """Posted stores. Two stores with equal `origin`, unless it is None, store the same value."""
+
+    origin: Hashable = None
+
+
+class Atomic(ScalarAccess, frozen=True):
+    """Read-modify-writes of GM that skip the DCache and return the old values."""
+
+    op: str = "add"
+
+
+class Preload(Instruction, frozen=True):
+    """Starts to fill the DCache lines of a region."""
+
+    region: Region
+    allocate: bool = True
+
+
+class Clean(Instruction, frozen=True):
+    """Writes back and invalidates the DCache lines of a region one by one, or the whole cache at once."""
+
+    region: Region | None
+    discard: bool = False  # dirty data is lost
+
+
+class DataBarrier(Instruction, frozen=True):
+    """The scalar unit waits for its own memory accesses."""
+
+
+class Arithmetic(Instruction, frozen=True):
+    """`count` scalar operations."""
+
+    count: int
+    divide: bool = False
+
+
+class FetchTiling(Instruction, frozen=True):
+    """Copies the tiling data in and unpacks it; all pipes drain."""
+
+    bytes: int
+
+
+class Mark(Instruction, frozen=True):
+    """Reads the system counter, free of cost."""
+
+    label: str
+
+
+Issuer: TypeAlias = Literal["kernel", "queue", "compiler"]
+
+
+class Flag(Instruction, frozen=True):
+    src: Pipe
+    dst: Pipe
+    id: int
+    issuer: Issuer = "kernel"
+
+
+class SetFlag(Flag, frozen=True):
+    """Fires once all earlier work of `src` is complete, without holding up later work."""
+
+
+class WaitFlag(Flag, frozen=True):
+    """Holds `dst` until the flag is set, and clears it."""
+
+
+class Barrier(Instruction, frozen=True):
+    """Holds a pipe until its earlier work is complete. With no pipe, the scalar unit waits for all."""
+
+    pipe: Pipe | None
+    issuer: Issuer = "kernel"
+
+
+class Mutex(Instruction, frozen=True):
+    pipe: Pipe
+    id: int
+    blocking: bool = True
+
+
+class Lock(Mutex, frozen=True):
+    """If blocking, holds the pipe until every unlock of the id earlier in program order has run."""
+
+
+class Unlock(Mutex, frozen=True):
+    """Runs once the pipe's earlier work is complete, and the id's earlier unlocks have run."""
+
+
+class CrossCore(Instruction, frozen=True):
+    """`group` consecutive cores meet at a counter; 0 means all of the launch."""
+
+    pipe: Pipe
+    id: int
+    group: int = 0
+
+
+class Arrive(CrossCore, frozen=True):
+    """Arrives once the pipe's earlier work is complete."""
+
+
+class Await(CrossCore, frozen=True):
+    """Holds the pipe until every core of the group has arrived."""
+
+
+def accesses(instruction: Instruction) -> list[tuple[Pipe, Region, bool]]:
+    """The pipe, the region and whether it is written, for all that an instruction reads and then writes."""
+    if isinstance(instruction, Copy):
+        return [(instruction.pipe, instruction.src, False), (instruction.pipe, instruction.dst, True)]
+    if isinstance(instruction, Vector):
+        reads = [(Pipe.V, operand.region, False) for operand in instruction.src]
+        return reads + [(Pipe.V, operand.region, True) for operand in instruction.dst]
+    if isinstance(instruction, ScalarAccess):
+        return [(Pipe.S, instruction.region, not isinstance(instruction, Load))]
+    return []

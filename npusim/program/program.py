@@ -1,0 +1,87 @@
+"""Instructions in loops, for each core of a launch."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from npusim.program.instructions import Instruction, Line
+from npusim.program.memory import Buffer
+
+
+class Loop(Struct, frozen=True):
+    """The trips take the bodies in turn: two bodies make a double-buffered loop.
+
+    The number of trips is a multiple of the number of bodies.
+    """
+
+    trips: range
+    bodies: tuple["Block", ...]
+
+    def turns(self) -> Iterator[tuple["Block", range]]:
+        """Each body, with the trips that run it."""
+        for turn, body in enumerate(self.bodies):
+            yield body, self.trips[turn :: len(self.bodies)]
+
+
+Block: TypeAlias = tuple[Instruction | Loop, ...]
+
+
+class Fault(Struct, frozen=True):
+    """A rule of the chip that the kernel broke while it was recorded."""
+
+    kind: str
+    message: str
+    line: Line
+    core: int
+
+    def __str__(self) -> str:
+        return f"{self.line}: {self.message}"
+
+
+class CoreProgram(Struct, frozen=True):
+    body: Block
+    ub_buffers: tuple[Buffer, ...] = ()
+
+
+class Program(Struct, frozen=True):
+    """One launch. It holds no operator name and no timing."""
+
+    cores: tuple[CoreProgram, ...]
+    tensors: tuple[Buffer, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+
+def unroll(block: Block, trips: tuple[int, ...] = ()) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
+    """Every instruction in program order, with the trip numbers of the loops around it."""
+    for node in block:
+        if isinstance(node, Loop):
+            for turn, trip in enumerate(node.trips):
+                yield from unroll(node.bodies[turn % len(node.bodies)], (*trips, trip))
+        else:
+            yield node, trips
+
+
+def recorded(block: Block, loops: tuple[range, ...] = ()) -> Iterator[tuple[Instruction, Sequence[range]]]:
+    """Every instruction once, as recorded, with the trips of each enclosing loop on which it runs."""
+    for node in block:
+        if isinstance(node, Loop):
+            for body, trips in node.turns():
+                yield from recorded(body, (*loops, trips))
+        else:
+            yield node, loops
+
+
+def count_instructions(block: Block) -> int:
+    """How many instructions a block executes."""
+    total = len(block)
+    for node in block:
+        if isinstance(node, Loop):
+            total += sum(map(count_instructions, node.bodies)) * (len(node.trips) // len(node.bodies)) - 1
+    return total
+
+
+def executions(block: Block) -> Iterator[tuple[Instruction, int]]:
+    """Every instruction once, as recorded, with the number of times that it runs."""
+    return ((instruction, prod(map(len, loops))) for instruction, loops in recorded(block))
