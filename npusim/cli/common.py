@@ -1,0 +1,69 @@
+"""Options and output that the commands share."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+import msgspec
+
+from npusim.errors import InputError
+from npusim.progress import Progress
+
+FAULT_FOUND = 1
+FILE = click.Path(path_type=Path)
+
+wrap_option = click.option("--wrap", is_flag=True, help="Short for --attr wrap=true.")
+attr_option = click.option(
+    "--attr", "attrs", multiple=True, metavar="KEY=VALUE", help="Set an operator attribute."
+)
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a platform key, such as cores."
+)
+l2_option = click.option(
+    "--l2", default="cold", metavar="cold|warm", show_default=True, help="How L2 starts."
+)
+exact_option = click.option("--exact", is_flag=True, help="Turn the engine's shortcuts off.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def pairs(option: str, items: Sequence[str]) -> dict[str, object]:
+    """Repeated KEY=VALUE options."""
+    found: dict[str, object] = {}
+    for item in items:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not (key and equals):
+            raise InputError(f"{option} takes KEY=VALUE, not {item!r}")
+        if found.setdefault(key, value) != value:
+            raise InputError(f"{option} gives {key} two values")
+    return found
+
+
+def attributes(items: Sequence[str], wrap: bool) -> dict[str, object]:
+    """The attributes that --attr and --wrap give."""
+    return pairs("--attr", [*items, "wrap=true"] if wrap else items)
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def print_json(document: object) -> None:
+    """NaN and infinity become null, as JSON has neither."""
+    encoded = msgspec.json.encode(document, enc_hook=lambda value: getattr(value, "tolist", value.__str__)())
+    click.echo(msgspec.json.format(encoded).decode())
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Progress | None]:
+    """A bar on standard error if that is a terminal; in a pipe, nothing."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,99 @@
+"""Finding an operator by name or in a user's file, and reading its attributes."""
+
+import importlib
+import pkgutil
+import sys
+import types
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+
+from npusim import kernels
+from npusim.dtypes import plain
+from npusim.errors import InputError, unknown
+from npusim.files.text import read_text
+from npusim.lang import Operator
+from npusim.lang.record import blaming_user_code
+
+OperatorLike: TypeAlias = str | PathLike[str] | Operator
+
+MAX_SOURCE_BYTES = 2**22
+_NOT_OPERATORS = ("microbenchmarks",)
+
+
+def operator_names() -> list[str]:
+    """The bundled operators."""
+    names = [module.name for module in pkgutil.iter_modules(kernels.__path__)]
+    return sorted(name for name in names if name not in _NOT_OPERATORS and not name.startswith("_"))
+
+
+def load_operator(operator: OperatorLike) -> Operator:
+    """A bundled operator by name, in snake or camel case, or the one that a `.py` file defines."""
+    if isinstance(operator, Operator):
+        return operator
+    name = str(operator).strip()
+    if name.lower().endswith(".py"):
+        return _from_file(Path(name))
+    for bundled in operator_names():
+        if name.lower().replace("_", "") == bundled.replace("_", ""):
+            found: Operator = importlib.import_module(f"{kernels.__name__}.{bundled}").OPERATOR
+            return found
+    raise unknown("operator", name, [*operator_names(), "a .py file"])
+
+
+def _from_file(path: Path) -> Operator:
+    try:
+        code = compile(read_text(path, MAX_SOURCE_BYTES), str(path), "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise InputError(f"{path.name}:{error.lineno}: SyntaxError: {error.msg}") from None
+    module = types.ModuleType(f"_npusim_operator_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses look their module up while they are defined
+    try:
+        with blaming_user_code():
+            exec(code, vars(module))
+    finally:
+        del sys.modules[module.__name__]
+    if isinstance(named := vars(module).get("OPERATOR"), Operator):
+        return named
+    found = [value for value in vars(module).values() if isinstance(value, Operator)]
+    if len(found) != 1:
+        raise InputError(f"{path} defines {len(found) or 'no'} operators; add `OPERATOR = Operator(...)`")
+    return found[0]
+
+
+def resolve_attributes(operator: Operator, given: Mapping[str, object]) -> dict[str, Any]:
+    """Every attribute, in the type of its default. Where that is a float, a whole number stays exact."""
+    attrs = dict(operator.attributes)
+    for name, raw in given.items():
+        if name not in attrs:
+            raise unknown(f"attribute of {operator.name},", name, attrs)
+        default = operator.attributes[name]
+        value = plain(raw)
+        if type(default) not in (bool, int, float, str):
+            attrs[name] = raw
+            continue
+        try:
+            attrs[name] = (
+                _number(value)
+                if type(default) is float
+                else msgspec.convert(value, type(default), strict=False)
+            )
+        except (msgspec.ValidationError, ValueError):
+            kind = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}[
+                type(default)
+            ]
+            raise InputError(f"the attribute {name} must be {kind}, not {repr(raw)[:60]}") from None
+    return attrs
+
+
+def _number(value: object) -> object:
+    if isinstance(value, int | float):
+        return value
+    text = str(value).lower()
+    if text in ("true", "false"):
+        return text == "true"
+    return int(text) if text.lstrip("+-").isdigit() else float(text)

@@ -1,0 +1,1 @@
+"""Questions that take many launches: sweeps, and the validation of tiling rules."""

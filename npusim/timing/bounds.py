@@ -1,0 +1,176 @@
+"""A closed-form lower bound on a launch's duration for each resource. It runs no events."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from npusim.dtypes import Array
+from npusim.platforms import Hardware
+from npusim.program import instructions as isa
+from npusim.program.instructions import PIPE_NAMES, Pipe
+from npusim.program.memory import Address, Affine, PhasedSpan, Region, Span
+from npusim.program.program import Program, recorded
+from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
+from npusim.timing.engine import start_times
+from npusim.timing.lines import distinct_lines
+
+_MAX_PIECES = 100_000
+"""An instruction's bursts are listed one by one up to this many."""
+
+
+def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) -> dict[str, float]:
+    """The launch cost plus the least time that each pipe's busiest core, L2 and HBM need on their own."""
+    bounds = dict.fromkeys((*PIPE_NAMES, "l2", "hbm"), 0.0)
+    if not program.cores:
+        return bounds
+    costs, starts = Costs(hardware), start_times(hardware, len(program.cores))
+    footprints, l2_ps = _Footprints(hardware), 0.0
+    for core, start in zip(program.cores, starts, strict=True):
+        busy = [0.0] * len(Pipe)
+        footprints.next_core()
+        for instruction, loops in recorded(core.body):
+            times = prod(map(len, loops))
+            for pipe, least_ps in _least_times(costs, instruction, [trips[0] for trips in loops]):
+                busy[pipe] += times * max(least_ps - 1, 0)  # the engine rounds each to a picosecond
+            footprints.add(instruction, loops)
+            if isinstance(instruction, isa.Copy) and hardware.l2.bytes and not instruction.expands:
+                inbound, l2 = instruction.pipe is Pipe.MTE2, hardware.l2
+                rate = ps_per_byte(l2.read_bandwidth_gb_s if inbound else l2.write_bandwidth_gb_s)
+                l2_ps += times * max(instruction.src.at(()).bytes * rate - 1, 0)
+        for name, least in zip(PIPE_NAMES, busy, strict=True):
+            bounds[name] = max(bounds[name], start + least)
+    bounds["l2"] = starts[0] + l2_ps
+    bounds["hbm"] = starts[0] + footprints.hbm_bytes(warm) * ps_per_byte(hardware.hbm.bandwidth_gb_s)
+    return {name: (least + ns(hardware.launch.finish_ns)) / PS_PER_US for name, least in bounds.items()}
+
+
+def _least_times(
+    costs: Costs, instruction: isa.Instruction, trips: Sequence[int]
+) -> list[tuple[Pipe, float]]:
+    hardware = costs.hardware
+    if isinstance(instruction, isa.Copy):
+        spec = hardware.mte2 if instruction.pipe is Pipe.MTE2 else hardware.mte3
+        cycles = instruction.src.at(trips).bytes / spec.bytes_per_cycle
+        return [
+            (Pipe.S, costs.dispatch_ps),
+            (instruction.pipe, max(cycles, spec.issue_cycles) * costs.cycle_ps),
+        ]
+    if isinstance(instruction, isa.Vector):
+        vector = hardware.vector
+        each = sum(getattr(vector.repeat_cycles, name) for name in instruction.work) / vector.issue_width
+        return [
+            (Pipe.S, costs.dispatch_ps),
+            (Pipe.V, (vector.startup_cycles + instruction.repeats * each) * costs.cycle_ps),
+        ]
+    if isinstance(instruction, isa.ScalarAccess):
+        return [(Pipe.S, _least_scalar_ps(costs, instruction))]
+    if isinstance(instruction, isa.Arithmetic):
+        return [(Pipe.S, costs.arithmetic(instruction))]
+    if isinstance(instruction, isa.FetchTiling):
+        return [(Pipe.S, ns(hardware.launch.tiling_ns + hardware.mte2.latency_ns))]
+    return [(Pipe.S, costs.dispatch(instruction))] if isinstance(instruction, isa.Flag) else []
+
+
+def _least_scalar_ps(costs: Costs, access: isa.ScalarAccess) -> float:
+    scalar, dcache, span = costs.hardware.scalar, costs.hardware.dcache, _smallest(access.region)
+    count, is_store = span.bytes // access.dtype.itemsize, isinstance(access, isa.Store)
+    if span.buffer.space == "UB":
+        return count * (scalar.ub_store_cycles if is_store else scalar.ub_load_cycles) * costs.cycle_ps
+    # Another alignment may touch fewer lines, and a full cache may hold some of them.
+    lines = distinct_lines(span, dcache.line_bytes)
+    if not isinstance(access.region, Span):
+        lines = min(lines, span.bursts) - 1
+    misses = max(lines - dcache.bytes // dcache.line_bytes, 0)
+    fills_ps = misses * ns(dcache.miss_ns) / (dcache.fills_in_flight if is_store else 1)
+    posted_ps = ns(dcache.miss_ns + costs.hardware.hbm.latency_ns)
+    return 0.999 * max(count * scalar.gm_access_cycles * costs.cycle_ps, fills_ps - posted_ps)
+
+
+def _smallest(region: Region) -> Span:
+    if isinstance(region, PhasedSpan):
+        return Span(region.buffer, 0, region.length, ((region.window // region.pitch, region.pitch),))
+    return region.at(())
+
+
+class _Footprints:
+    """The distinct GM bytes that are fetched and written, as ranges with the bytes touched in each."""
+
+    def __init__(self, hardware: Hardware) -> None:
+        self._hardware = hardware
+        self._pieces: defaultdict[str, list[Array]] = defaultdict(list)
+        self._read: set[object] = set()
+
+    def next_core(self) -> None:
+        self._read.clear()
+
+    def add(self, instruction: isa.Instruction, loops: Sequence[range]) -> None:
+        for _, region, write in isa.accesses(instruction):
+            if region.buffer.space != "GM" or isinstance(region, PhasedSpan) or not region.at(()).bytes:
+                continue
+            is_copy = isinstance(instruction, isa.Copy)
+            allocates = isinstance(instruction, isa.Copy | isa.ScalarAccess) and instruction.allocate
+            l2, key = self._hardware.l2, (region, tuple(loops))
+            unit = max(l2.fill_bytes, l2.line_bytes) if allocates and l2.bytes else 1
+            pieces = _pieces(region.at(()), _starts(region.start, loops), unit)
+            if write and (is_copy or l2.bytes):
+                self._pieces["written"].append(pieces)
+            if not (write and is_copy):
+                self._pieces["read"].append(pieces)
+                if allocates:
+                    self._read.add(key)
+            elif (
+                key not in self._read and l2.bytes
+            ):  # L2 may then hold these bytes without having fetched them
+                self._pieces["unfetched"].append(pieces)
+
+    def hbm_bytes(self, warm: bool) -> float:
+        """Bytes through HBM, with those written weighted by their cost."""
+        capacity = self._hardware.l2.bytes * self._hardware.l2.usable_fraction
+        read: float = _covered(self._pieces["read"] + self._pieces["unfetched"])
+        read -= _covered_at_most(self._pieces["unfetched"]) + capacity * warm
+        written = _covered(self._pieces["written"]) - capacity
+        return max(read, 0) + max(written, 0) * self._hardware.hbm.write_cost
+
+
+def _starts(address: Address, loops: Sequence[range]) -> Array:
+    if not isinstance(address, Affine):
+        return np.array([address], dtype=np.int64)
+    starts = np.array([address.base], dtype=np.int64)
+    for slope, trips in zip(address.slopes, loops, strict=False):
+        if slope:
+            starts = (starts[:, None] + slope * np.arange(trips.start, trips.stop, trips.step)).ravel()
+    return starts
+
+
+def _pieces(span: Span, starts: Array, unit: int) -> Array:
+    """Rows of a low address, a high one, and the least and the most bytes touched in between."""
+    if span.dims and starts.size * span.bursts <= _MAX_PIECES and span.length >= unit:
+        starts = (starts[:, None] + span.burst_starts() - span.start).ravel()
+        span = Span(span.buffer, span.start, span.length)
+    low, high = starts // unit * unit, -(-(starts + span.stop - span.start) // unit) * unit
+    least = most = high - low
+    if len(span.dims) > 1 or (span.dims and span.dims[0][1] - span.length >= unit):
+        bursts = span.bursts if len(span.dims) == 1 else 1
+        least = np.full_like(low, bursts * -(-span.length // unit) * unit)
+        most = np.minimum(most, span.bursts * (-(-span.length // unit) + 1) * unit)
+    return np.column_stack([low, high, least, most])
+
+
+def _covered(pieces: list[Array]) -> int:
+    """The least number of distinct bytes: each range counts only for what cannot lie in an earlier one."""
+    if not pieces:
+        return 0
+    rows = np.concatenate(pieces)
+    low, high, least, _ = rows[np.argsort(rows[:, 0], kind="stable")].T
+    reach = np.concatenate([low[:1], np.maximum.accumulate(high)[:-1]])
+    return int(np.maximum(least - np.maximum(reach - low, 0), 0).sum())
+
+
+def _covered_at_most(pieces: list[Array]) -> int:
+    if not pieces:
+        return 0
+    rows = np.concatenate(pieces)
+    solid = np.column_stack([rows[:, :2], rows[:, 1] - rows[:, 0], rows[:, 3]])
+    return min(_covered([solid]), int(rows[:, 3].sum()))

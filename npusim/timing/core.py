@@ -1,0 +1,232 @@
+"""One vector core: an in-order scalar unit that dispatches into three bounded queues.
+
+Each pipe is a generator with a clock of its own. It runs ahead until it needs a time that another pipe has
+not worked out yet, or until it uses shared memory, which is the only SimPy event. This file is bent for
+speed; tests/timing/oracle.py says the same with a SimPy process for each pipe.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import simpy
+
+from npusim.program.instructions import Instruction
+from npusim.timing.costs import Costs
+from npusim.timing.memory import SharedMemory
+from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK, Channel, Op
+from npusim.timing.scalar_path import ScalarPath
+
+
+class Row(NamedTuple):
+    """One operation as it ran. A wait lasts from when its pipe reached it until it was let through.
+
+    `link` is the channel of a set or wait, the meeting of a cross-core arrival or wait, the span of a
+    scalar GM access, the full pipe of a stalled dispatch, or a `CopyDetail`.
+    """
+
+    core: int
+    pipe: int
+    kind: int
+    instruction: Instruction
+    dispatched_ps: int
+    start_ps: int
+    end_ps: int
+    link: Any
+
+
+class CopyDetail(NamedTuple):
+    address: int
+    bytes: int
+    released_ps: int  # when the pipe could start its next operation
+    queued_ps: int  # time lost to other traffic in L2 and HBM
+
+
+class Scheduler:
+    """Runs the pipes that can go on, and has SimPy resume those that wait for their turn at memory."""
+
+    def __init__(self) -> None:
+        self.env = simpy.Environment()
+        self.ready: list[Iterator[None]] = []
+
+    def run_ready(self) -> None:
+        ready = self.ready
+        while ready:
+            next(ready.pop(), None)
+
+
+class _Turn(simpy.Event):
+    """A pipe's turn at shared memory. One event object serves all of its turns."""
+
+    def __init__(self, scheduler: Scheduler, rank: int) -> None:
+        super().__init__(scheduler.env)
+        self._ok, self._value = True, None
+        self._rank: Any = rank  # orders the turns that fall on one picosecond
+        self._ready = scheduler.ready
+        self._resume: list[Any] = [self._run]
+        self.pipe: Iterator[None] = iter(())
+
+    def at(self, time_ps: int) -> None:
+        self.callbacks = self._resume
+        self.env.schedule(self, self._rank, time_ps - self.env.now)
+
+    def _run(self, _: simpy.Event) -> None:
+        next(self.pipe, None)
+        ready = self._ready
+        while ready:
+            next(ready.pop(), None)
+
+
+class CoreModel:
+    def __init__(
+        self,
+        index: int,
+        scheduler: Scheduler,
+        costs: Costs,
+        memory: SharedMemory,
+        exact: bool,
+        rows: list[Row] | None,
+    ) -> None:
+        self.index = index
+        self.busy_ps = [0, 0, 0, 0]
+        self.end_ps: int | None = None
+        self.marks: dict[str, int] = {}
+        self.blocked: list[Op | None] = [None] * 4  # what each pipe last had to wait for
+        self._scheduler, self._costs, self._memory, self._rows = scheduler, costs, memory, rows
+        self._path = ScalarPath(costs, memory, exact)
+        self._queues = [Channel() for _ in range(4)]
+        self._slots = [Channel() for _ in range(4)]  # when each place in a queue became free
+        self._turns = [_Turn(scheduler, index * 4 + pipe) for pipe in range(4)]
+        hardware = costs.hardware
+        depths = (hardware.vector.queue_depth, hardware.mte2.queue_depth, hardware.mte3.queue_depth)
+        for slots, depth in zip(self._slots[1:], depths, strict=True):
+            slots.times.extend([0] * depth)
+
+    def start(self, ops: Iterator[Op], time_ps: int) -> None:
+        for pipe, turn in enumerate(self._turns):
+            turn.pipe = self._pipe(pipe) if pipe else self._scalar(ops, time_ps)
+            self._scheduler.ready.append(turn.pipe)
+
+    def _scalar(self, ops: Iterator[Op], now: int) -> Iterator[None]:
+        ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[0], self._costs.flag_ps
+        queues, all_slots, me = self._queues, self._slots, turn.pipe
+        started, stalled = now, 0
+        for op in ops:
+            pipe = op[1]
+            if pipe:
+                slots = all_slots[pipe]
+                if not slots.times:
+                    slots.waiter = me
+                    self.blocked[0] = op
+                    yield
+                free = slots.times.popleft()
+                if free > now:
+                    if rows is not None:
+                        rows.append(Row(self.index, 0, QUEUE_FULL, op[5], now, now, free, pipe))
+                    stalled += free - now
+                    now = free
+                now += op[2]
+                queue = queues[pipe]
+                queue.times.append((op, now))
+                if queue.waiter:
+                    ready.append(queue.waiter)
+                    queue.waiter = None
+                continue
+            kind, _, dispatch_ps, operand, link, instruction = op
+            start = now = now + dispatch_ps
+            if kind == WAIT:
+                if not operand.times:
+                    operand.waiter = me
+                    self.blocked[0] = op
+                    yield
+                fired = operand.times.popleft()
+                if fired > now:
+                    stalled += fired - now
+                    now = fired
+            elif kind == SET:
+                operand.times.append(now + flag_ps)
+                if operand.waiter:
+                    ready.append(operand.waiter)
+                    operand.waiter = None
+            elif kind == WORK:
+                now += next(operand)
+            elif kind == GM:
+                operand = next(operand)
+                steps = self._path.run(instruction, operand, now)
+                try:
+                    while True:
+                        turn.at(next(steps))
+                        yield
+                except StopIteration as finished:
+                    now = finished.value
+            elif kind == ARRIVE:
+                operand.arrive(self.index, now, ready)
+            else:
+                self.marks[operand] = now
+            if rows is not None:
+                rows.append(Row(self.index, 0, kind, instruction, start, start, now, link or operand))
+        self.end_ps = max(now, self._path.idle_ps)
+        self.busy_ps[0] = self.end_ps - started - stalled
+
+    def _pipe(self, pipe: int) -> Iterator[None]:
+        ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[pipe], self._costs.flag_ps
+        queue, slots, me, busy_ps = self._queues[pipe], self._slots[pipe], turn.pipe, self.busy_ps
+        waiting, take, free_slot = queue.times, queue.times.popleft, slots.times.append
+        copy, take_turn = self._memory.copy, turn.at
+        now = done = 0  # when the pipe can start an operation, and when all that it started is complete
+        while True:
+            if not waiting:
+                queue.waiter = me
+                self.blocked[pipe] = None
+                yield
+            op, dispatched = take()
+            kind, _, _, operand, link, instruction = op
+            if dispatched > now:
+                now = dispatched
+            start = now
+            if kind == WAIT:
+                if not operand.times:
+                    operand.waiter = me
+                    self.blocked[pipe] = op
+                    yield
+                fired = operand.times.popleft()
+                if fired > now:
+                    now = fired
+                free_slot(now)
+                end = now
+            elif kind == SET:
+                end = done if done > now else now
+                operand.times.append(end + flag_ps)
+                if operand.waiter:
+                    ready.append(operand.waiter)
+                    operand.waiter = None
+                free_slot(now)
+            elif kind == COPY:
+                free_slot(now)
+                if slots.waiter:
+                    ready.append(slots.waiter)
+                    slots.waiter = None
+                take_turn(now)
+                yield
+                address = next(link)
+                now, end, queued = copy(start, operand, address)
+                if end > done:
+                    busy_ps[pipe] += end - (start if start > done else done)
+                    done = end
+                if rows is not None:
+                    link = CopyDetail(address, operand.bytes, now, queued)
+            elif kind == WORK:
+                free_slot(now)
+                end = done = now = now + next(operand)
+                busy_ps[pipe] += end - start
+            elif kind == ARRIVE:
+                free_slot(now)
+                end = max(now, done)
+                operand.arrive(self.index, end, ready)
+            else:
+                end = now = max(now, done)
+                free_slot(now)
+            if slots.waiter and slots.times:
+                ready.append(slots.waiter)
+                slots.waiter = None
+            if rows is not None:
+                rows.append(Row(self.index, pipe, kind, instruction, dispatched, start, end, link or operand))

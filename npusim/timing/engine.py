@@ -1,0 +1,112 @@
+"""Simulating a launch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from npusim.errors import InputError
+from npusim.platforms import Hardware
+from npusim.program.program import Program, count_instructions
+from npusim.timing.core import CoreModel, Row, Scheduler
+from npusim.timing.costs import Costs, ns
+from npusim.timing.deadlock import deadlock_error
+from npusim.timing.l2 import L2Cache
+from npusim.timing.lowering import Lowering
+from npusim.timing.memory import Service, SharedMemory, Traffic
+
+MAX_INSTRUCTIONS = 50_000_000
+_MIN_PAGE_UNITS = 1024
+
+
+@dataclass(frozen=True)
+class CoreTiming:
+    start_ps: int
+    end_ps: int
+    busy_ps: tuple[int, ...]  # by pipe
+    marks: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Every operation, in order within each pipe, and every service of L2 and HBM."""
+
+    rows: list[Row] = field(default_factory=list)
+    services: list[Service] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Timing:
+    duration_ps: int
+    cores: tuple[CoreTiming, ...]
+    traffic: Traffic
+
+
+def start_times(hardware: Hardware, cores: int) -> list[int]:
+    """When each core runs its first instruction."""
+    return [ns(hardware.launch.start_ns + core * hardware.launch.per_core_ns) for core in range(cores)]
+
+
+def time_program(
+    program: Program,
+    hardware: Hardware,
+    *,
+    warm: bool = False,
+    exact: bool = False,
+    trace: Trace | None = None,
+    starts_ps: Sequence[int] | None = None,
+) -> Timing:
+    """Simulate a launch. A warm one follows an identical launch, and finds L2 as that left it."""
+    instructions = sum(count_instructions(core.body) for core in program.cores)
+    if instructions > MAX_INSTRUCTIONS:
+        raise InputError(
+            f"the launch executes {instructions:,} instructions, over the limit of {MAX_INSTRUCTIONS:,}; "
+            "use larger tiles, give get_value and set_value whole slices, or simulate a smaller tensor"
+        )
+    if not program.cores:
+        return Timing(0, (), Traffic())
+    starts = start_times(hardware, len(program.cores)) if starts_ps is None else starts_ps
+    launches = _Launches(program, hardware, exact, starts)
+    if warm and hardware.l2.bytes:
+        launches.run(None)
+    return launches.run(trace)
+
+
+def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
+    """A cold L2, with pages in proportion to the accesses, so that each touches only a few."""
+    l2 = hardware.l2
+    unit = max(l2.fill_bytes, l2.line_bytes)
+    mean = sum(extent * times for extent, times in extents) // max(sum(times for _, times in extents), 1)
+    longest = max((extent for extent, _ in extents), default=0)
+    page_units = max(_MIN_PAGE_UNITS, 1 << (max(mean, longest // 64) // unit).bit_length())
+    return L2Cache(int(l2.bytes * l2.usable_fraction) // unit, page_units)
+
+
+class _Launches:
+    """Launches of one Program, one after another, on one L2."""
+
+    def __init__(self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int]) -> None:
+        self._program, self._costs, self._exact, self._starts_ps = program, Costs(hardware), exact, starts_ps
+        self._cache: L2Cache | None = None
+
+    def run(self, trace: Trace | None) -> Timing:
+        costs, programs = self._costs, self._program.cores
+        lowering = Lowering(costs, len(programs), self._exact)
+        streams = [lowering.stream(index, core.body) for index, core in enumerate(programs)]
+        self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
+        memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)
+        scheduler = Scheduler()
+        rows = trace.rows if trace else None
+        cores = [
+            CoreModel(index, scheduler, costs, memory, self._exact, rows) for index in range(len(programs))
+        ]
+        for core, stream, start in zip(cores, streams, self._starts_ps, strict=True):
+            core.start(stream, start)
+        scheduler.run_ready()
+        scheduler.env.run()
+
+        timings = []
+        for core, start in zip(cores, self._starts_ps, strict=True):
+            if core.end_ps is None:  # an empty event queue looks like success to SimPy
+                raise deadlock_error(core, programs[core.index].body)
+            timings.append(CoreTiming(start, core.end_ps, tuple(core.busy_ps), core.marks))
+        last = max(memory.hbm_free_ps, *(timing.end_ps for timing in timings))
+        return Timing(last + ns(costs.hardware.launch.finish_ns), tuple(timings), memory.traffic)

@@ -1,0 +1,292 @@
+"""From a Program to a stream of engine operations for each core.
+
+A loop body is lowered once. What changes from trip to trip comes from an iterator inside the operation, so
+that running a loop is C-level iteration in constant memory.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from math import prod
+
+from npusim.program import instructions as isa
+from npusim.program.instructions import Instruction, Pipe
+from npusim.program.memory import (
+    Address,
+    Affine,
+    Buffer,
+    Dims,
+    MovingSpan,
+    PhasedSpan,
+    Region,
+    Span,
+    evaluate,
+)
+from npusim.program.program import Block, Loop, count_instructions, recorded
+from npusim.timing.costs import Costs, ns
+from npusim.timing.ops import (
+    ARRIVE,
+    COPY,
+    DRAIN,
+    GM,
+    LOCK,
+    MARK,
+    SET,
+    UNLOCK,
+    WAIT,
+    WORK,
+    Channel,
+    Meeting,
+    Op,
+)
+from npusim.timing.scalar_path import MAX_PIECES
+from npusim.timing.transfer import Transfer
+
+TRAIN_BYTES = 2048
+TRAIN_MIN_INSTRUCTIONS = 4096
+"""A core that only streams this many small copies sends them in trains, unless the run is exact."""
+
+_TILING = Buffer("GM", "tiling", 0, 4096)
+_Loops = tuple[range, ...]
+
+
+class Lowering:
+    """What the cores of one launch share: costs, transfers and meetings."""
+
+    def __init__(self, costs: Costs, cores: int, exact: bool) -> None:
+        self.costs, self.cores, self.exact = costs, cores, exact
+        self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
+        self._transfers: dict[object, Transfer] = {}
+        self._meetings: dict[object, Meeting] = {}
+
+    def transfer(self, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
+        key = (copy.pipe, length, dims, copies, copy.allocate, copy.atomic is None, copy.expands)
+        if key not in self._transfers:
+            self._transfers[key] = Transfer(self.costs, copy, length, dims, copies)
+        return self._transfers[key]
+
+    def meeting(self, instruction: isa.CrossCore, core: int) -> Meeting:
+        size = instruction.group or self.cores
+        first = core - core % size
+        key = (instruction.id, instruction.group, first)
+        if key not in self._meetings:
+            latency_ps = max(ns(self.costs.hardware.sync.cross_core_ns), 1)
+            self._meetings[key] = Meeting(range(first, min(first + size, self.cores)), latency_ps)
+        return self._meetings[key]
+
+    def stream(self, core: int, body: Block) -> Iterator[Op]:
+        """A core's operations in program order, ending with a wait for all of its pipes."""
+        return _CoreLowering(self, core, body).stream()
+
+
+class _Repeated:
+    """The operations of a loop, which can be iterated once for each trip of the loops outside it."""
+
+    def __init__(self, parts: list[Iterable[Op]], times: int) -> None:
+        self._parts, self._times = parts, times
+
+    def __iter__(self) -> Iterator[Op]:
+        return chain.from_iterable(chain.from_iterable(repeat(self._parts, self._times)))
+
+
+class _CoreLowering:
+    def __init__(self, launch: Lowering, core: int, body: Block) -> None:
+        self._launch, self._costs, self._core, self._body = launch, launch.costs, core, body
+        self._channels: defaultdict[object, Channel] = defaultdict(Channel)
+        self._has_mutexes = False
+        self._trains = not launch.exact and _only_streams(body)
+
+    def stream(self) -> Iterator[Op]:
+        parts = self._block(self._body, ())
+        parts.append(self._drain(isa.Barrier(isa.Line("<exit>", 0), None, "compiler")))
+        ops = chain.from_iterable(parts)
+        return _chain_mutexes(ops) if self._has_mutexes else ops
+
+    def _block(self, block: Block, loops: _Loops) -> list[Iterable[Op]]:
+        ops: list[Op] = []
+        parts: list[Iterable[Op]] = [ops]
+        previous: object = None
+        for node in block:
+            if isinstance(node, isa.Flag):  # by far the commonest
+                channel, cost = self._channels[node.src, node.dst, node.id], self._costs.dispatch(node)
+                kind, pipe = (SET, node.src) if isinstance(node, isa.SetFlag) else (WAIT, node.dst)
+                ops.append((kind, pipe.value, cost, channel, None, node))
+            elif isinstance(node, Loop):
+                ops = []
+                parts += [*self._loop(node, loops), ops]
+            else:
+                ops += self._instruction(node, loops, previous)
+            previous = node
+        return [part for part in parts if part]
+
+    def _loop(self, loop: Loop, loops: _Loops) -> list[Iterable[Op]]:
+        if self._trains and (trains := self._as_trains(loop, loops)):
+            return trains
+        parts = [part for body, trips in loop.turns() for part in self._block(body, (*loops, trips))]
+        times = len(loop.trips) // len(loop.bodies)
+        return parts if times == 1 else [_Repeated(parts, times)]
+
+    def _as_trains(self, loop: Loop, loops: _Loops) -> list[Iterable[Op]]:
+        copy = loop.bodies[0][0] if len(loop.bodies) == len(loop.bodies[0]) == 1 else None
+        gm = _gm_side(copy) if isinstance(copy, isa.Copy) else None
+        if not isinstance(copy, isa.Copy) or not isinstance(gm, MovingSpan) or gm.dims or copy.expands:
+            return []
+        pitch = gm.start.slopes[len(loops)] if len(gm.start.slopes) > len(loops) else 0
+        size = TRAIN_BYTES // max(gm.length, min(pitch, self._costs.hardware.l2.fill_bytes), 1)
+        if pitch < gm.length or size < 2:
+            return []
+        whole = len(loop.trips) // size * size
+        parts: list[Iterable[Op]] = []
+        for trips, copies in ((loop.trips[:whole:size], size), (loop.trips[whole:], 1)):
+            op = self._copy(copy, gm, ((copies, pitch),), (*loops, trips), copies)
+            parts.append(_Repeated([[op]], len(trips)))
+        return parts
+
+    def _copy(self, copy: isa.Copy, gm: Span | MovingSpan, dims: Dims, loops: _Loops, copies: int = 1) -> Op:
+        transfer = self._launch.transfer(copy, gm.length, dims, copies)
+        self._launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
+        return (
+            COPY,
+            copy.pipe.value,
+            copies * self._costs.dispatch_ps,
+            transfer,
+            _addresses(gm.start, loops),
+            copy,
+        )
+
+    def _instruction(self, node: Instruction, loops: _Loops, previous: object) -> Sequence[Op]:
+        costs, dispatch = self._costs, self._costs.dispatch_ps
+        if isinstance(node, isa.Copy):
+            gm = _gm_side(node)
+            return [self._copy(node, gm, gm.dims, loops)]
+        if isinstance(node, isa.Vector):
+            regions = [operand.region for operand in (*node.dst, *node.src)]
+            durations = (costs.vector(node, trips) for trips in _trips(loops))
+            fixed = all(isinstance(region, Span) for region in regions)
+            return [
+                (WORK, Pipe.V.value, dispatch, repeat(next(durations)) if fixed else durations, None, node)
+            ]
+        if isinstance(node, isa.ScalarAccess) and node.region.buffer.space == "UB":
+            durations = (costs.ub_access(node, trips, previous) for trips in _trips(loops))
+            varies = isinstance(node.region, PhasedSpan)
+            return [(WORK, 0, 0, durations if varies else repeat(next(durations)), None, node)]
+        if isinstance(node, isa.ScalarAccess | isa.Preload | isa.Clean):
+            return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
+        if isinstance(node, isa.DataBarrier):
+            return [(GM, 0, 0, repeat(None), None, node)]
+        if isinstance(node, isa.Arithmetic):
+            return [(WORK, 0, 0, repeat(costs.arithmetic(node)), None, node)]
+        if isinstance(node, isa.Barrier):
+            return (
+                self._drain(node)
+                if node.pipe is None
+                else [(DRAIN, node.pipe.value, dispatch, None, None, node)]
+            )
+        if isinstance(node, isa.FetchTiling):
+            kind, pipe, cost, transfer, addresses, _ = self._copy(
+                tiling_copy(node), _tiling_span(node), (), loops
+            )
+            unpack = (WORK, 0, 0, repeat(ns(costs.hardware.launch.tiling_ns)), None, node)
+            return [(kind, pipe, cost, transfer, addresses, node), *self._drain(node), unpack]
+        if isinstance(node, isa.Mutex):
+            self._has_mutexes = True
+            return [
+                (
+                    LOCK if isinstance(node, isa.Lock) else UNLOCK,
+                    node.pipe.value,
+                    dispatch,
+                    node.id,
+                    node.blocking,
+                    node,
+                )
+            ]
+        if isinstance(node, isa.CrossCore):
+            meeting = self._launch.meeting(node, self._core)
+            if isinstance(node, isa.Arrive):
+                return [(ARRIVE, node.pipe.value, dispatch, meeting, None, node)]
+            return [(WAIT, node.pipe.value, dispatch, meeting.channels[self._core], meeting, node)]
+        assert isinstance(node, isa.Mark), node
+        return [(MARK, 0, 0, node.label, None, node)]
+
+    def _spans(self, region: Region | None, loops: _Loops) -> Iterator[Span | None]:
+        if region is None:
+            return repeat(None)
+        first = region.at([trips[0] for trips in loops])
+        self._launch.extents.append(((first.stop - first.start) // MAX_PIECES, prod(map(len, loops))))
+        return map(region.at, _trips(loops))
+
+    def _drain(self, instruction: Instruction) -> list[Op]:
+        """The scalar unit waits for each other pipe."""
+        channels = [(pipe, self._channels[pipe]) for pipe in (1, 2, 3)]
+        sets: list[Op] = [
+            (SET, pipe, self._costs.dispatch_ps, channel, None, instruction) for pipe, channel in channels
+        ]
+        return sets + [(WAIT, 0, 0, channel, None, instruction) for _, channel in channels]
+
+
+def _tiling_span(fetch: isa.FetchTiling) -> Span:
+    return Span(_TILING, 0, fetch.bytes)
+
+
+def tiling_copy(fetch: isa.FetchTiling) -> isa.Copy:
+    """The copy that brings the tiling data in. Only its GM side has a meaning."""
+    return isa.Copy(fetch.line, Pipe.MTE2, _tiling_span(fetch), _tiling_span(fetch))
+
+
+def _gm_side(copy: isa.Copy) -> Span | MovingSpan:
+    region = copy.src if copy.pipe is Pipe.MTE2 else copy.dst
+    assert not isinstance(region, PhasedSpan)
+    return region
+
+
+def _trips(loops: _Loops) -> Iterator[tuple[int, ...]]:
+    """Like `itertools.product`, which would hold every trip number in memory."""
+    if not loops:
+        return iter([()])
+    if len(loops) == 1:
+        return zip(loops[0])
+    return ((*outer, trip) for outer in _trips(loops[:-1]) for trip in loops[-1])
+
+
+def _addresses(address: Address, loops: _Loops) -> Iterator[int]:
+    if not isinstance(address, Affine):
+        return repeat(address)
+    inner = loops[-1]
+    slope = address.slopes[-1] if len(address.slopes) == len(loops) else 0
+
+    def run(outer: tuple[int, ...]) -> Iterable[int]:
+        base = evaluate(address, outer)
+        if not slope:
+            return repeat(base, len(inner))
+        return range(base + slope * inner.start, base + slope * inner.stop, slope * inner.step)
+
+    return iter(run(())) if len(loops) == 1 else chain.from_iterable(map(run, _trips(loops[:-1])))
+
+
+def _only_streams(body: Block) -> bool:
+    """Whether a core does nothing but many copies on one pipe, so that their dispatch times do not matter."""
+    pipes = set()
+    for instruction, _ in recorded(body):
+        if isinstance(instruction, isa.Copy):
+            pipes.add(instruction.pipe)
+        elif not isinstance(instruction, isa.FetchTiling | isa.Barrier):
+            return False
+    return len(pipes) == 1 and count_instructions(body) >= TRAIN_MIN_INSTRUCTIONS
+
+
+def _chain_mutexes(ops: Iterator[Op]) -> Iterator[Op]:
+    """Holders follow program order, so each unlock is a flag for whoever needs the mutex next."""
+    released: dict[int, Channel] = {}
+    for op in ops:
+        kind, pipe, cost, mutex, blocking, instruction = op
+        if kind != LOCK and kind != UNLOCK:
+            yield op
+            continue
+        earlier = released.pop(mutex, None) if blocking or kind == UNLOCK else None
+        if earlier:
+            yield WAIT, pipe, cost, earlier, None, instruction
+        elif kind == LOCK:
+            yield WORK, 0, 0, repeat(cost), None, instruction
+        if kind == UNLOCK:
+            released[mutex] = Channel()
+            yield SET, pipe, 0 if earlier else cost, released[mutex], None, instruction

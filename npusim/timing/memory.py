@@ -1,0 +1,146 @@
+"""L2 and HBM, shared by all cores. Each serves requests in the order in which they arrive."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from npusim.platforms import Hardware
+from npusim.program.memory import Span
+from npusim.timing.costs import ns, ps_per_byte
+from npusim.timing.l2 import L2Cache
+from npusim.timing.lines import line_mask
+from npusim.timing.transfer import Transfer
+
+
+@dataclass(slots=True)
+class Traffic:
+    """Totals over a launch. Lines are L2 lines; a scalar access counts one for each DCache miss."""
+
+    copied_in_bytes: int = 0
+    copied_out_bytes: int = 0
+    l2_lines: int = 0
+    l2_missed_lines: float = 0
+    hbm_read_bytes: float = 0
+    hbm_written_bytes: float = 0
+    l2_busy_ps: int = 0
+    hbm_busy_ps: int = 0
+
+
+class Service(NamedTuple):
+    """A stretch of time in which L2 or HBM served one request."""
+
+    resource: str
+    start_ps: int
+    end_ps: int
+    read_bytes: float
+    written_bytes: float
+
+
+class SharedMemory:
+    """Requests must come in order of time. `cache` outlives a launch, so that the next can start warm."""
+
+    def __init__(self, hardware: Hardware, cache: L2Cache, log: list[Service] | None = None) -> None:
+        l2, hbm = hardware.l2, hardware.hbm
+        self.traffic = Traffic()
+        self.hbm_free_ps = 0
+        self._l2_free_ps = 0
+        self._cache = cache
+        self._log = log
+        self._has_l2 = l2.bytes > 0
+        self._line_bytes = l2.line_bytes
+        self._unit_bytes = max(l2.fill_bytes, l2.line_bytes)
+        self._line_read_ps = l2.line_bytes * ps_per_byte(l2.read_bandwidth_gb_s)
+        self._line_write_ps = l2.line_bytes * ps_per_byte(l2.write_bandwidth_gb_s)
+        self._write_share = l2.write_queue_share
+        self._byte_ps = ps_per_byte(hbm.bandwidth_gb_s)
+        self._write_cost = hbm.write_cost
+        self._bank_ps = ns(hbm.bank_cycle_ns)
+        self._far_ps = ns(hbm.latency_ns)
+        self._run_ahead_ps = ns(hardware.mte.run_ahead_ns)
+        self._masks: dict[object, int] = {}
+
+    def copy(self, now: int, transfer: Transfer, address: int) -> tuple[int, int, int]:
+        """Start a copy. Returns when its pipe may start the next, when it ends, and how long it queued."""
+        phase = address % transfer.period_bytes
+        footprint = transfer.footprints.get(phase) or transfer.measure(phase)
+        mask, units, lines, refetched, stream_ps, hold_ps, l2_ps = footprint
+        if not units:
+            return now + hold_ps, now + hold_ps, 0
+        traffic, write, allocate = self.traffic, transfer.write, transfer.allocate
+        missed, evicted = self._cache.access(address // self._unit_bytes, mask, write, allocate)
+        share = missed / units
+        traffic.l2_lines += lines
+        traffic.l2_missed_lines += lines * share
+        latency_ps, read, written = transfer.latency_ps, 0.0, evicted * self._unit_bytes
+        if missed and transfer.fetches:
+            read = units * self._unit_bytes if allocate else lines * self._line_bytes
+            read = (read + refetched * self._unit_bytes) * share
+        if write and not allocate:
+            written = lines * self._line_bytes
+        if read or (write and not allocate):
+            latency_ps += self._far_ps
+
+        served = self._use_l2(now, l2_ps, lines, write)
+        hbm_served = self._use_hbm(now, read, written) if read or written else now
+        if write:
+            traffic.copied_out_bytes += transfer.bytes
+            if allocate and not read:
+                # L2 takes the data, but only the part that displaces dirty lines waits out the whole queue.
+                waits = self._write_share + (1 - self._write_share) * min(evicted / units, 1)
+                hbm_served = now + int((self.hbm_free_ps - now) * waits)
+        else:
+            traffic.copied_in_bytes += transfer.bytes
+        if hbm_served > served:
+            served = hbm_served
+        released, streamed = now + hold_ps, now + stream_ps
+        if served <= streamed:
+            return released, streamed + latency_ps, 0
+        return max(released, served - self._run_ahead_ps), served + latency_ps, served - streamed
+
+    def fill(self, now: int, span: Span, fills: int, write: bool, allocate: bool) -> tuple[float, int]:
+        """Serve `fills` DCache misses within a span. Returns how many went to HBM, and when all are served.
+
+        A store marks L2 dirty here, ahead of its write-back.
+        """
+        allocate = allocate and self._has_l2
+        key = (span.start % self._unit_bytes, span.length, span.dims)
+        mask = self._masks.get(key) or self._masks.setdefault(key, line_mask(span, self._unit_bytes))
+        missed, evicted = self._cache.access(span.start // self._unit_bytes, mask, write, allocate)
+        far = min(missed, fills) if allocate else fills * missed / mask.bit_count()
+        read = missed * self._unit_bytes if allocate else far * self._line_bytes
+        self.traffic.l2_lines += fills
+        self.traffic.l2_missed_lines += far
+        served = self._use_l2(now, round(fills * self._line_read_ps * self._has_l2), fills, False)
+        if read or evicted:
+            served = max(served, self._use_hbm(now, read, evicted * self._unit_bytes))
+        return far, served
+
+    def write_back(self, now: int, lines: int, allocate: bool) -> int:
+        """Take dirty DCache lines. Returns when they are served."""
+        if not lines:
+            return now
+        if self._has_l2 and allocate:
+            return self._use_l2(now, round(lines * self._line_write_ps), lines, True)
+        return self._use_hbm(now, 0, lines * self._line_bytes)
+
+    def _use_l2(self, now: int, service_ps: int, lines: int, write: bool) -> int:
+        start = self._l2_free_ps if self._l2_free_ps > now else now
+        self._l2_free_ps = end = start + service_ps
+        self.traffic.l2_busy_ps += service_ps
+        if self._log is not None and service_ps:
+            moved = lines * self._line_bytes
+            self._log.append(Service("l2", start, end, 0 if write else moved, moved if write else 0))
+        return end
+
+    def _use_hbm(self, now: int, read: float, written: float) -> int:
+        start = self.hbm_free_ps if self.hbm_free_ps > now else now
+        ideal_ps = (read + written * self._write_cost) * self._byte_ps
+        # With few requests queued, too few of them find an idle bank.
+        service_ps = int(ideal_ps * (1 + self._bank_ps / (start - now + ideal_ps + self._bank_ps))) + 1
+        self.hbm_free_ps = end = start + service_ps
+        traffic = self.traffic
+        traffic.hbm_busy_ps += service_ps
+        traffic.hbm_read_bytes += read
+        traffic.hbm_written_bytes += written
+        if self._log is not None:
+            self._log.append(Service("hbm", start, end, read, written))
+        return end

@@ -1,0 +1,45 @@
+"""The few operations that the engine knows, and the channels that join its pipes."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from npusim.program.instructions import Instruction
+
+SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, LOCK, UNLOCK, QUEUE_FULL = range(11)
+
+Op: TypeAlias = tuple[int, int, int, Any, Any, Instruction]
+"""Kind, pipe, dispatch time, two operands and the instruction: a plain tuple, as it is the hot path.
+
+SET and WAIT hold a channel. COPY holds a transfer and an iterator of its addresses, WORK an iterator of its
+durations, GM an iterator of its spans, ARRIVE a meeting. The pipe of a scalar operation is 0.
+"""
+
+
+class Channel:
+    """Times handed from one pipe to another, in order."""
+
+    __slots__ = ("times", "waiter")
+
+    def __init__(self) -> None:
+        self.times: deque[Any] = deque()
+        self.waiter: Iterator[None] | None = None
+
+
+class Meeting:
+    """A counter at which a group of cores meets. Each round releases every core's channel."""
+
+    def __init__(self, cores: range, latency_ps: int) -> None:
+        self.channels = {core: Channel() for core in cores}
+        self._arrivals: dict[int, deque[int]] = {core: deque() for core in cores}
+        self._latency_ps = latency_ps
+
+    def arrive(self, core: int, time_ps: int, ready: list[Iterator[None]]) -> None:
+        self._arrivals[core].append(time_ps)
+        if all(self._arrivals.values()):
+            released = max(times.popleft() for times in self._arrivals.values()) + self._latency_ps
+            for channel in self.channels.values():
+                channel.times.append(released)
+                if channel.waiter:
+                    ready.append(channel.waiter)
+                    channel.waiter = None

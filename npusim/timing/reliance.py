@@ -1,0 +1,73 @@
+"""Which hardware numbers a Program's time depends on."""
+
+from npusim.platforms import Hardware
+from npusim.program import instructions as isa
+from npusim.program.instructions import Pipe
+from npusim.program.program import Program, recorded
+
+_MEMORY = ("l2.", "hbm.")
+_COPY = ("mte.align_bytes", "mte.misaligned_rate", "mte.run_ahead_ns", "mte.burst_cycles", *_MEMORY)
+_DCACHE = ("dcache.bytes", "dcache.line_bytes", "dcache.miss_ns", "scalar.gm_access_cycles", *_MEMORY)
+_ALWAYS = ("cores", "clock_mhz", "ub.bytes", "launch.start_ns", "launch.per_core_ns", "launch.finish_ns")
+
+
+def _uses(instruction: isa.Instruction) -> tuple[str, ...]:
+    match instruction:
+        case isa.Flag(issuer="queue"):
+            return ("scalar.queue_call_cycles",)
+        case isa.Copy():
+            pipe = "mte2." if instruction.pipe is Pipe.MTE2 else "mte3."
+            return (pipe, *_COPY, *(["mte.expand_cycles"] if instruction.expands else []))
+        case isa.Vector():
+            shared = (
+                "vector.queue_depth",
+                "vector.startup_cycles",
+                "vector.issue_width",
+                "vector.ub_access_cycles",
+            )
+            costs = [f"vector.repeat_cycles.{name}" for name in instruction.work]
+            return (*shared, "ub.bank_", "ub.read_write_conflict_cycles", *costs)
+        case isa.Load() if instruction.region.buffer.space == "UB":
+            return ("scalar.ub_load_",)
+        case isa.Store() if instruction.region.buffer.space == "UB":
+            return ("scalar.ub_store_cycles",)
+        case isa.Store():
+            return ("dcache.fills_in_flight", *_DCACHE)
+        case isa.ScalarAccess():
+            return _DCACHE
+        case isa.Preload():
+            return ("dcache.preloads_in_flight", *_DCACHE)
+        case isa.Clean():
+            return ("dcache.clean_all_",) if instruction.region is None else ("dcache.clean_line_ns",)
+        case isa.Arithmetic():
+            return ("scalar.divide_cycles" if instruction.divide else "scalar.op_cycles",)
+        case isa.FetchTiling():
+            return ("launch.tiling_ns", "mte2.latency_ns", "hbm.latency_ns")
+        case isa.CrossCore():
+            return ("sync.cross_core_ns",)
+    return ()
+
+
+def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> list[str]:
+    """Those of `keys` that can change the Program's time."""
+    prefixes = {*_ALWAYS, "scalar.dispatch_cycles", "sync.flag_cycles"}
+    for core in program.cores:
+        for instruction, _ in recorded(core.body):
+            prefixes.update(_uses(instruction))
+    unused = {"hbm.bytes"}
+    if not hardware.l2.bytes:
+        unused |= {
+            "l2.usable_fraction",
+            "l2.read_bandwidth_gb_s",
+            "l2.write_bandwidth_gb_s",
+            "l2.write_queue_share",
+        }
+    return [key for key in keys if key.startswith(tuple(prefixes)) and key not in unused]
+
+
+def assumed_costs(program: Program) -> list[str]:
+    """The vector calls whose cost is only an analogy."""
+    instructions = (instruction for core in program.cores for instruction, _ in recorded(core.body))
+    return sorted(
+        {vector.name for vector in instructions if isinstance(vector, isa.Vector) and vector.assumed}
+    )

@@ -1,0 +1,128 @@
+"""The scalar unit's way to GM, through its DCache: loads block, and stores are posted."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from math import gcd
+from typing import TypeAlias
+
+from npusim.program.instructions import Atomic, Clean, Instruction, Load, Preload, ScalarAccess, Store
+from npusim.program.memory import Span
+from npusim.timing.costs import Costs, ns
+from npusim.timing.dcache import DataCache
+from npusim.timing.lines import distinct_lines
+from npusim.timing.memory import SharedMemory
+
+MAX_PIECES = 16
+"""A long scalar loop meets the other cores in shared memory this many times, unless the run is exact."""
+PIECE_LINES = 64
+
+Steps: TypeAlias = Generator[int, None, int]
+"""Yields each time at which it must be resumed to use shared memory, and returns its end."""
+
+
+class ScalarPath:
+    """One core's DCache and its line fills."""
+
+    def __init__(self, costs: Costs, memory: SharedMemory, exact: bool) -> None:
+        hardware = costs.hardware
+        self._costs, self._memory, self._exact = costs, memory, exact
+        self._spec = hardware.dcache
+        self._cache = DataCache(hardware.dcache)
+        self._access_cycles = hardware.scalar.gm_access_cycles
+        self._near_ps, self._far_ps = ns(hardware.dcache.miss_ns), ns(hardware.hbm.latency_ns)
+        self._period_bytes = max(hardware.l2.fill_bytes, hardware.l2.line_bytes)
+        self._fills_free_ps = {Store: 0, Preload: 0}
+        self._arriving: deque[tuple[Span, int]] = deque(maxlen=8)  # the latest preloads
+        self._stores_allocate = True
+        self.idle_ps = 0  # when the last posted access completes
+
+    def run(self, instruction: Instruction, span: Span | None, now: int) -> Steps:
+        """A load, store, atomic, preload, clean or data barrier that starts at `now`."""
+        if isinstance(instruction, Clean):
+            return (yield from self._clean(instruction, span, now))
+        if span is None:
+            return max(now, self.idle_ps) + self._costs.dispatch_ps
+        assert isinstance(instruction, ScalarAccess | Preload)
+        if not span.bytes:
+            return now
+        write = isinstance(instruction, Store | Atomic)
+        lines = distinct_lines(span, self._spec.line_bytes)
+        if isinstance(instruction, Preload):
+            count, cached = lines, True
+        else:
+            count = span.bytes // instruction.dtype.itemsize
+            cached = instruction.cached and not isinstance(instruction, Atomic)
+            for other, arrives in self._arriving:
+                if other.start < span.stop and span.start < other.stop:
+                    now = max(now, arrives)
+        misses, evicted = self._cache.access(span, write) if cached else (count, 0)
+        if not (misses or write):
+            return now + self._costs.cycles(count * self._access_cycles)
+        if write:
+            self._stores_allocate = instruction.allocate
+
+        for piece, before, after in self._pieces(span, lines):
+            accesses, fills, written = (
+                round(n * after) - round(n * before) for n in (count, misses, evicted)
+            )
+            yield now
+            far, served = self._memory.fill(now, piece, fills, write, instruction.allocate)
+            served = max(served, self._memory.write_back(now, written, self._stores_allocate))
+            issued = now + max(self._costs.cycles(accesses * self._access_cycles), 1)
+            waits_ps = round(fills * self._near_ps + far * self._far_ps)
+            if not fills:
+                now = issued
+            elif isinstance(instruction, Load | Atomic):
+                now = max(issued + waits_ps, served + waits_ps // fills)
+            else:
+                now = self._post(instruction, now, issued, served, waits_ps, waits_ps // fills)
+        if isinstance(instruction, Preload):
+            self._arriving.append((span, self.idle_ps))
+        return now
+
+    def _post(
+        self, instruction: Instruction, now: int, issued: int, served: int, waits_ps: int, each_ps: int
+    ) -> int:
+        """Fills share a few slots. The scalar unit moves on once the last has found one."""
+        kind = Preload if isinstance(instruction, Preload) else Store
+        slots = self._spec.preloads_in_flight if kind is Preload else self._spec.fills_in_flight
+        free = max(max(self._fills_free_ps[kind], now) + round(waits_ps / slots), served)
+        self._fills_free_ps[kind] = free
+        accepted = max(issued, free - each_ps)
+        self.idle_ps = max(self.idle_ps, accepted + each_ps)
+        return accepted
+
+    def _clean(self, clean: Clean, span: Span | None, now: int) -> Steps:
+        dirty = self._cache.clean(span) * (not clean.discard)
+        if span is None:
+            now = max(now, self.idle_ps)
+            own_ps = ns(self._spec.clean_all_ns + dirty * self._spec.clean_all_line_ns)
+        else:
+            now = max(now, self.idle_ps) if dirty else now
+            issue_ps = self._costs.cycles(distinct_lines(span, self._spec.line_bytes) * self._access_cycles)
+            own_ps = issue_ps + ns(dirty * self._spec.clean_line_ns)
+        if not dirty:
+            return now + own_ps
+        yield now
+        return max(now + own_ps + 1, self._memory.write_back(now, dirty, self._stores_allocate))
+
+    def _pieces(self, span: Span, lines: int) -> Iterator[tuple[Span, float, float]]:
+        """Consecutive parts of a span, with the share of it that lies before each start and each end."""
+        pieces = lines // PIECE_LINES if self._exact else min(lines // PIECE_LINES, MAX_PIECES)
+        if pieces < 2:
+            yield span, 0, 1
+            return
+        count, pitch = span.dims[0] if span.dims else (span.length, 1)
+        size = -(-count // pieces)
+        period = self._period_bytes // gcd(pitch, self._period_bytes)
+        if size > period:
+            size += -size % period  # equal alignment lets the pieces share one line mask
+        for first in range(0, count, size):
+            stop = min(first + size, count)
+            piece = Span(
+                span.buffer,
+                span.start + first * pitch,
+                span.length if span.dims else 1,
+                ((stop - first, pitch),),
+            )
+            yield piece, first / count, stop / count

@@ -1,0 +1,71 @@
+"""What a copy asks of its core and of L2, worked out once for each shape and alignment."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from npusim.program.instructions import Copy, Pipe
+from npusim.program.memory import Dims, Span
+from npusim.timing.costs import Costs, ns, ps_per_byte
+from npusim.timing.lines import line_mask, lines_moved
+
+
+class Footprint(NamedTuple):
+    mask: int  # the fill-sized units touched
+    units: int
+    lines: int
+    refetched_units: float  # fetched again, if they miss, by bursts that start inside a line
+    stream_ps: int  # at the core's own rate
+    hold_ps: int  # until the pipe may start its next copy
+    l2_ps: int
+
+
+class Transfer:
+    """The GM side of a copy, or of a train of `copies` equal ones, apart from its address."""
+
+    def __init__(self, costs: Costs, copy: Copy, length: int, dims: Dims, copies: int = 1) -> None:
+        hardware = costs.hardware
+        self.write = copy.pipe is Pipe.MTE3
+        self._costs = costs
+        self._pipe = hardware.mte3 if self.write else hardware.mte2
+        self._copy, self._length, self._dims, self._copies = copy, length, dims, copies
+        self.fetches = not self.write or copy.atomic is not None
+        self.allocate = copy.allocate and hardware.l2.bytes > 0
+        self.latency_ps = ns(self._pipe.latency_ns)
+        span = self._span(0)
+        self.bytes, self.extent_bytes = span.bytes, span.stop
+        self.period_bytes = max(hardware.l2.fill_bytes, hardware.l2.line_bytes, hardware.mte.align_bytes)
+        self.footprints: dict[int, Footprint] = {}
+
+    def _span(self, start: int) -> Span:
+        return Span(self._copy.src.buffer, start, self._length, self._dims)
+
+    def measure(self, phase: int) -> Footprint:
+        """The footprint at an address that is `phase` modulo `period_bytes`."""
+        costs, span = self._costs, self._span(phase)
+        mte, l2 = costs.hardware.mte, costs.hardware.l2
+        mask = line_mask(span, max(l2.fill_bytes, l2.line_bytes))
+        if self._copy.expands:  # its own cache serves the repeats, so each line is fetched once
+            lines, misaligned, split = line_mask(span, l2.line_bytes).bit_count(), 0.0, 0
+        elif span.dims and span.bytes:
+            starts, lines = span.burst_starts(), lines_moved(span, l2.line_bytes)
+            misaligned = float(np.mean(starts % mte.align_bytes != 0))
+            split = int(np.count_nonzero(starts % l2.line_bytes))
+        else:
+            lines = lines_moved(span, l2.line_bytes)
+            misaligned, split = float(phase % mte.align_bytes != 0), int(phase % l2.line_bytes != 0)
+        moved = span.bytes if self._copy.expands else lines * l2.line_bytes
+        cycles = moved / self._pipe.bytes_per_cycle * (1 + misaligned * (1 / mte.misaligned_rate - 1))
+        cycles = max(cycles, span.bursts * (mte.expand_cycles if self._copy.expands else mte.burst_cycles))
+        hold_ps = max(costs.cycles(max(cycles, self._copies * self._pipe.issue_cycles)), 1)
+        bandwidth = l2.write_bandwidth_gb_s if self.write else l2.read_bandwidth_gb_s
+        footprint = self.footprints[phase] = Footprint(
+            mask,
+            mask.bit_count(),
+            lines,
+            split * costs.hardware.hbm.split_burst_fills,
+            hold_ps if self._copies > 1 else costs.cycles(cycles),
+            hold_ps,
+            round(lines * l2.line_bytes * ps_per_byte(bandwidth)) if l2.bytes else 0,
+        )
+        return footprint

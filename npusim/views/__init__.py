@@ -1,0 +1,1 @@
+"""Pictures, tables and pages. matplotlib is imported only here, and only when asked for."""
