@@ -1,0 +1,88 @@
+"""What every picture shares: colours, a figure outside pyplot, safe labels, and saving."""
+
+import io
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from npusim.errors import InputError
+from npusim.files.atomic import replacing, require_writable
+
+PathLikeOrNone: TypeAlias = str | PathLike[str] | None
+
+# Okabe and Ito's palette, whose colours stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, PURPLE = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
+SKY, RED, YELLOW = "#56B4E9", "#D55E00", "#F0E442"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, YELLOW)
+INK, MUTED, FAINT = "#222222", "#6B6B6B", "#E4E4E4"
+
+FORMATS = ("png", "svg", "pdf")
+_FILE_DPI, _NOTEBOOK_DPI = 150, 96
+_UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+class Picture(Figure):
+    """A figure that a notebook shows when it is a cell's value. pyplot never learns of it."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png", dpi=_NOTEBOOK_DPI)
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure of this many inches, with constrained layout."""
+    return Picture(figsize=(width, height), layout="constrained", facecolor="white")
+
+
+def tidy(axes: Axes, *, grid: str = "") -> Axes:
+    """Two quiet spines and small labels, with a grid along `x`, `y` or `both`."""
+    axes.set_facecolor("white")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(MUTED)
+    axes.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=9)
+    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+        axis.label.set(fontsize=9, color=INK)
+        axis.grid(False)
+        if grid in (name, "both"):
+            axis.grid(True, color=FAINT, linewidth=0.6)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def literal(text: object, limit: int = 160) -> str:
+    """A user's text as one line of a label: never read as mathematics, and cut to `limit` characters."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return (line if len(line) <= limit else f"{line[: limit - 1]}…").replace("$", r"\$")
+
+
+def require_picture_path(path: str | PathLike[str]) -> Path:
+    """Refuse a destination with an unknown suffix, or one that cannot be written, before any work."""
+    target = Path(path)
+    if target.suffix[1:].lower() not in FORMATS:
+        suffixes = ", ".join(f".{name}" for name in FORMATS)
+        raise InputError(f"cannot draw {target}: the name of a picture must end in one of {suffixes}")
+    require_writable(target)
+    return target
+
+
+def render(figure: Figure, kind: str, *, dpi: int = _FILE_DPI) -> bytes:
+    """The figure as `png`, `svg` or `pdf`. Equal figures give equal bytes."""
+    buffer = io.BytesIO()
+    with rc_context({"svg.hashsalt": "npusim", "svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+    return buffer.getvalue()
+
+
+def save(figure: Figure, path: PathLikeOrNone) -> Figure:
+    """Write the figure atomically in the format of the path's suffix, unless the path is None."""
+    if path is not None:
+        target = require_picture_path(path)
+        data = render(figure, target.suffix[1:].lower())
+        with replacing(target) as scratch:
+            scratch.write_bytes(data)
+    return figure
