@@ -6,7 +6,9 @@ Modelled on github.com/hicann/ops-math at c41933244, conversion/fill_diagonal_v2
 import numpy as np
 from numpy.typing import NDArray
 
+from npusim.kernels.fill_diagonal_v2.candidates import dense_aligned, sparse_balanced, strided_dma
 from npusim.kernels.fill_diagonal_v2.kernels import dense, sparse
+from npusim.kernels.fill_diagonal_v2.study import STUDY
 from npusim.kernels.fill_diagonal_v2.tiling import plan
 from npusim.lang import Call, Kernel, Operator
 
@@ -21,7 +23,14 @@ def reference(
 OPERATOR = Operator(
     "fill_diagonal_v2",
     plan,
-    {"sparse": Kernel(sparse, key=0), "dense": Kernel(dense, key=1)},
+    {
+        "sparse": Kernel(sparse, key=0),
+        "dense": Kernel(dense, key=1),
+        "dense_aligned": Kernel(dense_aligned, key=2, auto_sync=False, candidate=True),
+        "sparse_balanced": Kernel(sparse_balanced, key=3, candidate=True),
+        "strided_dma": Kernel(strided_dma, key=4, candidate=True),
+    },
     attributes={"wrap": False, "value": 1.0},
     reference=reference,
+    study=STUDY,
 )

@@ -44,6 +44,8 @@ def check(call: Call) -> tuple[int, ...]:
         raise InputError(
             f"above rank 2 all extents must be equal, but the shape is {'x'.join(map(str, shape))}"
         )
+    if call.kernel == "strided_dma" and not call.hardware.features.byte_copy:
+        raise InputError("strided_dma needs a byte-exact copy (DataCopyPad), which this chip does not have")
     return shape
 
 

@@ -4,6 +4,7 @@ from npusim.errors import InputError
 from npusim.lang.core import Core
 from npusim.lang.operator import Call, GlobalTensor, Kernel, Operator, Plan
 from npusim.lang.queue import Queue
+from npusim.lang.study import Clause, Study
 from npusim.lang.tensor import Tensor
 from npusim.lang.value import Value
 from npusim.lang.vector import Register
@@ -11,6 +12,7 @@ from npusim.program.instructions import Pipe
 
 __all__ = [
     "Call",
+    "Clause",
     "Core",
     "GlobalTensor",
     "InputError",
@@ -20,6 +22,7 @@ __all__ = [
     "Plan",
     "Queue",
     "Register",
+    "Study",
     "Tensor",
     "Value",
 ]

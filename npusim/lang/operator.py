@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from npusim.dtypes import Array, DType
+from npusim.lang.study import Study
 from npusim.platforms import Hardware
 
 Shape = tuple[int, ...]
@@ -63,6 +64,7 @@ class Operator:
 
     `attributes` maps each name to its default. `reference(call, **arrays)` takes a copy of each input and
     in-place tensor, and returns the expected array of each output and in-place tensor by name.
+    `study` states the tiling rule for `npusim validate`.
     """
 
     name: str
@@ -71,3 +73,4 @@ class Operator:
     _: KW_ONLY
     attributes: Mapping[str, Any] = field(default_factory=dict)
     reference: Callable[..., Mapping[str, Array]] | None = None
+    study: Study | None = None
