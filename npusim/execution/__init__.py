@@ -1,0 +1,1 @@
+"""Running a kernel on data, through the modelled GM, UB and DCache."""

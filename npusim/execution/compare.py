@@ -1,0 +1,73 @@
+"""Comparing GM after a launch, bit for bit, with what it should hold."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from npusim.dtypes import Array
+from npusim.execution.run import Execution
+from npusim.platforms import Hardware
+from npusim.program.memory import BLOCK_BYTES, Buffer
+
+SHOWN_POSITIONS = 3
+
+
+class Difference(NamedTuple):
+    """`start` and `stop` are the addresses of the first wrong element or bytes."""
+
+    buffer: Buffer
+    start: int
+    stop: int
+    text: str
+
+
+def differences(run: Execution, expected: Mapping[str, Array], hardware: Hardware) -> Iterator[Difference]:
+    """One difference for each wrong tensor, and for each gap around the tensors that changed.
+
+    A chip that copies only whole blocks cannot end an output exactly, so the rest of its last block is free.
+    """
+    buffers = run.program.tensors
+    if not buffers:
+        return
+    yield from _in_gap(run, buffers[0], run.gm.base, buffers[0].address)
+    stops = [buffer.address for buffer in buffers[1:]] + [run.gm.base + run.gm.bytes.size]
+    for buffer, stop in zip(buffers, stops, strict=True):
+        if buffer.name in expected:
+            yield from _in_tensor(run, buffer, expected[buffer.name])
+        end = buffer.address + buffer.bytes
+        if not hardware.features.byte_copy and run.plan.tensors[buffer.name].role in ("output", "workspace"):
+            end += -end % BLOCK_BYTES
+        yield from _in_gap(run, buffer, end, stop)
+    if run.gm.stray_bytes:
+        yield Difference(buffers[0], 0, 0, f"{run.gm.stray_bytes:,} B were written far outside every tensor")
+
+
+def _in_tensor(run: Execution, buffer: Buffer, expected: Array) -> Iterator[Difference]:
+    width = expected.dtype.itemsize
+    bits = np.dtype(f"u{width}" if width <= 8 else f"V{width}")
+    is_wrong = run.raw(buffer).view(bits) != expected.reshape(-1).view(bits)
+    count = int(np.count_nonzero(is_wrong))
+    if not count:
+        return
+    first, found, shown = int(is_wrong.argmax()), run[buffer.name], []
+    for _ in range(min(count, SHOWN_POSITIONS)):
+        index = int(is_wrong.argmax())
+        is_wrong[index] = False
+        position = tuple(map(int, np.unravel_index(index, expected.shape or (1,))))
+        shown.append(f"{list(position)} is {found.flat[index]!s}, not {expected.flat[index]!s}")
+    is_input = run.plan.tensors[buffer.name].role == "input"
+    what = f"the input {buffer} changed" if is_input else f"{buffer} differs from the reference"
+    start = buffer.address + first * width
+    text = f"{what} in {count:,} of {expected.size:,} elements: {'; '.join(shown)}"
+    yield Difference(buffer, start, start + width, text)
+
+
+def _in_gap(run: Execution, beside: Buffer, start: int, stop: int) -> Iterator[Difference]:
+    changed = np.flatnonzero(
+        run.gm.bytes[start - run.gm.base : stop - run.gm.base] != run.junk_at(start, stop)
+    )
+    if changed.size:
+        side = "before the start" if start < beside.address else "after the end"
+        text = f"{changed.size:,} B {side} of {beside} changed"
+        yield Difference(beside, start + int(changed[0]), start + int(changed[-1]) + 1, text)

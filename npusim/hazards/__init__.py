@@ -1,0 +1,1 @@
+"""Finding races and broken rules in a Program, from happens-before order and without data."""

@@ -1,0 +1,188 @@
+"""Whether the kernel that is timed is right: its hazards, and its result on data against the reference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from npusim.dtypes import Array, plain
+from npusim.errors import InputError, KernelError, unknown
+from npusim.execution.compare import Difference, differences
+from npusim.execution.lineage import lineage
+from npusim.execution.run import Execution, execute, seeded_inputs, shaped
+from npusim.hazards.check import find_hazards
+from npusim.hazards.findings import Finding
+from npusim.lang.record import blaming_user_code, lay_out
+from npusim.launch.launch import Launch, prepare
+from npusim.launch.operators import OperatorLike
+from npusim.launch.shapes import ShapeLike
+from npusim.platforms import PlatformLike
+from npusim.program.program import Program, count_instructions
+
+FORMAT_VERSION = 1
+MAX_DATA_BYTES = 2**30
+MAX_DATA_INSTRUCTIONS = 1_000_000
+"""A launch over either limit is checked for hazards, but not run on data."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckReport:
+    """`matches_reference` is None if nothing was compared, and `not_compared` then says why.
+
+    `program` is what can be timed, or None if a fault or a deadlock prevents that.
+    """
+
+    matches_reference: bool | None
+    not_compared: str | None
+    findings: tuple[Finding, ...]
+    program: Program | None = field(repr=False)
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "warning"]
+
+    @property
+    def ok(self) -> bool:
+        """No errors. A mismatch with the reference is one."""
+        return not self.errors
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields that `--check` adds to the JSON of `npusim run`."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "ok": self.ok,
+            "matches_reference": self.matches_reference,
+            "not_compared": self.not_compared,
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
+
+    def __str__(self) -> str:
+        from npusim.views.findings import check_summary
+
+        return check_summary(self)
+
+    __repr__ = __str__
+
+
+def check(
+    operator: OperatorLike,
+    *,
+    platform: PlatformLike,
+    shape: ShapeLike,
+    dtype: object,
+    kernel: str = "auto",
+    overrides: Mapping[str, object] | None = None,
+    seed: int = 0,
+    **attrs: object,
+) -> CheckReport:
+    """Check one launch for hazards, run it on seeded data, and compare it with the operator's reference.
+
+    The arguments are those of `simulate`.
+    """
+    return check_launch(prepare(operator, platform, shape, dtype, kernel, attrs, overrides), seed=seed)
+
+
+def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] | None = None) -> CheckReport:
+    """`inputs` gives some tensors their values by name, in place of seeded ones."""
+    number = plain(seed)
+    if type(number) is not int or number < 0:
+        raise InputError(f"the seed must be a whole number from 0 up, not {repr(seed)[:60]}")
+    hardware, run = launch.platform.hardware, None
+    reason = _too_much_data(launch)
+    first = {} if reason else seeded_inputs(launch.plan, number, inputs)
+    try:
+        program = launch.program
+    except KernelError:
+        if reason:
+            raise
+        # The kernel may branch on data. If it is simply wrong, it fails here again.
+        run = execute(launch.kernel, launch.plan, hardware, first)
+        program = run.program
+
+    findings = find_hazards(program, hardware)
+    hangs = any(finding.kind == "deadlock" for finding in findings)
+    if hangs:
+        reason = "the kernel deadlocks"
+    elif launch.operator.reference is None:
+        reason = "the operator has no reference"
+    elif not (run or reason):
+        reason = _too_many_instructions(program)
+    if not (run or reason):
+        try:
+            run = execute(launch.kernel, launch.plan, hardware, first, ends=True)
+        except KernelError as error:
+            if all(finding.severity != "error" for finding in findings):
+                raise
+            reason = str(error)
+    wrong = []
+    if run and not reason:
+        wrong = [_mismatch(run, found) for found in differences(run, _expected(launch, first), hardware)]
+    return CheckReport(
+        matches_reference=None if reason else not wrong,
+        not_compared=reason,
+        findings=tuple(sorted([*findings, *wrong], key=lambda finding: finding.severity != "error")),
+        program=None if hangs or program.faults else program,
+    )
+
+
+def _too_much_data(launch: Launch) -> str | None:
+    total = sum(buffer.bytes for buffer in lay_out(launch.plan, launch.platform.hardware).values())
+    if total <= MAX_DATA_BYTES:
+        return None
+    return f"the tensors hold {total:,} B, over the limit of {MAX_DATA_BYTES:,} B for a run on data"
+
+
+def _too_many_instructions(program: Program) -> str | None:
+    total = sum(count_instructions(core.body) for core in program.cores)
+    if total <= MAX_DATA_INSTRUCTIONS:
+        return None
+    return f"{total:,} instructions are over the limit of {MAX_DATA_INSTRUCTIONS:,} for a run on data"
+
+
+def _expected(launch: Launch, first: Mapping[str, Array]) -> dict[str, Array]:
+    """The reference's results, and each input as it was."""
+    tensors, name = launch.plan.tensors, launch.operator.name
+    arrays = {key: first[key].copy() for key, tensor in tensors.items() if tensor.role in ("input", "inout")}
+    assert launch.operator.reference is not None
+    with blaming_user_code(), np.errstate(all="ignore"):
+        results = launch.operator.reference(launch.call, **arrays)
+    if not isinstance(results, Mapping):
+        raise InputError(
+            f"the reference of {name} must return a dict of arrays, not {type(results).__name__}"
+        )
+    expected = {key: first[key] for key, tensor in tensors.items() if tensor.role == "input"}
+    for key, values in results.items():
+        if key not in tensors:
+            raise unknown(f"tensor in the reference of {name},", key, tensors)
+        expected[key] = shaped(values, tensors[key], f"the reference's values of {key}")
+    for key, tensor in tensors.items():
+        if key not in expected and tensor.role != "workspace":
+            raise InputError(f"the reference of {name} returns nothing for {key}")
+    return expected
+
+
+def _mismatch(run: Execution, difference: Difference) -> Finding:
+    buffer, start, stop, text = difference
+    source = lineage(run.program, start) if stop else None
+    origin = (
+        f". Of the first: {source.text}" if source else ". No instruction wrote the first" if stop else ""
+    )
+    return Finding(
+        kind="mismatch",
+        severity="error",
+        message=text + origin,
+        fix="mend any other errors first; then check the offsets, counts and operands of these instructions"
+        if source
+        else "check the ranges that the tiling gives to the cores, and the last tile of each",
+        line=source.line if source else None,
+        cores=(source.core,) if source else (),
+        pipes=(source.pipe,) if source else (),
+        buffer=buffer if stop else None,
+        start=start - buffer.address if stop else None,
+        stop=stop - buffer.address if stop else None,
+    )

@@ -1,0 +1,62 @@
+"""The text of a check.
+
+    Check: 1 error, 0 warnings. The result matches the reference.
+
+    error: pipe_race at add.py:41, cores 0-47, V and MTE3, UB z[0] bytes 0 to 8,192
+      read after write: the copy at add.py:41 (MTE3) is not ordered after add at add.py:39 (V); ...
+      fix: ...
+
+The first line of a finding gives its place: the source line, every core on which it occurs, the pipes, and
+the bytes of its first occurrence, counted from the start of the buffer.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from textwrap import fill
+
+from npusim.hazards.findings import Finding
+from npusim.launch.check import CheckReport
+
+WIDTH = 110
+MAX_SHOWN = 50
+MAX_CORE_RUNS = 6
+
+
+def check_summary(report: CheckReport) -> str:
+    outcome = {
+        True: "The result matches the reference bit for bit.",
+        False: "The result does not match the reference.",
+        None: f"Not compared with a reference: {report.not_compared}.",
+    }[report.matches_reference]
+    counts = f"{_counted(len(report.errors), 'error')}, {_counted(len(report.warnings), 'warning')}"
+    parts = [f"Check: {counts}. {outcome}", *map(finding_text, report.findings[:MAX_SHOWN])]
+    if len(report.findings) > MAX_SHOWN:
+        parts.append(f"{len(report.findings) - MAX_SHOWN} more are in the JSON output.")
+    return "\n\n".join(parts)
+
+
+def finding_text(finding: Finding) -> str:
+    place = [f"{finding.kind} at {finding.line}" if finding.line else finding.kind]
+    if finding.cores:
+        place.append(_cores(finding.cores))
+    if finding.pipes:
+        place.append(" and ".join(pipe.name for pipe in finding.pipes))
+    if finding.buffer:
+        place.append(f"{finding.buffer.space} {finding.buffer} bytes {finding.start:,} to {finding.stop:,}")
+    body = [finding.message, f"fix: {finding.fix}"] if finding.fix else [finding.message]
+    lines = [
+        fill(text, WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+        for text in body
+    ]
+    return "\n".join([f"{finding.severity}: {', '.join(place)}", *lines])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _cores(cores: Sequence[int]) -> str:
+    runs = [[core for _, core in run] for _, run in groupby(enumerate(cores), lambda item: item[1] - item[0])]
+    shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:MAX_CORE_RUNS]]
+    more = f" and others ({len(cores)} in all)" if len(runs) > MAX_CORE_RUNS else ""
+    return f"core{'s' * (len(cores) > 1)} {' '.join(shown)}{more}"
