@@ -49,13 +49,18 @@ class Plan:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A kernel and its tiling key. A `candidate` is a proposal that the tiling rule never picks."""
+    """A kernel and its tiling key. A `candidate` is a proposal that the tiling rule never picks.
+
+    With `record_once`, `block_idx` is an index like that of `core.loop`, and cores that differ only in their
+    addresses share one recording. The kernel must have no side effects.
+    """
 
     function: Callable[..., None]
     _: KW_ONLY
     key: int = 0
     auto_sync: bool = True
     candidate: bool = False
+    record_once: bool = False
 
 
 @dataclass(frozen=True)
