@@ -1,0 +1,123 @@
+"""npusim's own lists of cases: a CSV table or a YAML list, with `shape`, `dtype` and attributes."""
+
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from npusim.dtypes import parse_dtype
+from npusim.errors import InputError
+from npusim.files.yaml import check_format_version
+from npusim.formats.cases.case import Case, Collector
+from npusim.formats.profile import OTHER_OPERATOR
+from npusim.formats.table import Table, fold, is_missing, is_number
+from npusim.formats.tensors import operator_key, typed_shapes
+from npusim.launch.shapes import ShapeGrid
+
+FORMAT_VERSION = 1
+
+_FIELDS = {
+    **dict.fromkeys(("shape", "shapes"), "shape"),
+    **dict.fromkeys(("dtype", "dtypes", "datatype"), "dtype"),
+    **dict.fromkeys(("name", "case"), "name"),
+    **dict.fromkeys(("operator", "op"), "operator"),
+    "id": "id",
+    "attrs": "attrs",
+}
+
+
+def is_plain(names: Collection[str]) -> bool:
+    return "shape" in names or "shapes" in names
+
+
+def read_plain_table(table: Table, found: Collector) -> None:
+    table.require("shape", "shapes")
+    labels = [label or f"column {index + 1}" for index, label in enumerate(table.header)]
+    for label in filter(None, table.header):
+        table.column(label)
+    defaults = [found.operator.attributes.get(found.attribute(label) or "") for label in labels]
+    numeric = [index for index, default in enumerate(defaults) if type(default) in (int, float)]
+    table.learn_decimal_mark(numeric, ragged=True)
+    for line, cells in table.rows(ragged=True):
+        for index in numeric:
+            if is_number(cells[index]):
+                cells[index] = table.spell(cells[index], index, line)
+        entry = {
+            label: cell.strip()
+            for index, (label, cell) in enumerate(zip(labels, cells, strict=False))
+            if not is_missing(cell) or (index in numeric and fold(cell) == "nan")
+        }
+        try:
+            _add(entry, found)
+        except InputError as error:
+            raise table.error(line, str(error)) from None
+
+
+def read_plain_document(document: object, path: Path, found: Collector) -> None:
+    """A list of cases, alone or under the key `cases`."""
+    if isinstance(document, dict):
+        top = {str(key).strip().lower(): value for key, value in document.items()}
+        check_format_version(top, FORMAT_VERSION, path)
+        document = top.pop("cases", None)
+        if extra := [key for key in top if key != "format_version"]:
+            raise InputError(
+                f"{path}: unknown key {extra[0][:60]!r}; the file holds format_version and cases"
+            )
+    if not isinstance(document, list):
+        raise InputError(f"{path} must hold a list of cases, such as `- {{shape: 1000x100, dtype: float32}}`")
+    for number, entry in enumerate(document, start=1):
+        try:
+            _add(entry if isinstance(entry, dict) else {"shape": entry}, found)
+        except InputError as error:
+            raise InputError(f"{path}, case {number}: {error}") from None
+
+
+def _add(entry: Mapping[str, object], found: Collector) -> None:
+    fields: dict[str, object] = {}
+    given: dict[str, object] = {}
+    for label, value in entry.items():
+        role = None if found.attribute(label) else _FIELDS.get(fold(label))
+        if role is None:
+            given[label] = value
+        elif role in fields:
+            raise InputError(f"the {role} is given twice")
+        elif value is not None:
+            fields[role] = value
+    if "operator" in fields and operator_key(str(fields["operator"])) != found.key:
+        found.skipped[OTHER_OPERATOR] += 1
+        return
+    nested = fields.get("attrs", {})
+    if not isinstance(nested, dict):
+        raise InputError("attrs must hold `key: value` pairs; in a table, give each attribute a column")
+    if twice := given.keys() & nested.keys():
+        raise InputError(f"the attribute {min(twice)} is given twice")
+    given |= nested
+    for label in given:
+        _refuse_misspelling(label, found)
+    if "shape" not in fields:
+        raise InputError("the case has no shape")
+    dtype = parse_dtype(fields["dtype"]).name if "dtype" in fields else None
+    grid, attrs = _shapes(fields["shape"]), found.attrs(given)
+    found.expect(grid.size)
+    for shapes in grid:
+        found.add(Case(shapes, dtype, attrs, str(fields.get("name", fields.get("id", "")))))
+
+
+def _refuse_misspelling(label: str, found: Collector) -> None:
+    """Other fields are the user's own remarks, but ignoring `warp` would change the result."""
+    if label not in found.ignored and found.attribute(label) is None:
+        known = ["shape", "dtype", *found.operator.attributes]
+        if near := get_close_matches(fold(label), known, n=1, cutoff=0.75):
+            raise InputError(f"unknown field {str(label)[:60]!r} (did you mean {near[0]}?); rename it")
+
+
+def _shapes(spec: object) -> ShapeGrid:
+    if isinstance(spec, str):
+        return typed_shapes(spec)
+    if isinstance(spec, list) and spec and all(isinstance(item, str) for item in spec):
+        if not all(item.strip().isdigit() for item in spec):
+            return typed_shapes(";".join(spec))
+        return ShapeGrid("x".join(spec))
+    if isinstance(spec, list) and not any(isinstance(item, bool) for item in spec):
+        return ShapeGrid(spec)
+    # YAML reads 0x10 as 16 and 1:9:2 as 4142, and in {shape: 8,4} it ends the shape at the comma.
+    raise InputError(f"the shape is read as {repr(spec)[:60]}; put it in quotes, or write a list like [8, 4]")

@@ -1,0 +1,60 @@
+"""Telling the kinds of case list apart."""
+
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+
+from npusim.errors import InputError
+from npusim.files.yaml import read_yaml
+from npusim.formats.cases.case import Case, CaseList, Collector
+from npusim.formats.cases.plain import is_plain, read_plain_document, read_plain_table
+from npusim.formats.cases.vendor import is_atk, is_ttk, read_atk, read_ttk
+from npusim.formats.json import read_json
+from npusim.formats.profile import is_profile, read_profile
+from npusim.formats.table import Table
+from npusim.lang import Operator
+
+MAX_JSON_BYTES = 2**27
+
+
+def read_cases(path: str | PathLike[str], operator: Operator) -> CaseList:
+    """The cases of one operator. The suffix tells YAML and JSON from a table, and the content the rest."""
+    file, found = Path(path), Collector(operator)
+    suffix = file.suffix.lower()
+    if suffix in (".yaml", ".yml", ".json"):
+        document = read_json(file, MAX_JSON_BYTES) if suffix == ".json" else read_yaml(file)
+        if is_atk(document):
+            read_atk(document, file, found)
+        else:
+            read_plain_document(document, file, found)
+    else:
+        _read_table(file, found)
+
+    skipped = ", ".join(f"{count:,} for {reason}" for reason, count in found.skipped.most_common())
+    if not found.cases:
+        raise InputError(
+            f"{file} has no case of {operator.name}" + (f"; skipped {skipped}" if skipped else "")
+        )
+    notes = [f"{file.name}: skipped {skipped}"] if skipped else []
+    if found.ignored:
+        names = ", ".join(name[:40] for name in list(found.ignored)[:12])
+        notes.append(f"{file.name}: ignored what is not an attribute of {operator.name}: {names}")
+    return CaseList(found.cases, notes)
+
+
+def _read_table(path: Path, found: Collector) -> None:
+    table = Table(
+        path,
+        lambda names: is_plain(names) or is_ttk(names) or is_profile(names),
+        "a column `shape`, TTK's input_shapes and input_dtypes, or a profile's Type and Duration(us)",
+    )
+    if is_ttk(table.names):
+        read_ttk(table, found)
+    elif is_plain(table.names):
+        read_plain_table(table, found)
+    else:
+        profile = read_profile(table, {found.key: found.operator.name})
+        found.skipped += profile.skipped
+        names = {task.inputs: task.name for task in reversed(profile.tasks)}
+        for inputs, count in Counter(task.inputs for task in profile.tasks).items():
+            found.add(Case(*inputs, name=names[inputs], count=count))

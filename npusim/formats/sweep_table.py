@@ -1,0 +1,197 @@
+"""The table of a sweep, and its three files: CSV, JSON and Parquet."""
+
+import csv
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import msgspec
+
+from npusim.errors import InputError
+from npusim.files.atomic import replacing, require_writable
+from npusim.files.yaml import check_format_version
+from npusim.formats.json import read_json
+from npusim.formats.table import MAX_BYTES, Table, is_number
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+FORMAT_VERSION = 1
+SUFFIXES = (".csv", ".json", ".parquet")
+ATTRIBUTE, TILING = "attr_", "tiling_"
+
+Row: TypeAlias = dict[str, Any]
+
+_POINT: dict[str, type] = {
+    "point": int,
+    **dict.fromkeys(("operator", "platform", "dtype", "shape", "l2", "case"), str),
+}
+_OUTCOME: dict[str, type] = {
+    "kernel": str,
+    "duration_us": float,
+    **dict.fromkeys(("vendor_choice", "winner"), bool),
+    "regret": float,
+    **dict.fromkeys(("bottleneck", "confidence"), str),
+    **dict.fromkeys(("scalar_us", "vector_us", "mte2_us", "mte3_us", "l2_hit_rate"), float),
+}
+_ORIGIN: dict[str, type] = {
+    **dict.fromkeys(("warnings", "error", "soc", "platform_digest", "sweep_digest", "npusim_version"), str),
+    "format_version": int,
+}
+_FIXED = _POINT | _OUTCOME | _ORIGIN
+_NEEDS_GUARD = ("=", "+", "-", "@", "\t", "\r", "'")  # a spreadsheet would run such text as a formula
+
+
+def cell(value: object) -> object:
+    """A value that all three files can hold."""
+    value = getattr(value, "tolist", lambda: value)()
+    if value is None or isinstance(value, bool):
+        return value
+    if (isinstance(value, int) and abs(value) < 2**63) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return str(value).strip() or None
+
+
+class SweepTable:
+    """Columns of one type each. Plain lists, so that the command line does without pandas."""
+
+    def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        found: dict[str, list[Any]] = {name: [] for name in _FIXED}
+        texts: dict[str, str] = {}
+        for count, row in enumerate(rows):
+            if not row.keys() <= found.keys():
+                found |= {name: [None] * count for name in row if name not in found}
+            for name, values in found.items():
+                value = row.get(name)
+                values.append(texts.setdefault(value, value) if type(value) is str else value)
+        attributes = [name for name in found if name.startswith(ATTRIBUTE)]
+        others = [name for name in found if name not in _FIXED and name not in attributes]
+        self.columns = {name: found[name] for name in (*_POINT, *attributes, *_OUTCOME, *others, *_ORIGIN)}
+        self.types = {name: _FIXED.get(name) or _common_type(found[name]) for name in self.columns}
+        for name in (*attributes, *others):
+            kind = self.types[name]
+            found[name][:] = [None if value is None else kind(value) for value in found[name]]
+
+    def __iter__(self) -> Iterator[Row]:
+        names = list(self.columns)
+        return (dict(zip(names, row, strict=True)) for row in zip(*self.columns.values(), strict=True))
+
+    def frame(self) -> "DataFrame":
+        import pandas as pd
+
+        def series(name: str, values: list[Any]) -> "pd.Series[Any]":
+            kind = self.types[name]
+            nullable: Any = {bool: "boolean", int: "Int64", float: "float64", str: "string"}[kind]
+            return pd.Series(values, dtype=kind if kind in (bool, int) and None not in values else nullable)
+
+        return pd.DataFrame({name: series(name, values) for name, values in self.columns.items()})
+
+
+def _common_type(values: list[Any]) -> type:
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) == 1 and kinds <= {bool, int, float}:
+        return kinds.pop()
+    return float if kinds and kinds <= {bool, int, float} else str
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a file that cannot be written, before the sweep runs."""
+    _check_suffix(path)
+    require_writable(path)
+
+
+def _check_suffix(path: Path) -> str:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path}: the name of a sweep's file ends in {', '.join(SUFFIXES)}")
+    if suffix == ".parquet" and find_spec("pyarrow") is None:
+        raise InputError("Parquet needs an extra: pip install 'npusim[parquet]'")
+    return suffix
+
+
+def write_table(table: SweepTable, path: Path) -> None:
+    suffix = _check_suffix(path)
+    with replacing(path) as scratch:
+        if suffix == ".parquet":
+            table.frame().to_parquet(scratch, index=False)
+        elif suffix == ".json":
+            with scratch.open("wb") as binary:
+                binary.write(b'{"format_version":%d,"rows":[' % FORMAT_VERSION)
+                for index, row in enumerate(table):
+                    binary.write((b",\n" if index else b"\n") + msgspec.json.encode(row))
+                binary.write(b"\n]}\n")
+        else:
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.writer(file, lineterminator="\n")
+                writer.writerow(table.columns)
+                writer.writerows(map(_guarded, row) for row in zip(*table.columns.values(), strict=True))
+
+
+def _guarded(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_NEEDS_GUARD) else value
+
+
+def read_table(path: Path) -> SweepTable:
+    reader = {".csv": _csv_rows, ".json": _json_rows, ".parquet": _parquet_rows}[_check_suffix(path)]
+    return SweepTable(_checked(row, number, path) for number, row in enumerate(reader(path), start=1))
+
+
+def _checked(row: object, number: int, path: Path) -> Row:
+    if not isinstance(row, dict):
+        raise InputError(f"{path}, row {number}: expected an object")
+    if row.get("format_version") != FORMAT_VERSION and "format_version" in row:
+        check_format_version(row, FORMAT_VERSION, path)
+    for name, kind in _FIXED.items():
+        if name not in row:
+            raise InputError(f"{path} is not the table of a sweep: it has no column {name}")
+        value = row[name]
+        if type(value) is not kind and value is not None and (kind, type(value)) != (float, int):
+            raise InputError(f"{path}, row {number}: {name} cannot be {repr(value)[:40]}")
+    return row
+
+
+def _json_rows(path: Path) -> list[Any]:
+    document = read_json(path, MAX_BYTES)
+    if isinstance(document, dict):
+        check_format_version(document, FORMAT_VERSION, path)
+        if isinstance(rows := document.get("rows"), list):
+            return rows
+    raise InputError(f"{path} is not the table of a sweep: it has no list of rows")
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    import pandas as pd
+
+    try:
+        frame = pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
+    names = list(frame.columns)
+    for values in zip(*(frame[name].tolist() for name in names), strict=True):
+        yield {name: None if pd.isna(value) else value for name, value in zip(names, values, strict=True)}
+
+
+def _csv_rows(path: Path) -> Iterator[Row]:
+    table = Table(path, lambda names: "sweepdigest" in names, "the columns of a sweep's table")
+    fixed = {table.column(name): name for name in _FIXED}
+    names = [fixed.get(index, label) for index, label in enumerate(table.header)]
+    table.learn_decimal_mark(index for index, name in enumerate(names) if _FIXED.get(name) is float)
+    for line, cells in table.rows():
+        yield {
+            name: _parse(table, cells[index].strip(), _FIXED.get(name), index, line)
+            for index, name in enumerate(names)
+            if name
+        }
+
+
+def _parse(table: Table, text: str, kind: type | None, column: int, line: int) -> object:
+    if not text:
+        return None
+    if kind in (bool, None) and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if kind in (int, float) or (kind is None and is_number(text)):
+        number = table.spell(text, column, line)
+        return int(number) if kind is not float and number.lstrip("+-").isdigit() else float(number)
+    return text[1:] if text.startswith("'") and text[1:].startswith(_NEEDS_GUARD) else text

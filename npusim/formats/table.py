@@ -1,0 +1,198 @@
+"""CSV as profilers, people and spreadsheets save it. Every complaint names its line."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from npusim.errors import InputError
+from npusim.files.text import read_text
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+MAX_BYTES = 2**31
+MAX_ROWS = 10_000_000
+MAX_TITLE_LINES = 100
+
+_DELIMITERS = ",;\t|"
+_CHUNK = 2**20
+_SAMPLE_ROWS = 500
+_MISSING = frozenset({"", "n/a", "na", "#n/a", "nan", "null", "none", "-"})
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(\d{{1,400}}|[1-9]\d{{0,2}}([{group} '\u2019\xa0\u202f]\d{{3}}){{1,9}}|(?=[{mark}]\d))"
+        rf"([{mark}]\d*)?([eE][+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_FRACTION = re.compile(r"(?:0|\d{12,})([.,])\d+")  # a ratio or a time stamp, and never a shape
+
+
+def fold(name: object) -> str:
+    """A name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).lower().replace("\u03bc", "u"))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in _MISSING
+
+
+class Table:
+    """The rows under the first line that `is_header` accepts, given that line's folded names.
+
+    `expected` says what such a line holds, for the error where there is none.
+    """
+
+    def __init__(self, path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> None:
+        self.path = path
+        self._text = _read(path)
+        self._decimal: str | None = None
+        for number, line in enumerate(islice(self._lines(), MAX_TITLE_LINES), start=1):
+            for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+                self._header_line, self._delimiter = number, delimiter
+                try:
+                    self.header = [cell.strip() for cell in next(self._reader([line]), [])]
+                except csv.Error:
+                    continue
+                while self.header and not self.header[-1]:
+                    self.header.pop()
+                self.names = [fold(cell) for cell in self.header]
+                if is_header(self.names):
+                    return
+        raise InputError(f"{path}: found no header with {expected}")
+
+    def error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {message}")
+
+    def column(self, *names: str) -> int | None:
+        """Where the column with one of these names is."""
+        wanted = {fold(name) for name in names}
+        found = [index for index, name in enumerate(self.names) if name in wanted]
+        if len(found) > 1:
+            first, second = (f"{self.header[index]!r} (column {index + 1})" for index in found[:2])
+            raise self.error(self._header_line, f"{first} and {second} mean the same; keep one")
+        return found[0] if found else None
+
+    def require(self, *names: str) -> int:
+        index = self.column(*names)
+        if index is None:
+            raise self.error(self._header_line, f"the header has no column {' or '.join(names)}")
+        return index
+
+    def rows(self, *, ragged: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line. Cells keep their spaces. `ragged` lets a row leave out its last cells."""
+        reader = self._reader(islice(self._lines(), self._header_line, None))
+        width, last, first_name = len(self.header), self._header_line, self.header[0].lower()
+        try:
+            for cells in reader:
+                line, last = last + 1, self._header_line + reader.line_num
+                if line > MAX_ROWS:
+                    raise self.error(line, f"the file is over the limit of {MAX_ROWS:,} rows")
+                if last > line and any(self._swallows_rows(cell) for cell in cells):
+                    raise self.error(line, "a quote is not closed")
+                first = cells[0].strip() if cells else ""
+                if not first and not any(map(str.strip, cells)):
+                    continue
+                if first.startswith("# "):  # a comment, unlike a case named #3
+                    continue
+                if first.lower().lstrip("\ufeff") == first_name and [*map(fold, cells[:width])] == self.names:
+                    continue  # files joined end to end
+                if len(cells) != width:
+                    if any(map(str.strip, cells[width:])) or (len(cells) < width and not ragged):
+                        raise self.error(line, self._misfit(len(cells)))
+                    cells += [""] * (width - len(cells))
+                yield line, cells
+        except csv.Error as error:
+            raise self.error(last + 1, f"{error}; is a quote not closed?") from None
+
+    def learn_decimal_mark(self, columns: Iterable[int | None], *, ragged: bool = False) -> None:
+        """Work out from the first rows whether the numbers in these columns have points or commas."""
+        numeric = {column for column in columns if column is not None}
+        seen: dict[str, tuple[int, str]] = {}
+        for line, cells in islice(self.rows(ragged=ragged), _SAMPLE_ROWS):
+            for column, cell in enumerate(map(str.strip, cells)):
+                if column in numeric:
+                    marks = [mark for mark in ".," if _NUMBER[mark].fullmatch(cell)]
+                    if len(marks) == 1 and marks[0] in cell:
+                        seen.setdefault(marks[0], (line, cell))
+                elif (fraction := _FRACTION.fullmatch(cell)) and self.names[column].endswith(("us", "ratio")):
+                    seen.setdefault(fraction[1], (line, cell))
+        if len(seen) > 1:
+            (line, cell), (later, other) = seen.values()
+            raise self.error(
+                later, f"{other} and {cell} on line {line} differ in their decimal mark; use one"
+            )
+        self._decimal = next(iter(seen), None)
+
+    def number(self, cells: list[str], column: int | None, line: int) -> float | None:
+        """A cell as a finite number, or None if the value or the column is missing."""
+        if column is None:
+            return None
+        cell = cells[column]
+        try:
+            value = float(self.spell(cell, column, line) if self._decimal == "," and "." in cell else cell)
+        except ValueError:
+            if is_missing(cell):
+                return None
+            value = float(self.spell(cell, column, line))
+        if math.isfinite(value):
+            return value
+        if is_missing(cell):
+            return None
+        raise self.error(line, f"{self.header[column]} must be a finite number, not {cell.strip()[:40]!r}")
+
+    def spell(self, cell: str, column: int, line: int) -> str:
+        """A number as Python writes it: with a decimal point and no separator of thousands."""
+        text = cell.strip()
+        marks = [mark for mark in self._decimal or ".," if _NUMBER[mark].fullmatch(text)]
+        if len(marks) == 2 and "," in text:
+            if self._delimiter != ";":
+                raise self.error(
+                    line,
+                    f"{self.header[column]} is {text}, which may mean {text.replace(',', '.')} or "
+                    f"{text.replace(',', '')}; write one of those",
+                )
+            marks = [","]
+        if not marks:
+            style = f" with a decimal {'point' if self._decimal == '.' else 'comma'}" if self._decimal else ""
+            raise self.error(line, f"{self.header[column]} must be a number{style}, not {text[:40]!r}")
+        return re.sub(rf"[^\deE+\-{marks[0]}]", "", text).replace(",", ".")
+
+    def _misfit(self, count: int) -> str:
+        advice = f"put quotes around a cell that holds {self._delimiter!r}"
+        fix = advice if count > len(self.header) else "is the line cut short?"
+        return f"the row has {count} cells, but the header has {len(self.header)}; {fix}"
+
+    def _swallows_rows(self, cell: str) -> bool:
+        """Whether a cell with line breaks holds what looks like a whole row."""
+        return any(rest.count(self._delimiter) >= len(self.header) - 1 for rest in cell.splitlines()[1:])
+
+    def _reader(self, lines: Iterable[str]) -> "Reader":
+        return csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+
+    def _lines(self) -> Iterator[str]:
+        """A piece at a time, as StringIO takes four bytes for each character."""
+        text, start = self._text, 0
+        while start < len(text):
+            stop = text.find("\n", start + _CHUNK) + 1 or len(text)
+            yield from io.StringIO(text[start:stop], newline="")
+            start = stop
+
+
+def _read(path: Path) -> str:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path} is a workbook; save the sheet as CSV")
+    text = read_text(path, MAX_BYTES)
+    if "\0" in text[:_CHUNK]:
+        raise InputError(f"{path} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+    return text
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text.strip()) for pattern in _NUMBER.values())

@@ -1,0 +1,59 @@
+"""From the operator names and tensors of other tools' files to those of an npusim launch."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from npusim.dtypes import parse_dtype
+from npusim.errors import InputError
+from npusim.formats.table import fold
+from npusim.lang.operator import Shape
+from npusim.launch.shapes import ShapeGrid
+
+_SYNONYMS = {"addv2": "add", "filldiagonal": "filldiagonalv2"}
+_DATA_INPUTS = {"filldiagonalv2": 1}  # its second input is the fill value, an attribute in npusim
+
+
+class Inputs(NamedTuple):
+    shapes: tuple[Shape, ...]
+    dtype: str
+
+
+class Skip(Exception):
+    """A sound row that npusim has no launch for. The message is the reason."""
+
+
+def operator_key(name: str) -> str:
+    """What `FillDiagonalV2`, `fill_diagonal_v2` and `aclnnInplaceFillDiagonal` have in common."""
+    key = fold(name.rpartition(".")[2])
+    if key.startswith("aclnn"):
+        key = key.removeprefix("aclnn").removeprefix("inplace")
+    return _SYNONYMS.get(key, key)
+
+
+def launch_inputs(key: str, shapes: Sequence[Shape], dtypes: Sequence[str]) -> Inputs:
+    """The shapes and the one dtype to launch with, given those of every input tensor."""
+    count = _DATA_INPUTS.get(key, len(shapes))
+    shapes, dtypes = shapes[:count], dtypes[:count]
+    if not shapes:
+        raise Skip("no input tensors")
+    try:
+        names = {parse_dtype(dtype).name for dtype in dtypes}
+    except InputError:
+        raise Skip("a dtype that npusim does not know") from None
+    if len(names) > 1:
+        raise Skip("inputs of different dtypes")
+    if any(extent < 0 for shape in shapes for extent in shape):
+        raise Skip("a dynamic shape")
+    return Inputs(tuple(shapes), names.pop())
+
+
+def typed_shapes(text: str) -> ShapeGrid:
+    """A shape that a person typed into a file, where a comma could also separate thousands."""
+    for part in text.split(";"):
+        if "," in part and (re.search(r"[xX*\u00d7]", part) or re.search(r",0\d", part)):
+            raise InputError(
+                f"the commas in the shape {text[:80]!r} may separate extents or thousands; "
+                "write it like 100000x100"
+            )
+    return ShapeGrid(text)

@@ -1,0 +1,108 @@
+"""The points of a sweep, in the order of its table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral
+from os import PathLike
+from typing import Any, NamedTuple, TypeAlias
+
+from npusim.dtypes import parse_dtype
+from npusim.errors import InputError
+from npusim.formats.cases import CaseList, read_cases
+from npusim.lang import Operator
+from npusim.lang.operator import Shape
+from npusim.launch.shapes import ShapeGrid, ShapeLike
+from npusim.platforms import Platform, PlatformLike, load_platform
+
+MAX_POINTS = 1_000_000
+
+Platforms: TypeAlias = PlatformLike | Iterable[PlatformLike]
+Shapes: TypeAlias = ShapeLike | Iterable[ShapeLike]
+
+
+class Point(NamedTuple):
+    """`platform` counts into the sweep's platforms. `attrs` are the case's own."""
+
+    platform: int
+    dtype: str
+    shapes: tuple[Shape, ...]
+    attrs: Mapping[str, object]
+    case: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`notes` tell the user what in a file of cases was left out."""
+
+    platforms: list[Platform]
+    points: list[Point]
+    notes: list[str]
+
+
+def build_grid(
+    found: Operator,
+    platform: Platforms,
+    shape: Shapes | None,
+    dtype: object,
+    cases: str | PathLike[str] | None,
+    attrs: Mapping[str, object],
+    overrides: Mapping[str, object] | None,
+) -> Grid:
+    """For each platform: each dtype with each shape, and then the cases."""
+    chips = [load_platform(each, overrides) for each in several(platform)]
+    chips = list({(chip.name, chip.digest): chip for chip in chips}.values())
+    dtypes = list(dict.fromkeys(parse_dtype(each).name for each in several(dtype)))
+    grids = [ShapeGrid(each) for each in _shapes(shape)]
+    listed = CaseList([], []) if cases is None else read_cases(cases, found)
+    untyped = sum(case.dtype is None for case in listed.cases)
+    if not chips:
+        raise InputError("a sweep needs a platform")
+    if not grids and not listed.cases:
+        raise InputError("a sweep needs a shape or a file of cases")
+    if not dtypes and (grids or untyped):
+        raise InputError("a sweep needs a dtype" + ("" if grids else f": {untyped:,} of the cases give none"))
+
+    typed = len(listed.cases) - untyped
+    size = len(chips) * (len(dtypes) * (sum(grid.size for grid in grids) + untyped) + typed)
+    if size > MAX_POINTS:
+        raise InputError(
+            f"the grid has {size:,} points, over the limit of {MAX_POINTS:,}; "
+            "use a larger step, or split the sweep"
+        )
+
+    def points(chip: int) -> Iterator[Point]:
+        no_attrs: dict[str, object] = {}
+        for name in dtypes:
+            yield from (Point(chip, name, shapes, no_attrs, "") for grid in grids for shapes in grid)
+        for case in listed.cases:
+            for name in [case.dtype] if case.dtype else dtypes:
+                yield Point(chip, name, case.shapes, case.attrs, case.name)
+
+    own = ["dtype"] if dtypes and typed else []
+    own += [name for name in attrs if any(name in case.attrs for case in listed.cases)]
+    notes = [f"cases that give their own {' or '.join(own)} keep it"] if own else []
+    return Grid(chips, [point for chip in range(len(chips)) for point in points(chip)], listed.notes + notes)
+
+
+def several(spec: Any) -> list[Any]:
+    """One item, a list, or a text with commas."""
+    if isinstance(spec, str):
+        return [item.strip() for item in spec.split(",") if item.strip()]
+    if spec is None:
+        return []
+    return list(spec) if isinstance(spec, Iterable) else [spec]
+
+
+def _shapes(spec: Any) -> list[Any]:
+    """A list holds several shapes, unless it holds numbers. A tuple of tuples is one launch's inputs."""
+    if spec is None:
+        return []
+    if isinstance(spec, str) or not isinstance(spec, Iterable):
+        return [spec]
+    if isinstance(spec, range):
+        return [f"{min(spec[0], spec[-1])}:{max(spec[0], spec[-1])}:{abs(spec.step)}"] if spec else []
+    items = list(islice(spec, MAX_POINTS + 1))
+    if isinstance(spec, tuple) and not any(isinstance(item, str) for item in items):
+        return [spec]
+    return [items] if items and all(isinstance(item, Integral) for item in items) else items

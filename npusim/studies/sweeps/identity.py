@@ -1,0 +1,48 @@
+"""What makes two sweeps the same one, so that a resumed sweep never mixes results."""
+
+import hashlib
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from npusim.files.text import read_text
+from npusim.lang import Operator
+from npusim.launch.operators import MAX_SOURCE_BYTES
+from npusim.studies.sweeps.grid import Point
+from npusim.studies.sweeps.simulation import Simulation
+from npusim.version import __version__
+
+
+def identify(simulation: Simulation, points: Sequence[Point]) -> dict[str, str]:
+    """A digest of each part, under the name by which an error calls it."""
+    return {
+        "operator": digest(_code(simulation)),
+        "kernels": digest(simulation.kernels),
+        "platform": digest((chip.name, chip.soc, chip.digest) for chip in simulation.platforms),
+        "grid": digest(points),
+        "attributes": digest(simulation.attrs.items()),
+        "L2 state": digest([simulation.warm]),
+        "exactness": digest([simulation.exact]),
+        "npusim version": __version__,
+    }
+
+
+def digest(items: Iterable[object]) -> str:
+    """Starts with a letter, so that no spreadsheet takes it for a number."""
+    hashed = hashlib.sha256()
+    for item in items:
+        hashed.update(f"{item!a}\n".encode())
+    return f"s{hashed.hexdigest()[:15]}"
+
+
+def _code(simulation: Simulation) -> Iterator[str]:
+    operator, source = simulation.operator, simulation.source
+    yield operator.name
+    if not isinstance(source, Operator) and str(source).strip().lower().endswith(".py"):
+        yield read_text(Path(str(source).strip()), MAX_SOURCE_BYTES)
+        return
+    for function in (operator.plan, *(kernel.function for kernel in operator.kernels.values())):
+        try:
+            yield inspect.getsource(function)
+        except (OSError, TypeError):  # typed at a prompt, or not a plain function
+            yield getattr(function, "__qualname__", "")

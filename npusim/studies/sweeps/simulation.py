@@ -1,0 +1,104 @@
+"""The work on one point, the same wherever it runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from npusim.errors import NpusimError
+from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, TILING, Row, cell
+from npusim.lang import Operator
+from npusim.launch.launch import Launch, prepare
+from npusim.launch.operators import OperatorLike, load_operator
+from npusim.launch.result import Result
+from npusim.launch.shapes import format_shapes
+from npusim.platforms import Platform
+from npusim.studies.sweeps.grid import Point
+from npusim.version import __version__
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """What all points of a sweep share. Called with a point, it returns a row for each kernel."""
+
+    source: OperatorLike
+    platforms: Sequence[Platform]
+    kernels: Sequence[str]
+    attrs: Mapping[str, object]
+    warm: bool
+    exact: bool
+
+    @cached_property
+    def operator(self) -> Operator:
+        return load_operator(self.source)
+
+    @cached_property
+    def _digests(self) -> list[str]:
+        return [platform.digest for platform in self.platforms]
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process loads the operator itself, as pickle cannot send the functions of a user's file."""
+        return {name: value for name, value in vars(self).items() if name != "operator"}
+
+    def __call__(self, point: Point) -> list[Row]:
+        try:
+            selected = self._prepare(point, "auto").selected
+        except (Exception, SystemExit) as error:
+            return self.failure(point, describe(error))
+        common = self._common(point)
+        rows = [
+            common | {"kernel": kernel, "vendor_choice": kernel == selected} | self._outcome(point, kernel)
+            for kernel in self.kernels
+        ]
+        if timed := [row for row in rows if "error" not in row]:
+            best = min(timed, key=lambda row: (row["duration_us"], not row["vendor_choice"]))
+            best["winner"] = True
+            for row in timed:
+                row["regret"] = row["duration_us"] / best["duration_us"] - 1 if best["duration_us"] else 0.0
+        return rows
+
+    def failure(self, point: Point, message: str) -> list[Row]:
+        return [self._common(point) | {"error": message}]
+
+    def _prepare(self, point: Point, kernel: str) -> Launch:
+        chip, attrs = self.platforms[point.platform], {**self.attrs, **point.attrs}
+        return prepare(self.operator, chip, point.shapes, point.dtype, kernel, attrs)
+
+    def _common(self, point: Point) -> Row:
+        chip = self.platforms[point.platform]
+        return {
+            "operator": self.operator.name,
+            "platform": chip.name,
+            "dtype": point.dtype,
+            "shape": cell(format_shapes(point.shapes)),
+            "l2": "warm" if self.warm else "cold",
+            "case": cell(point.case),
+            **{ATTRIBUTE + name: cell(value) for name, value in {**self.attrs, **point.attrs}.items()},
+            "vendor_choice": False,
+            "winner": False,
+            "soc": chip.soc,
+            "platform_digest": self._digests[point.platform],
+            "npusim_version": __version__,
+            "format_version": FORMAT_VERSION,
+        }
+
+    def _outcome(self, point: Point, kernel: str) -> Row:
+        try:
+            launch = self._prepare(point, kernel)
+            result = Result(launch, launch.sound_program(), self.warm, self.exact)
+            return {
+                "duration_us": result.duration_us,
+                "bottleneck": result.bottleneck,
+                "confidence": result.confidence,
+                **{f"{pipe}_us": busy for pipe, busy in result.pipes.items()},
+                "l2_hit_rate": cell(result.l2_hit_rate),
+                **{f"{TILING}{name}": cell(value) for name, value in result.tiling.items()},
+                "warnings": " | ".join(result.warnings) or None,
+            }
+        except (Exception, SystemExit) as error:  # one point must not end a sweep of hours
+            return {"error": describe(error)}
+
+
+def describe(error: BaseException) -> str:
+    """An error as one line."""
+    message = str(error) if isinstance(error, NpusimError) else f"{type(error).__name__}: {error}"
+    return " ".join(message.split())

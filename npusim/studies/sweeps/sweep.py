@@ -1,0 +1,184 @@
+"""Running a sweep, and loading one back."""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from npusim.errors import InputError, unknown
+from npusim.formats.sweep_table import Row, SweepTable, check_destination, read_table, write_table
+from npusim.lang import Operator
+from npusim.launch.launch import is_warm
+from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
+from npusim.progress import Progress
+from npusim.studies.pool import Lost, check_jobs, run_in_processes
+from npusim.studies.sweeps import journal
+from npusim.studies.sweeps.cluster import require_dask, run_on_cluster
+from npusim.studies.sweeps.grid import Grid, Platforms, Point, Shapes, build_grid, several
+from npusim.studies.sweeps.identity import digest, identify
+from npusim.studies.sweeps.simulation import Simulation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+def sweep(
+    operator: OperatorLike,
+    *,
+    platform: Platforms,
+    shape: Shapes | None = None,
+    dtype: object = None,
+    cases: str | PathLike[str] | None = None,
+    kernel: str | Iterable[str] | None = None,
+    l2: str = "cold",
+    overrides: Mapping[str, object] | None = None,
+    exact: bool = False,
+    out: str | PathLike[str] | None = None,
+    resume: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **attrs: object,
+) -> "DataFrame":
+    """Simulate every kernel at every point of a grid, and return a row for each point and kernel.
+
+    `platform`, `shape`, `dtype` and `kernel` take one value or a list; `cases` names a file of more points.
+    A point that fails has its cause in the column `error`. With `out`, finished points reach the disk as they
+    come, and `resume` completes an interrupted sweep. `jobs` uses local processes, and `scheduler` a Dask
+    cluster. `progress` is called with the points done and their total. Other keywords are the operator's
+    attributes. What a file of cases had left out is in the table's `attrs["notes"]`.
+    """
+    simulation, grid = plan_sweep(
+        operator, platform, shape, dtype, cases, kernel, l2, attrs, overrides, exact
+    )
+    path = None if out is None else Path(out)
+    frame = run_sweep(simulation, grid.points, path, resume, jobs, scheduler, progress).frame()
+    if grid.notes:
+        frame.attrs["notes"] = grid.notes
+    return frame
+
+
+def load_sweep(path: str | PathLike[str]) -> "DataFrame":
+    """The table that a sweep stored as CSV, JSON or Parquet, or the points so far in its `.partial` file."""
+    file = Path(path)
+    return (
+        SweepTable(journal.read_journal(file)) if file.suffix == journal.SUFFIX else read_table(file)
+    ).frame()
+
+
+def plot_sweep(
+    table: "DataFrame | str | PathLike[str]", path: str | PathLike[str] | None = None, *, x: str | None = None
+) -> "Figure":
+    """Draw each kernel's time from a sweep's table or file, and save it if given a path.
+
+    `x` names a column for the horizontal axis; by default that is whatever the sweep varies.
+    """
+    from npusim.views.sweep import draw_sweep
+
+    return draw_sweep(load_sweep(table) if isinstance(table, str | PathLike) else table, path, x)
+
+
+def plan_sweep(
+    operator: OperatorLike,
+    platform: Platforms,
+    shape: Shapes | None,
+    dtype: object,
+    cases: str | PathLike[str] | None,
+    kernel: str | Iterable[str] | None,
+    l2: str,
+    attrs: Mapping[str, object],
+    overrides: Mapping[str, object] | None,
+    exact: bool,
+) -> tuple[Simulation, Grid]:
+    """Check every option. Nothing is simulated yet."""
+    found = load_operator(operator)
+    kernels, values, warm = _kernels(found, kernel), resolve_attributes(found, attrs), is_warm(l2)
+    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides)
+    return Simulation(operator, grid.platforms, kernels, values, warm, exact), grid
+
+
+def run_sweep(
+    simulation: Simulation,
+    points: Sequence[Point],
+    out: Path | None,
+    resume: bool,
+    jobs: int,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> SweepTable:
+    _check_running(out, resume, jobs, scheduler)
+    identity = identify(simulation, points)
+    stamp = digest(identity.items())
+    if resume and out and out.exists() and not journal.journal_path(out).exists():
+        table = read_table(out)
+        if set(table.columns["sweep_digest"]) - {stamp}:
+            raise InputError(
+                f"cannot resume: {out} holds a sweep of another platform, grid, operator or setting; "
+                "write to another file, or leave out --resume to replace it"
+            )
+        if set(table.columns["point"]) == set(range(len(points))):
+            return table
+
+    with ExitStack() as stack:
+        file, done = None, dict[int, bytes]()
+        if out:
+            file, done = stack.enter_context(
+                journal.open_journal(journal.journal_path(out), identity, resume)
+            )
+        left = [index for index in range(len(points)) if index not in done]
+        report = progress or (lambda *_: None)
+        report(len(done), len(points))
+        with closing(_run(simulation, [points[index] for index in left], jobs, scheduler)) as finished:
+            for position, value in finished:
+                index = left[position]
+                rows = simulation.failure(points[index], value.message) if isinstance(value, Lost) else value
+                done[index] = journal.encode(
+                    index, [row | {"point": index, "sweep_digest": stamp} for row in rows]
+                )
+                if file:
+                    file.write(done[index])
+                    file.flush()
+                report(len(done), len(points))
+        table = SweepTable(journal.decode(done))
+        if out:
+            write_table(table, out)
+    return table
+
+
+def _run(
+    simulation: Simulation, points: Sequence[Point], jobs: int, scheduler: str | None
+) -> Generator[tuple[int, list[Row] | Lost], None, None]:
+    if scheduler is None or not points:
+        return run_in_processes(simulation, points, jobs)
+    return run_on_cluster(replace(simulation, source=simulation.operator), points, scheduler)
+
+
+def _check_running(out: Path | None, resume: bool, jobs: int, scheduler: str | None) -> None:
+    check_jobs(jobs)
+    if scheduler is not None:
+        if not isinstance(scheduler, str) or not scheduler.strip():
+            raise InputError(f"the scheduler is an address such as tcp://127.0.0.1:8786, not {scheduler!r}")
+        if jobs > 1:
+            raise InputError("jobs and scheduler exclude each other; a cluster uses all of its workers")
+        require_dask()
+    if out:
+        check_destination(out)
+    elif resume:
+        raise InputError("resume needs out, the file of the sweep to complete")
+
+
+def _kernels(operator: Operator, wanted: str | Iterable[str] | None) -> list[str]:
+    """The kernels that the user names, or all but the candidates."""
+    names = {name.lower(): name for name in operator.kernels}
+    chosen = [str(name).strip().lower() for name in several(wanted)]
+    for name in chosen:
+        if name not in names:
+            raise unknown("kernel", name, operator.kernels)
+    if chosen:
+        return list(dict.fromkeys(names[name] for name in chosen))
+    return [name for name, kernel in operator.kernels.items() if not kernel.candidate] or list(
+        operator.kernels
+    )

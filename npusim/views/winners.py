@@ -1,0 +1,105 @@
+"""The table that `npusim sweep` prints: a line for each stretch of points with the same outcome.
+
+    Platform  Dtype    Shapes                    Points  Vendor's choice  Winner  Worst regret
+    a2        float32  100000x16 to 100000x96         6  dense            dense           0.0%
+    a2        float32  100000x112 to 100000x192       6  dense            sparse         61.2%
+
+Regret is how much longer the vendor's choice takes than the winner.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from npusim.formats.sweep_table import SweepTable
+from npusim.views.text import table
+
+MOST_LINES = 40
+_MOST_REMARKS = 5
+
+
+class _Outcome(NamedTuple):
+    platform: str
+    dtype: str
+    choice: str
+    winner: str
+    confidence: str
+    shape: str
+    regret: float | None
+    best_us: float
+
+
+def winners(results: SweepTable) -> str:
+    outcomes = list(_outcomes(results))
+    groups = [list(group) for _, group in groupby(outcomes, key=lambda outcome: outcome[:5])]
+    adjacent = len(groups) <= MOST_LINES
+    if not adjacent:
+        merged: dict[tuple[object, ...], list[_Outcome]] = {}
+        for outcome in outcomes:
+            merged.setdefault(outcome[:5], []).append(outcome)
+        order = {name: place for place, name in enumerate(dict.fromkeys(results.columns["platform"]))}
+        groups = sorted(merged.values(), key=lambda group: (order[group[0].platform], *group[0][1:5]))
+    header = (
+        *(
+            "Platform",
+            "Dtype",
+            "Shapes" if adjacent else "Worst shape",
+            "Points",
+            "Vendor's choice",
+            "Winner",
+        ),
+        *("Winner's us", "Worst regret", "Confidence"),
+    )
+    lines = [table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), "lllrllrr")]
+    if len(groups) > MOST_LINES:
+        lines.append(f"... and {len(groups) - MOST_LINES:,} more lines")
+    return "\n".join(lines)
+
+
+def remarks(results: SweepTable, column: str) -> list[str]:
+    """The commonest warnings or errors, with the number of points that have each."""
+    pairs = dict.fromkeys(zip(results.columns["point"], results.columns[column], strict=True))
+    counts = Counter(text for _, text in pairs if text)
+    lines = [f"{points(count)}: {text}" for text, count in counts.most_common(_MOST_REMARKS)]
+    rest = len(counts) - len(lines)
+    return [*lines, f"{rest:,} more in the column {column}"] if rest else lines
+
+
+def points(count: int) -> str:
+    return f"{count:,} point{'' if count == 1 else 's'}"
+
+
+def _outcomes(results: SweepTable) -> Iterator[_Outcome]:
+    for _, group in groupby(results, key=itemgetter("point")):
+        rows = list(group)
+        best = next((row for row in rows if row["winner"]), None)
+        choice = next((row for row in rows if row["vendor_choice"]), {"kernel": "not run", "regret": None})
+        if best:
+            levels = [row["confidence"] for row in rows if row["confidence"]]
+            yield _Outcome(
+                *(best["platform"], best["dtype"], choice["kernel"], best["kernel"]),
+                max(levels, key=["calibrated", "extrapolated", "uncalibrated"].index),
+                *(best["shape"] or "scalar", choice["regret"], best["duration_us"]),
+            )
+
+
+def _line(group: list[_Outcome], adjacent: bool) -> tuple[object, ...]:
+    first, worst = group[0], max(group, key=lambda outcome: outcome.regret or 0)
+    shapes = " to ".join(dict.fromkeys([first.shape, group[-1].shape])) if adjacent else worst.shape
+    times = [outcome.best_us for outcome in group]
+    span = " to ".join(dict.fromkeys(f"{time:,.1f}" for time in (min(times), max(times))))
+    regret = "" if worst.regret is None else f"{worst.regret:.1%}"
+    count = f"{len(group):,}"
+    return (
+        first.platform,
+        first.dtype,
+        shapes,
+        count,
+        first.choice,
+        first.winner,
+        span,
+        regret,
+        first.confidence,
+    )
