@@ -1,130 +1,62 @@
-"""The engine's trace as a table: a row for each stretch of work or stall."""
+"""A launch as a table: a row for each stretch of work or stall."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from npusim.program import instructions as isa
-from npusim.program.instructions import PIPE_NAMES, Instruction, Pipe
-from npusim.program.memory import Buffer
-from npusim.timing.core import CopyDetail, Row
+from npusim.analysis.activity import Activity
+from npusim.analysis.intervals import gaps
+from npusim.analysis.tiles import NO_TILE, follow_tiles, ub_buffer
+from npusim.dtypes import Array
+from npusim.program.instructions import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
-from npusim.timing.engine import Timing, Trace
-from npusim.timing.ops import COPY, DRAIN, GM, QUEUE_FULL, WAIT, WORK
 
-COLUMNS = ("core", "pipe", "kind", "name", "start_us", "end_us", "tile", "buffer", "bytes", "line")
-
-_NAMES: dict[type, str] = {
-    isa.Load: "get_value",
-    isa.Store: "set_value",
-    isa.Atomic: "atomic",
-    isa.Preload: "preload",
-    isa.Clean: "clean",
-    isa.DataBarrier: "data_barrier",
-    isa.Arithmetic: "arithmetic",
-    isa.FetchTiling: "fetch_tiling",
-}
+_DISPATCH = -1
+"""In place of an operation's number. The tables by operation have a last entry for it."""
 
 
-def work_name(instruction: Instruction) -> str:
-    if isinstance(instruction, isa.Copy):
-        return "copy_in" if instruction.pipe is Pipe.MTE2 else "copy_out"
-    return (
-        instruction.name if isinstance(instruction, isa.Vector) else _NAMES.get(type(instruction), "dispatch")
-    )
+def _stretches(activity: Activity) -> Iterator[Array]:
+    """Rows of core, pipe, whether it is work, operation, start, end, tile and memory time."""
+    for core, (lanes, timing) in enumerate(zip(activity.cores, activity.timing.cores, strict=True)):
+        tiles, _ = follow_tiles(activity, core)
+        start, end = gaps(lanes[0].start, lanes[0].end, timing.start_ps, timing.end_ps)
+        parts = [np.broadcast_arrays(core, 0, True, _DISPATCH, start, end, NO_TILE, 0)]
+        for pipe, lane in enumerate(lanes):
+            start = np.where(lane.is_work, lane.start, lane.stall_start)
+            columns = (lane.is_work, lane.operation, start, lane.end, tiles[pipe], lane.memory)
+            parts.append(np.broadcast_arrays(core, pipe, *(column[lane.end > start] for column in columns)))
+        table = np.concatenate([np.column_stack(part) for part in parts])
+        yield table[np.argsort(table[:, 4], kind="stable")]
 
 
-def stall_cause(row: Row) -> str:
-    instruction = row.instruction
-    if row.kind == QUEUE_FULL:
-        return f"{PIPE_NAMES[row.link]} queue full"
-    if isinstance(instruction, isa.Flag):
-        return f"wait for {PIPE_NAMES[instruction.src]}"
-    if isinstance(instruction, isa.Mutex):
-        return "wait for mutex"
-    if isinstance(instruction, isa.CrossCore):
-        return "wait for other cores"
-    return "wait for tiling" if isinstance(instruction, isa.FetchTiling) else "barrier"
-
-
-def rows_by_core(trace: Trace) -> dict[int, list[Row]]:
-    """Each core's rows in program order."""
-    cores: defaultdict[int, list[Row]] = defaultdict(list)
-    for row in trace.rows:
-        cores[row.core].append(row)
-    return {
-        core: sorted(cores[core], key=lambda row: (row.dispatched_ps, row.pipe == 0))
-        for core in sorted(cores)
-    }
-
-
-class Tiles:
-    """Numbers the tiles of one core by following the data: each fill of an input starts one."""
-
-    def __init__(self) -> None:
-        self._held: dict[Buffer, int] = {}
-        self._started: Counter[str] = Counter()
-        self._filling: dict[Buffer, set[isa.Line]] = {}
-
-    def follow(self, instruction: Instruction) -> tuple[int | None, Buffer | None]:
-        """The tile that the next instruction in program order works on, and its UB buffer."""
-        touched = [
-            (region.buffer, write)
-            for _, region, write in isa.accesses(instruction)
-            if region.buffer.space == "UB"
-        ]
-        if not touched:
-            return None, None
-        buffer = touched[-1][0]
-        if isinstance(instruction, isa.Copy) and instruction.pipe is Pipe.MTE2:
-            lines = self._filling.get(buffer)
-            if lines is None or instruction.line in lines:  # a second copy from elsewhere is the tile's tail
-                lines = self._filling[buffer] = set()
-                self._held[buffer] = self._started[buffer.name]
-                self._started[buffer.name] += 1
-            lines.add(instruction.line)
-            return self._held[buffer], buffer
-        sources = [source for source, write in touched if not write] or [buffer]
-        tile = max((self._held[source] for source in sources if source in self._held), default=None)
-        for other, write in touched:
-            self._filling.pop(other, None)
-            if write and tile is not None:
-                self._held[other] = tile
-        return tile, buffer
-
-
-def _records(core: int, rows: Sequence[Row], start_ps: int, end_ps: int) -> Iterator[tuple[object, ...]]:
-    tiles, scalar_ps = Tiles(), start_ps
-    for row in rows:
-        tile = buffer = moved = None
-        if row.kind in (COPY, WORK, GM):
-            kind, name = "work", work_name(row.instruction)
-            tile, buffer = tiles.follow(row.instruction)
-            moved = row.link.bytes if isinstance(row.link, CopyDetail) else None
-        elif row.kind in (WAIT, DRAIN, QUEUE_FULL):
-            kind, name = "stall", stall_cause(row)
-        else:
-            continue
-        if row.end_ps == row.start_ps:
-            continue
-        if row.pipe == 0:
-            if row.start_ps > scalar_ps:
-                yield core, "scalar", "work", "dispatch", scalar_ps, row.start_ps, None, None, None, None
-            scalar_ps = row.end_ps
-        place = (tile, buffer and str(buffer), moved, str(row.instruction.line))
-        yield core, PIPE_NAMES[row.pipe], kind, name, row.start_ps, row.end_ps, *place
-    if end_ps > scalar_ps:
-        yield core, "scalar", "work", "dispatch", scalar_ps, end_ps, None, None, None, None
-
-
-def timeline_frame(trace: Trace, timing: Timing) -> pd.DataFrame:
+def timeline_frame(activity: Activity) -> pd.DataFrame:
     """Times count from the launch. `kind` is `work` or `stall`, and a stall's `name` is its cause."""
-    records = [
-        record
-        for core, rows in rows_by_core(trace).items()
-        for record in _records(core, rows, timing.cores[core].start_ps, timing.cores[core].end_ps)
-    ]
-    frame = pd.DataFrame.from_records(records, columns=COLUMNS).astype({"tile": "Int64", "bytes": "Int64"})
-    frame[["start_us", "end_us"]] = frame[["start_us", "end_us"]].astype(float) / PS_PER_US
-    return frame.sort_values(["core", "start_us"], kind="stable", ignore_index=True)
+    table = np.concatenate([np.empty((0, 8), np.int64), *_stretches(activity)])
+    core, pipe, is_work, number, start, end, tile, memory = table.T
+
+    def texts(values: list[str | None], index: Array) -> Array:
+        return np.array(values, dtype=object)[index]
+
+    operations = activity.operations
+    buffers = [ub_buffer(operation.instruction) for operation in operations]
+    moved = np.array([*(-1 if operation.bytes is None else operation.bytes for operation in operations), -1])
+    return pd.DataFrame(
+        {
+            "core": core.copy(),
+            "pipe": texts([*PIPE_NAMES], pipe),
+            "kind": texts(["stall", "work"], is_work),
+            "name": texts([*(operation.name for operation in operations), "dispatch"], number),
+            "start_us": start / PS_PER_US,
+            "end_us": end / PS_PER_US,
+            "tile": pd.arrays.IntegerArray(tile.copy(), tile == NO_TILE),
+            "buffer": texts(
+                [*(str(buffer) if buffer else None for buffer in buffers), None],
+                np.where(is_work, number, _DISPATCH),
+            ),
+            "bytes": pd.arrays.IntegerArray(moved[number], moved[number] < 0),
+            "line": texts([*(str(operation.instruction.line) for operation in operations), None], number),
+            "memory_us": memory / PS_PER_US,
+        },
+        copy=False,
+    )

@@ -1,11 +1,12 @@
 """What a simulated launch tells its user."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from npusim.errors import unknown
-from npusim.launch.launch import Launch
+from npusim.launch.launch import Launch, prepare
 from npusim.launch.shapes import format_shapes
 from npusim.platforms import Confidence
 from npusim.program.instructions import PIPE_NAMES
@@ -18,6 +19,9 @@ from npusim.timing.reliance import assumed_costs, parameters_used
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+    from npusim.analysis.activity import Activity
+    from npusim.analysis.explanation import Explanation
 
 FORMAT_VERSION = 1
 
@@ -39,7 +43,7 @@ class Result:
         self.kernel: str = launch.kernel_name
         self.selected_kernel: str = launch.selected
         self.tiling: dict[str, Any] = launch.tiling
-        self.warnings: list[str] = list(launch.plan.warnings)
+        self.warnings: list[str] = [*launch.plan.warnings, *program.warnings]
         self.duration_us: float = self._timing.duration_ps / PS_PER_US
 
     @property
@@ -115,35 +119,66 @@ class Result:
         return trace
 
     @cached_property
+    def _activity(self) -> "Activity":
+        """The trace in a small fraction of its memory, without the operations that took no time."""
+        from npusim.analysis.activity import record_activity
+
+        return record_activity(self._program, self._hardware, warm=self._warm, exact=self._exact)
+
+    @cached_property
     def timeline(self) -> "DataFrame":
         """A row for each stretch of work or stall on each pipe of each core."""
         from npusim.analysis.timeline import timeline_frame
 
-        return timeline_frame(self._trace, self._timing)
+        return timeline_frame(self._activity)
 
-    def plot(self, path: str | PathLike[str] | None = None, *, core: int | None = None) -> "Figure":
-        """Draw a lane for each pipe of one core, and save it if given a path."""
-        from npusim.views.timeline import plot_timeline
+    @cached_property
+    def explanation(self) -> "Explanation":
+        """The critical path, each pipe's time by cause, the lower bound and the balance of the cores."""
+        from npusim.analysis.explanation import explain
 
-        return plot_timeline(self, path, core=core)
+        bounds_us = self.lower_bounds_us
+        return explain(self._activity, bounds_us)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `npusim run --json` prints."""
+    def plot(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        view: str = "timeline",
+        core: int | None = None,
+        window_us: tuple[float, float] | None = None,
+        beside: "str | Result | Iterable[str | Result]" = (),
+    ) -> "Figure":
+        """Draw the launch, and save it as PNG, SVG or PDF if given a path.
+
+        `view` is `timeline` (one core, by default the last to end), `cores` or `bandwidth`. `window_us` zooms
+        in on a start and an end. `beside` adds other results, or other kernels by name, on one time axis.
+        """
+        from npusim.views.timeline import plot_timelines
+
+        others = beside if isinstance(beside, Iterable) and not isinstance(beside, str) else [beside]
+        results = [self, *(self._with_kernel(other) if isinstance(other, str) else other for other in others)]
+        return plot_timelines(results, path, view=view, core=core, window_us=window_us)
+
+    def _with_kernel(self, kernel: str) -> "Result":
+        operator, platform, call = self._launch.operator, self._launch.platform, self._launch.call
+        launch = prepare(operator, platform, call.shapes, call.dtype.name, kernel, call.attrs)
+        return Result(launch, launch.sound_program(), self._warm, self._exact)
+
+    def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
+        """The object that `npusim run --json` prints. `explain` adds the explanation."""
         names = (
             *("operator", "platform", "soc", "shape", "dtype", "attrs", "l2", "kernel", "selected_kernel"),
-            *(
-                "duration_us",
-                "confidence",
-                "borrowed",
-                "bottleneck",
-                "warnings",
-                "tiling",
-                "pipes",
-                "traffic",
-            ),
-            "l2_hit_rate",
+            *("duration_us", "confidence", "borrowed", "bottleneck", "warnings", "tiling"),
+            *("pipes", "traffic", "l2_hit_rate"),
         )
-        return {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
+        fields = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
+        return fields | ({"explanation": self.explanation.to_dict()} if explain else {})
+
+    def _repr_html_(self) -> str:
+        from npusim.views.notebook import result_html
+
+        return result_html(self)
 
     def __repr__(self) -> str:
         return (

@@ -1,7 +1,15 @@
 """The summary that `npusim run` prints."""
 
+import textwrap
+
+from npusim.analysis.activity import instruction_count
+from npusim.analysis.explanation import imbalance
 from npusim.launch.result import Result
+from npusim.views.explanation import EMPTY, WIDTH, limits, tables
 from npusim.views.text import size, table
+
+_QUICK_INSTRUCTIONS = 20_000
+"""A launch of up to this many instructions is simulated a second time, to explain it, without being asked."""
 
 _CONFIDENCE = {
     "calibrated": "fitted to published runs of this chip",
@@ -10,12 +18,16 @@ _CONFIDENCE = {
 }
 
 
-def run_summary(result: Result) -> str:
+def run_title(result: Result) -> str:
     attrs = "".join(f", {name}={value}" for name, value in result.attrs.items())
     chip = result.platform if result.platform == result.soc else f"{result.platform} ({result.soc})"
-    title = f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2"
+    return f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2"
+
+
+def summary_rows(result: Result) -> list[tuple[str, str]]:
+    """Labels and values, or none for an empty tensor."""
     if not result.tiling["cores"]:
-        return f"{title}\nThe tensor is empty, so nothing is launched."
+        return []
     forced = (
         ""
         if result.kernel == result.selected_kernel
@@ -26,7 +38,7 @@ def run_summary(result: Result) -> str:
     why = _CONFIDENCE[result.confidence]
     if result.confidence == "extrapolated" and result.borrowed:
         why = f"leans on {', '.join(result.borrowed)}"
-    rows = [
+    return [
         ("Kernel", f"{result.kernel} (tiling key {result.tiling['key']}{forced})"),
         ("Tiling", fields),
         ("Duration", f"{result.duration_us:,.2f} us, simulated"),
@@ -45,4 +57,33 @@ def run_summary(result: Result) -> str:
         ("Confidence", f"{result.confidence}: {why}"),
         *(("Warning", warning) for warning in result.warnings),
     ]
-    return f"{title}\n\n{table(('', ''), rows)}"
+
+
+def is_quick_to_explain(result: Result) -> bool:
+    return instruction_count(result._program) <= _QUICK_INSTRUCTIONS
+
+
+def untraced_sentence(result: Result) -> str:
+    """As much of the explanation as needs no second simulation."""
+    bound_by, bound_us = max(result.lower_bounds_us.items(), key=lambda bound: bound[1])
+    return f"T{limits(result.duration_us, bound_us, bound_by, imbalance(result._timing))[1:]}"
+
+
+def run_summary(result: Result, *, explain: bool = False) -> str:
+    """The figures and a sentence on why. `explain` adds the tables behind the sentence."""
+    rows = summary_rows(result)
+    if not rows:
+        return f"{run_title(result)}\n{EMPTY}"
+    sentence = (
+        result.explanation.sentence if explain or is_quick_to_explain(result) else untraced_sentence(result)
+    )
+    details = [table(*each) for each in tables(result.explanation)] if explain else []
+    hint = "" if explain else " Add --explain for the critical path and the stalls."
+    return "\n\n".join(
+        [
+            run_title(result),
+            table(("", ""), rows),
+            textwrap.fill(sentence + hint, WIDTH, break_on_hyphens=False),
+            *details,
+        ]
+    )

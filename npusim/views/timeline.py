@@ -1,38 +1,157 @@
-"""A lane for each pipe of one core."""
+"""Pictures of launches over time: the panels of each, one above the other on one time axis."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend_handler import HandlerTuple
 
+from npusim.analysis.activity import last_core
+from npusim.errors import InputError, unknown
 from npusim.launch.result import Result
-from npusim.program.instructions import PIPE_NAMES
+from npusim.timing.costs import PS_PER_US
 from npusim.views import style
+from npusim.views.bandwidth import bandwidth_panels
+from npusim.views.cores import core_panels
+from npusim.views.explanation import EMPTY
+from npusim.views.lanes import lanes_panel, overview_panel, readable_window
+from npusim.views.panels import FIGURE_INCHES, Legend, Panel, Window
+
+VIEWS = ("timeline", "cores", "bandwidth")
+MAX_RESULTS = 12
+_LEAST_WINDOW_US = 0.001
 
 
-def plot_timeline(result: Result, path: style.PathLikeOrNone = None, *, core: int | None = None) -> Figure:
-    return plot_timelines([result], path, core=core)
+class _Row(NamedTuple):
+    title: str
+    note: str
+    panel: Panel
+    window: Window
 
 
 def plot_timelines(
     results: Sequence[Result] | Mapping[str, Result],
     path: style.PathLikeOrNone = None,
     *,
+    view: str = "timeline",
     core: int | None = None,
     window_us: tuple[float, float] | None = None,
 ) -> Figure:
-    """Draw one core of each result, one above the other on one time axis. A mapping's keys are titles."""
-    named = list(results.items()) if isinstance(results, Mapping) else [(r.kernel, r) for r in results]
-    figure = style.new_figure(11, 2.2 * len(named) + 0.5)
-    panels = figure.subplots(len(named), sharex=True, squeeze=False)[:, 0]
-    for axes, (title, result) in zip(panels, named, strict=True):
-        rows = result.timeline.query(f"core == {core or 0} and kind == 'work'")
-        for lane, pipe in enumerate(PIPE_NAMES):
-            bars = rows[rows["pipe"] == pipe]
-            colours = [style.MUTED if tile < 0 else style.PALETTE[tile % 4] for tile in bars.tile.fillna(-1)]
-            spans = list(zip(bars.start_us, bars.end_us - bars.start_us, strict=True))
-            axes.broken_barh(spans, (lane - 0.35, 0.7), facecolors=colours)
-        style.tidy(axes, grid="x").set_yticks(range(4), PIPE_NAMES)
-        axes.set(ylim=(3.5, -0.5), xlim=window_us)
-        axes.set_title(style.literal(f"{title}: {result.duration_us:.2f} µs, simulated"), loc="left")
-    panels[-1].set_xlabel("Time since launch (µs)")
-    return style.save(figure, path)
+    """Draw results as `Result.plot` does. The keys of a mapping are their titles."""
+    if path is not None:
+        style.require_picture_path(path)
+    runs = list(results.values() if isinstance(results, Mapping) else results)
+    _check(runs, view, core)
+    heading, titles = _titles(runs)
+    whole = Window(0, 1.01 * max(run._timing.duration_ps for run in runs) or PS_PER_US)
+    window = whole if window_us is None else _window(window_us, max(run.duration_us for run in runs))
+    rows = []
+    for run, title in zip(runs, results if isinstance(results, Mapping) else titles, strict=True):
+        shown = last_core(run._timing) if core is None else int(core)
+        caption = f"{title}: {run.duration_us:,.2f} µs simulated, {run.confidence}"
+        note = f"core {shown} of {run.tiling['cores']}" + (", the last to end" if core is None else "")
+        if not run.tiling["cores"]:
+            rows.append(_Row(f"{title}", "", Panel(0.6, _draw_empty), window))
+        elif view != "timeline":
+            panels = (core_panels if view == "cores" else bandwidth_panels)(run._activity, window)
+            rows += [_Row("" if index else caption, "", panel, window) for index, panel in enumerate(panels)]
+        elif len(runs) == 1 and (
+            zoom := readable_window(run._activity, shown) if window_us is None else window
+        ):
+            rows.append(_Row(caption, note, overview_panel(run._activity, shown, whole, zoom), whole))
+            rows.append(_Row("", "", lanes_panel(run._activity, shown, zoom), zoom))
+        else:
+            rows.append(_Row(caption, note, lanes_panel(run._activity, shown, window), window))
+    return style.save(_compose(heading, rows), path)
+
+
+def _check(runs: Sequence[object], view: str, core: object) -> None:
+    if view not in VIEWS:
+        raise unknown("view", view, VIEWS)
+    if not 1 <= len(runs) <= MAX_RESULTS:
+        raise InputError(f"a picture holds 1 to {MAX_RESULTS} results, not {len(runs)}")
+    if core is not None and view != "timeline":
+        raise InputError(f"the {view} view covers all cores; only the timeline view takes a core")
+    for run in runs:
+        if not isinstance(run, Result):
+            raise InputError(f"beside takes results and names of kernels, not {type(run).__name__}")
+        cores = run.tiling["cores"]
+        if core is not None and cores and not (isinstance(core, Integral) and 0 <= int(core) < cores):
+            raise InputError(f"the {run.kernel} kernel runs on cores 0 to {cores - 1}, not on core {core!r}")
+
+
+def _window(window_us: tuple[float, float], duration_us: float) -> Window:
+    try:
+        start, end = map(float, () if isinstance(window_us, str) else window_us)
+    except (TypeError, ValueError):
+        raise InputError(f"a window is a start and an end in microseconds, not {window_us!r}") from None
+    if start >= duration_us > 0:
+        raise InputError(f"the window starts at {start:g} us, but the launch ends at {duration_us:.2f} us")
+    if not (start >= 0 and end - start >= _LEAST_WINDOW_US):
+        raise InputError(
+            f"a window starts at 0 or later and lasts at least {_LEAST_WINDOW_US} us, unlike {start:g} to {end:g}"
+        )
+    return Window(start * PS_PER_US, min(end, 1.01 * duration_us or start + 1) * PS_PER_US)
+
+
+def _titles(runs: Sequence[Result]) -> tuple[str, list[str]]:
+    """What all the runs share, and what sets each apart."""
+    facts = [
+        [
+            *(run.operator, f"on {run.platform}", run.dtype, run.shape),
+            *(f"{name}={value}" for name, value in run.attrs.items()),
+            f"{run.l2} L2",
+        ]
+        for run in runs
+    ]
+    shared = [fact for fact in facts[0] if all(fact in each for each in facts)]
+    titles = [
+        ", ".join([f"{run.kernel} kernel", *(fact for fact in each if fact not in shared)])
+        for run, each in zip(runs, facts, strict=True)
+    ]
+    return ", ".join(shared).replace(", on ", " on ", 1), titles
+
+
+def _draw_empty(axes: Axes) -> Legend:
+    axes.text(0.5, 0.5, EMPTY, transform=axes.transAxes, ha="center", va="center", color=style.MUTED)
+    axes.set_yticks([])
+    axes.grid(False)
+    return {}
+
+
+def _compose(heading: str, rows: Sequence[_Row]) -> Figure:
+    ends_axis = [row is rows[-1] or row.window != rows[index + 1].window for index, row in enumerate(rows)]
+    inches = sum(row.panel.inches + (0.4 if row.title else 0.12) for row in rows) + 0.45 * sum(ends_axis)
+    figure = style.new_figure(FIGURE_INCHES, inches + 0.6)
+    grid = figure.add_gridspec(len(rows), height_ratios=[row.panel.inches for row in rows])
+    legend: Legend = {}
+    shared: dict[Window, Axes] = {}
+    for index, (title, note, panel, window) in enumerate(rows):
+        axes = style.tidy(figure.add_subplot(grid[index], sharex=shared.get(window)), grid="x")
+        shared.setdefault(window, axes)
+        legend = panel.draw(axes) | legend
+        axes.set_xlim(window.limits_us)
+        axes.xaxis.set_major_formatter("{x:,.12g}")
+        axes.set_title(style.literal(title, 100), loc="left", size=10, color=style.INK)
+        axes.set_title(note, loc="right", size=9, color=style.MUTED)
+        axes.tick_params(labelbottom=ends_axis[index])
+        if ends_axis[index]:
+            axes.set_xlabel("Time since launch (µs)")
+    figure.suptitle(style.literal(heading, 110), x=0.006, ha="left", size=11, weight="bold", color=style.INK)
+    if legend:
+        labels = sorted(legend, key=lambda label: not isinstance(legend[label], tuple))
+        handles: list[Any] = [legend[label] for label in labels]
+        figure.legend(
+            handles,
+            labels,
+            loc="outside lower center",
+            ncols=len(labels) if len(labels) < 10 else 5,
+            frameon=False,
+            fontsize=8,
+            columnspacing=1.3,
+            handletextpad=0.5,
+            handler_map={tuple: HandlerTuple(ndivide=None, pad=0)},
+        )
+    return figure

@@ -1,0 +1,204 @@
+"""What every pipe did in a launch, packed into arrays: a long run has millions of operations."""
+
+from array import array
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from npusim.analysis.links import Signals
+from npusim.dtypes import Array
+from npusim.errors import InputError
+from npusim.platforms import Hardware
+from npusim.program import instructions as isa
+from npusim.program.instructions import PIPE_NAMES, Instruction, Pipe
+from npusim.program.program import Program, count_instructions
+from npusim.timing.core import Row
+from npusim.timing.costs import Costs
+from npusim.timing.engine import Timing, Trace, time_program
+from npusim.timing.memory import Service
+from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
+
+MAX_INSTRUCTIONS = 20_000_000
+PIPES = len(PIPE_NAMES)
+NO_SOURCE = -1
+
+_WORK_NAMES: dict[type, str] = {
+    isa.Load: "get_value",
+    isa.Store: "set_value",
+    isa.Atomic: "atomic",
+    isa.Preload: "preload",
+    isa.Clean: "clean",
+    isa.DataBarrier: "data_barrier",
+    isa.Arithmetic: "arithmetic",
+    isa.FetchTiling: "fetch_tiling",
+}
+
+
+class Operation(NamedTuple):
+    """What the repeats of some work or of a stall have in common. A stall's name is its cause."""
+
+    name: str
+    instruction: Instruction
+    bytes: int | None
+
+
+class Lane(NamedTuple):
+    """The work and the stalls of one pipe of one core, in order of their starts. Times are picoseconds."""
+
+    operation: Array  # an index into `Activity.operations`
+    dispatched: Array
+    start: Array
+    end: Array
+    handover: Array  # when work let its pipe go on, or when the signal that ended a stall was sent
+    memory: Array  # how much of the work was waiting for memory
+    source: Array  # the lane that a stall waited for, as core * PIPES + pipe
+
+    @property
+    def is_work(self) -> Array:
+        return np.asarray(self.source == NO_SOURCE)
+
+    @property
+    def work_done(self) -> Array:
+        """When all the work up to and including each row is complete."""
+        return np.maximum.accumulate(np.where(self.is_work, self.end, 0))
+
+    @property
+    def stall_start(self) -> Array:
+        """A wait stalls its pipe only once the copies before it have ended."""
+        return np.asarray(np.clip(self.work_done, self.start, self.end))
+
+
+class Served(NamedTuple):
+    """The requests that L2 or HBM served, one after another."""
+
+    start: Array
+    end: Array
+    read_bytes: Array
+    written_bytes: Array
+
+
+@dataclass(frozen=True)
+class Activity:
+    hardware: Hardware
+    timing: Timing
+    operations: list[Operation]
+    cores: list[list[Lane]]
+    served: dict[str, Served]
+
+
+def last_core(timing: Timing) -> int:
+    """The core that ends last."""
+    return max(range(len(timing.cores)), key=lambda core: timing.cores[core].end_ps, default=0)
+
+
+def instruction_count(program: Program) -> int:
+    return sum(count_instructions(core.body) for core in program.cores)
+
+
+def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: bool) -> Activity:
+    """Simulate a launch, and keep every operation that took time."""
+    if (count := instruction_count(program)) > MAX_INSTRUCTIONS:
+        raise InputError(
+            f"the launch executes {count:,} instructions, and a timeline or an explanation holds at most "
+            f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
+        )
+    rows, services = _PackedRows(len(program.cores), Costs(hardware)), _PackedServices()
+    timing = time_program(program, hardware, warm=warm, exact=exact, trace=Trace(rows, services))
+    rows.close(timing)
+    lanes = [Lane(*np.frombuffer(lane, np.int64).reshape(-1, len(Lane._fields)).T) for lane in rows.lanes]
+    served = {
+        resource: Served(*np.frombuffer(packed, np.float64).reshape(-1, len(Served._fields)).T)
+        for resource, packed in services.packed.items()
+    }
+    cores = [lanes[first : first + PIPES] for first in range(0, len(lanes), PIPES)]
+    return Activity(hardware, timing, rows.operations, cores, served)
+
+
+def work_name(instruction: Instruction) -> str:
+    if isinstance(instruction, isa.Copy):
+        return "copy_in" if instruction.pipe is Pipe.MTE2 else "copy_out"
+    if isinstance(instruction, isa.Vector):
+        return instruction.name
+    return _WORK_NAMES.get(type(instruction), "dispatch")
+
+
+def stall_cause(row: Row) -> str:
+    instruction = row.instruction
+    if row.kind == QUEUE_FULL:
+        return f"{PIPE_NAMES[row.link]} queue full"
+    if isinstance(instruction, isa.Flag):
+        return f"wait for {PIPE_NAMES[instruction.src]}"
+    if isinstance(instruction, isa.Mutex):
+        return "wait for mutex"
+    if isinstance(instruction, isa.CrossCore):
+        return "wait for other cores"
+    if isinstance(instruction, isa.FetchTiling):
+        return "wait for tiling"
+    return "barrier" if instruction.line.number else "wait at exit"
+
+
+class _PackedRows(list[Row]):
+    """Stands in for the list of a trace, and packs each row as it comes."""
+
+    def __init__(self, cores: int, costs: Costs) -> None:
+        self.lanes = [array("q") for _ in range(cores * PIPES)]
+        self.operations: list[Operation] = []
+        self._costs = costs
+        self._numbers: dict[tuple[int, int, int | None], int] = {}
+        self._signals = Signals()
+        self._last_waits: dict[int, Row] = {}  # a core's program ends with a wait for its pipes
+
+    def append(self, row: Row) -> None:
+        core, pipe, kind, instruction, dispatched, start, end, link = row
+        if kind in (SET, ARRIVE):
+            self._signals.send(row)
+            return
+        handover, memory, source, moved = end, 0, NO_SOURCE, None
+        if kind == WAIT:
+            sender = self._signals.take(row)
+            handover, source = sender.end_ps, sender.core * PIPES + sender.pipe
+            if not pipe:
+                self._last_waits[core] = row
+        elif kind == COPY:
+            handover, memory, moved = link.released_ps, link.queued_ps, link.bytes
+        elif kind == QUEUE_FULL:
+            source = core * PIPES + link
+        elif kind == GM:
+            memory = max(end - start - self._issue_ps(row), 0)
+        elif kind != WORK:  # a barrier on one pipe lasts only as long as the work that it waits for
+            return
+        if end == start:
+            return
+        key = (id(instruction), kind, link if kind == QUEUE_FULL else moved)
+        number = self._numbers.get(key)
+        if number is None:
+            number = self._numbers[key] = len(self.operations)
+            name = work_name(instruction) if source == NO_SOURCE else stall_cause(row)
+            self.operations.append(Operation(name, instruction, moved))
+        self.lanes[core * PIPES + pipe].fromlist([number, dispatched, start, end, handover, memory, source])
+
+    def close(self, timing: Timing) -> None:
+        """A core ends only when the stores and preloads that it posted are complete."""
+        for core, wait in self._last_waits.items():
+            start, end = wait.end_ps, timing.cores[core].end_ps
+            if end > start:
+                packed = [len(self.operations), start, start, end, end, end - start, NO_SOURCE]
+                self.lanes[core * PIPES].fromlist(packed)
+                self.operations.append(Operation("posted_accesses", wait.instruction, None))
+
+    def _issue_ps(self, row: Row) -> int:
+        """What a scalar operation on GM would take if it never had to wait for a line."""
+        if isinstance(row.instruction, isa.ScalarAccess):
+            count = row.link.bytes // row.instruction.dtype.itemsize
+            return self._costs.cycles(count * self._costs.hardware.scalar.gm_access_cycles)
+        is_barrier = isinstance(row.instruction, isa.DataBarrier)
+        return self._costs.dispatch_ps if is_barrier else row.end_ps - row.start_ps
+
+
+class _PackedServices(list[Service]):
+    def __init__(self) -> None:
+        self.packed = {"l2": array("d"), "hbm": array("d")}
+
+    def append(self, service: Service) -> None:
+        self.packed[service[0]].extend(service[1:])

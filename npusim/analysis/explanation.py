@@ -1,0 +1,122 @@
+"""Why a launch takes as long as it does."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from npusim.analysis.activity import Activity, last_core
+from npusim.analysis.critical_path import walk_back
+from npusim.analysis.intervals import busy, covered
+from npusim.program.instructions import PIPE_NAMES, Line
+from npusim.timing.costs import PS_PER_US
+from npusim.timing.engine import Timing
+
+WORK, MEMORY, IDLE = "work", "wait for memory", "idle"
+
+
+@dataclass(frozen=True)
+class PathPart:
+    """All the time that the critical path spends on one thing. `line` is the line with most of it."""
+
+    pipe: str | None
+    name: str
+    time_us: float
+    line: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """`critical_path` adds up to the duration, longest part first.
+
+    `pipes` divides each pipe's time, from its core's start to its end, by cause, as a mean over the cores.
+    `imbalance` is the longest core's time over the mean.
+    """
+
+    duration_us: float
+    critical_path: tuple[PathPart, ...]
+    pipes: dict[str, dict[str, float]]
+    bound_us: float
+    bound_by: str | None
+    imbalance: float
+    last_core: int | None
+
+    @property
+    def sentence(self) -> str:
+        from npusim.views.explanation import sentence
+
+        return sentence(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {"sentence": self.sentence, **fields, "critical_path": list(fields["critical_path"])}
+
+    def __repr__(self) -> str:
+        from npusim.views.explanation import explanation_text
+
+        return explanation_text(self)
+
+    def _repr_html_(self) -> str:
+        from npusim.views.notebook import explanation_html
+
+        return explanation_html(self)
+
+
+def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Explanation:
+    timing = activity.timing
+    bound_by = max(bounds_us, key=bounds_us.__getitem__)
+    return Explanation(
+        duration_us=timing.duration_ps / PS_PER_US,
+        critical_path=_path_parts(activity),
+        pipes={name: _mean_time_by_cause(activity, pipe) for pipe, name in enumerate(PIPE_NAMES)},
+        bound_us=bounds_us[bound_by],
+        bound_by=bound_by if timing.cores else None,
+        imbalance=imbalance(timing),
+        last_core=last_core(timing) if timing.cores else None,
+    )
+
+
+def imbalance(timing: Timing) -> float:
+    spans = [core.end_ps - core.start_ps for core in timing.cores]
+    return max(spans) * len(spans) / sum(spans) if spans else 1.0
+
+
+def time_by_cause(activity: Activity, core: int, pipe: int) -> Counter[str]:
+    """Picoseconds of one pipe, which add up to its core's time. It is busy for WORK and MEMORY."""
+    lane, timing = activity.cores[core][pipe], activity.timing.cores[core]
+    work, busy_ps = lane.is_work, covered(*busy(activity, core, pipe))
+    start, end = lane.start[work], lane.end[work]
+    # Copies overlap: the pipe waits for memory only while none of them would be running without queues.
+    memory_ps = covered(start, end) - covered(start, end - lane.memory[work])
+    causes = Counter({WORK: busy_ps - memory_ps, MEMORY: memory_ps})
+    numbers, which = np.unique(lane.operation[~work], return_inverse=True)
+    stalled = np.bincount(which, (lane.end - lane.stall_start)[~work])
+    for number, time_ps in zip(numbers, stalled, strict=True):
+        causes[activity.operations[number].name] += int(time_ps)
+    causes[IDLE] = timing.end_ps - timing.start_ps - causes.total()
+    return causes
+
+
+def _mean_time_by_cause(activity: Activity, pipe: int) -> dict[str, float]:
+    cores = range(len(activity.cores))
+    total = sum((time_by_cause(activity, core, pipe) for core in cores), Counter[str]())
+    return {cause: time_ps / len(cores) / PS_PER_US for cause, time_ps in total.items()}
+
+
+def _path_parts(activity: Activity) -> tuple[PathPart, ...]:
+    parts: defaultdict[tuple[int | None, str], Counter[Line | None]] = defaultdict(Counter)
+    for _, pipe, name, start, end, memory, line in walk_back(activity):
+        if memory:
+            parts[pipe, MEMORY][line] += memory
+        if end - start > memory:
+            parts[None if name == "signal" else pipe, name][line] += end - start - memory
+    path = []
+    for (pipe, name), lines in sorted(parts.items(), key=lambda part: -part[1].total()):
+        [(line, _)] = lines.most_common(1)
+        place = str(line) if line and line.number else None
+        path.append(
+            PathPart(None if pipe is None else PIPE_NAMES[pipe], name, lines.total() / PS_PER_US, place)
+        )
+    return tuple(path)

@@ -1,0 +1,122 @@
+"""An explanation in words: a sentence, the critical path, and each pipe's time by cause.
+
+The critical path says what to shorten: time saved anywhere else does not end the launch sooner. The table of
+pipes says what each was doing meanwhile. docs/results.md has a sample of both.
+"""
+
+import textwrap
+from typing import NamedTuple
+
+from npusim.analysis.explanation import IDLE, MEMORY, WORK, Explanation, PathPart
+from npusim.views.text import table
+
+WIDTH = 100
+EMPTY = "The tensor is empty, so nothing is launched."
+_PATH_ROWS = 8
+
+_RESOURCES = {"scalar": "the scalar unit", "vector": "the vector unit"}
+_PHRASES = {
+    "launch": "the launch itself",
+    "write_back": "write-backs to HBM after the last core ends",
+    "signal": "signals between pipes or cores",
+    "dispatch": "the scalar unit dispatching instructions",
+    "fetch_tiling": "fetching the tiling",
+    "copy_in": "copy-in",
+    "copy_out": "copy-out",
+    "get_value": "scalar loads",
+    "set_value": "scalar stores",
+    "arithmetic": "scalar arithmetic",
+    "clean": "cleaning the DCache",
+}
+_WAITS = {
+    "scalar": "scalar accesses waiting for memory",
+    "mte2": "copy-in queueing for memory",
+    "mte3": "copy-out queueing for memory",
+}
+
+
+class Table(NamedTuple):
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    align: str
+
+
+def _phrase(part: PathPart) -> str:
+    if part.name == MEMORY:
+        return _WAITS[part.pipe or ""]
+    if part.pipe == "vector":
+        return f"{part.name} on the vector unit"
+    return _PHRASES.get(part.name, part.name)
+
+
+def _share(time_us: float, whole_us: float) -> str:
+    return "<1%" if time_us < whole_us / 100 else f"{time_us / whole_us:.0%}"
+
+
+def limits(duration_us: float, bound_us: float, bound_by: str, imbalance: float) -> str:
+    """The distance from the bound and the balance of the cores, as the end of a sentence."""
+    resource = _RESOURCES.get(bound_by, bound_by.upper())
+    return (
+        f"the run takes {duration_us / bound_us:.2f} times the lower bound that {resource} sets "
+        f"({bound_us:,.2f} us), and its slowest core {imbalance:.2f} times the mean."
+    )
+
+
+def sentence(why: Explanation) -> str:
+    if why.bound_by is None:
+        return EMPTY
+    first, *others = why.critical_path[:3]
+    leading = [first, *(part for part in others if part.time_us >= why.duration_us / 10)]
+    *most, last = (f"{_phrase(part)} ({_share(part.time_us, why.duration_us)})" for part in leading)
+    parts = f"{', '.join(most)} and {last}" if most else last
+    return f"The time goes to {parts}; {limits(why.duration_us, why.bound_us, why.bound_by, why.imbalance)}"
+
+
+def path_table(why: Explanation) -> Table:
+    parts = list(why.critical_path)
+    if len(parts) > _PATH_ROWS:
+        rest = parts[_PATH_ROWS - 1 :]
+        other = PathPart(None, f"{len(rest)} smaller parts", sum(part.time_us for part in rest), None)
+        parts[_PATH_ROWS - 1 :] = [other]
+    rows: list[tuple[str, ...]] = [
+        (
+            part.name,
+            part.pipe or "",
+            f"{part.time_us:,.2f}",
+            _share(part.time_us, why.duration_us),
+            part.line or "",
+        )
+        for part in parts
+    ]
+    return Table(("Critical path", "Pipe", "us", "Share", "Line"), rows, "llrr")
+
+
+def pipes_table(why: Explanation) -> Table:
+    columns = why.pipes.values()
+    stalls = {cause for pipe in columns for cause in pipe} - {WORK, MEMORY, IDLE}
+    ranked = sorted(stalls, key=lambda cause: (-sum(pipe.get(cause, 0) for pipe in columns), cause))
+    rows: list[tuple[str, ...]] = [
+        (cause, *(f"{pipe[cause]:,.2f}" if cause in pipe else "-" for pipe in columns))
+        for cause in (WORK, MEMORY, *ranked, IDLE)
+    ]
+    return Table(("Mean of the cores, us", *why.pipes), rows, "lrrrr")
+
+
+def limits_table(why: Explanation) -> Table:
+    above = why.duration_us - why.bound_us
+    rows: list[tuple[str, ...]] = [
+        (
+            "Lower bound",
+            f"{why.bound_us:,.2f} us, set by {why.bound_by}; the run is {above:,.2f} us above it",
+        ),
+        ("Imbalance", f"{why.imbalance:.2f} (slowest core over the mean); core {why.last_core} ends last"),
+    ]
+    return Table(("", ""), rows, "")
+
+
+def tables(why: Explanation) -> list[Table]:
+    return [path_table(why), pipes_table(why), limits_table(why)] if why.critical_path else []
+
+
+def explanation_text(why: Explanation) -> str:
+    return "\n\n".join([textwrap.fill(why.sentence, WIDTH), *(table(*each) for each in tables(why))])

@@ -1,0 +1,32 @@
+"""Results as a notebook shows them."""
+
+from html import escape
+
+from npusim.analysis.explanation import Explanation
+from npusim.launch.result import Result
+from npusim.views.explanation import EMPTY, Table, tables
+from npusim.views.summary import is_quick_to_explain, run_title, summary_rows, untraced_sentence
+
+
+def _table(table: Table) -> str:
+    sides = ["right" if side == "r" else "left" for side in table.align.ljust(len(table.header), "l")]
+
+    def row(tag: str, cells: tuple[str, ...]) -> str:
+        pairs = zip(sides, map(escape, cells), strict=True)
+        return "".join(["<tr>", *(f'<{tag} style="text-align:{s}">{c}</{tag}>' for s, c in pairs), "</tr>"])
+
+    head = f"<thead>{row('th', table.header)}</thead>" if any(table.header) else ""
+    return f"<table>{head}<tbody>{''.join(row('td', cells) for cells in table.rows)}</tbody></table>"
+
+
+def result_html(result: Result) -> str:
+    rows = summary_rows(result)
+    if rows:
+        quick = is_quick_to_explain(result)
+        rows.append(("Why", result.explanation.sentence if quick else untraced_sentence(result)))
+    body = _table(Table(("", ""), [*rows], "")) if rows else f"<p>{EMPTY}</p>"
+    return f"<div><p><b>{escape(run_title(result))}</b></p>{body}</div>"
+
+
+def explanation_html(why: Explanation) -> str:
+    return f"<div><p>{escape(why.sentence)}</p>{''.join(map(_table, tables(why)))}</div>"

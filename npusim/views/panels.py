@@ -1,0 +1,61 @@
+"""The parts of a picture whose x axis is the time since the launch, in microseconds."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+
+from npusim.analysis.activity import Activity
+from npusim.dtypes import Array
+from npusim.timing.costs import PS_PER_US
+from npusim.views import style
+
+FIGURE_INCHES = 11.0
+PIPE_LABELS = ("scalar", "vector", "mte2\n(copy in)", "mte3\n(copy out)")
+Legend: TypeAlias = dict[str, Artist | tuple[Artist, ...]]
+
+
+class Window(NamedTuple):
+    start_ps: float
+    end_ps: float
+
+    @property
+    def length_ps(self) -> float:
+        return self.end_ps - self.start_ps
+
+    @property
+    def limits_us(self) -> tuple[float, float]:
+        return self.start_ps / PS_PER_US, self.end_ps / PS_PER_US
+
+    def edges(self, bins: int, until_ps: float = np.inf) -> Array:
+        """Equal bins, which stop at `until_ps` if that lies in the window."""
+        end_ps = until_ps if self.start_ps < until_ps < self.end_ps else self.end_ps
+        return np.linspace(self.start_ps, end_ps, bins + 1)
+
+    def overlaps(self, start: Array, end: Array) -> Array:
+        return (end > self.start_ps) & (start < self.end_ps)
+
+
+class Panel(NamedTuple):
+    """`draw` fills an axes, and returns the entries that it needs in the legend."""
+
+    inches: float
+    draw: Callable[[Axes], Legend]
+
+
+def tint(colour: str, strength: float = 0.35) -> tuple[float, float, float]:
+    """A colour mixed with white. Unlike transparency, it looks the same where shapes overlap."""
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour))
+    return red, green, blue
+
+
+def mark_end(axes: Axes, activity: Activity, window: Window) -> Legend:
+    """A dashed line where the launch ends."""
+    if not window.start_ps < activity.timing.duration_ps < window.end_ps:
+        return {}
+    axes.axvline(activity.timing.duration_ps / PS_PER_US, color=style.INK, linewidth=0.9, linestyle="--")
+    return {"launch ends": Line2D([], [], color=style.INK, linewidth=0.9, linestyle="--")}
