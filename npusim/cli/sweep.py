@@ -55,9 +55,7 @@ def command(
     A point that fails becomes a row with its error. The exit status is 2 only if every point fails.
     """
     if plot:
-        from npusim.views.style import require_picture_path
-
-        require_picture_path(plot)
+        common.require_picture(plot)
     if cases and out.exists() and cases.exists() and out.samefile(cases):
         raise InputError(f"--out would replace the cases in {cases}")
     simulation, grid = plan_sweep(

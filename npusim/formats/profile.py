@@ -24,20 +24,31 @@ OTHER_OPERATOR = "another operator"
 _DURATION = ("Task Duration(us)", "Duration(us)")
 _VECTOR_TASKS = ("aivectorcore", "aicore", "mixaiv", "aiv")  # the 310P's vector work is an AI_CORE task
 _SHAPE = re.compile(r"(-?\d{1,19}(,-?\d{1,19})*)?")
-_LEAST_CLOCK_SAMPLE_US = 1.0
+_LEAST_CLOCK_SAMPLE_US = 10.0
+_COUNTER_SLACK = 1.1
+
+
+class Counters(Struct, gc=False):
+    """A core's microseconds, in all and on each pipe."""
+
+    core: float
+    scalar: float
+    vector: float
+    mte2: float
+    mte3: float
 
 
 class Task(Struct, gc=False):
-    """One row of a profile. `pipes_us` follows the order of `PIPE_COLUMNS`."""
+    """One row of a profile."""
 
     name: str
     type: str
     operator: str
     inputs: Inputs
     duration_us: float
-    blocks: int | None
-    pipes_us: tuple[float, ...] | None
-    clock_mhz: float | None
+    blocks: int | None = None
+    counters: Counters | None = None
+    clock_mhz: float | None = None
 
 
 @dataclass
@@ -67,8 +78,8 @@ def read_profile(table: Table, operators: Mapping[str, str], into: Profile | Non
         table.column("Input Shapes"),
         table.column("Input Data Types"),
     ]
-    counters = _Counters(table)
-    table.learn_decimal_mark([duration, *counters.columns])
+    optional = _OptionalColumns(table)
+    table.learn_decimal_mark([duration, *optional.columns])
 
     meanings: dict[tuple[str, ...], tuple[str, Inputs] | str] = {}
     for line, cells in table.rows():
@@ -91,8 +102,9 @@ def read_profile(table: Table, operators: Mapping[str, str], into: Profile | Non
         if measured is None or measured <= 0:
             profile.skipped["no measured time"] += 1
             continue
-        labels = sys.intern(cells[name].strip()), sys.intern(cells[kind].strip())
-        profile.tasks.append(Task(*labels, *meaning, measured, *counters.read(cells, line, measured)))
+        task = Task(sys.intern(cells[name].strip()), sys.intern(cells[kind].strip()), *meaning, measured)
+        optional.fill(task, cells, line)
+        profile.tasks.append(task)
     return profile
 
 
@@ -123,26 +135,27 @@ def _shape(text: str) -> Shape:
     return tuple(map(int, packed.split(","))) if packed else ()
 
 
-class _Counters:
-    """The optional columns. Counters that cannot be true, which real profiles have, count as missing."""
+class _OptionalColumns:
+    """Counters that cannot be true, which real profiles have, count as missing."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
         self.columns = [
             table.column("Block Dim", "Block Num"),
-            table.column("aiv_time(us)"),
             table.column("aiv_total_cycles"),
+            table.column("aiv_time(us)"),
             *(table.column(name) for name in PIPE_COLUMNS.values()),
         ]
 
-    def read(
-        self, cells: list[str], line: int, duration_us: float
-    ) -> tuple[int | None, tuple[float, ...] | None, float | None]:
+    def fill(self, task: Task, cells: list[str], line: int) -> None:
         number = self._table.number
-        blocks, time_us, cycles, *pipes = [number(cells, column, line) for column in self.columns]
-        count = int(blocks) if blocks and blocks > 0 else None
-        if not time_us or not 0 < time_us <= duration_us * 1.1:
-            return count, None, None
-        busy = tuple([pipe for pipe in pipes if pipe is not None and 0 <= pipe <= duration_us * 1.1])
-        clock = cycles / time_us / count if cycles and count and time_us >= _LEAST_CLOCK_SAMPLE_US else None
-        return count, busy if len(busy) == len(pipes) else None, clock
+        blocks, cycles, *times = [number(cells, column, line) for column in self.columns]
+        task.blocks = int(blocks) if blocks and blocks > 0 else None
+        most = task.duration_us * _COUNTER_SLACK
+        if not times[0] or not 0 < times[0] <= most:
+            return
+        possible = [time for time in times if time is not None and 0 <= time <= most]
+        if len(possible) == len(times):
+            task.counters = Counters(*possible)
+        if cycles and task.blocks and times[0] >= _LEAST_CLOCK_SAMPLE_US:
+            task.clock_mhz = cycles / times[0] / task.blocks

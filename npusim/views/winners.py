@@ -11,13 +11,15 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from npusim.formats.sweep_table import SweepTable
+from npusim.formats.sweep_table import Row, SweepTable
+from npusim.platforms import Confidence
 from npusim.views.text import table
 
 MOST_LINES = 40
 _MOST_REMARKS = 5
+_NOT_RUN: Row = {"kernel": "not run", "regret": None}
 
 
 class _Outcome(NamedTuple):
@@ -75,13 +77,18 @@ def _outcomes(results: SweepTable) -> Iterator[_Outcome]:
     for _, group in groupby(results, key=itemgetter("point")):
         rows = list(group)
         best = next((row for row in rows if row["winner"]), None)
-        choice = next((row for row in rows if row["vendor_choice"]), {"kernel": "not run", "regret": None})
+        choice = next((row for row in rows if row["vendor_choice"]), _NOT_RUN)
         if best:
             levels = [row["confidence"] for row in rows if row["confidence"]]
             yield _Outcome(
-                *(best["platform"], best["dtype"], choice["kernel"], best["kernel"]),
-                max(levels, key=["calibrated", "extrapolated", "uncalibrated"].index),
-                *(best["shape"] or "scalar", choice["regret"], best["duration_us"]),
+                best["platform"],
+                best["dtype"],
+                choice["kernel"],
+                best["kernel"],
+                max(levels, key=get_args(Confidence).index),
+                best["shape"] or "scalar",
+                choice["regret"],
+                best["duration_us"],
             )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from npusim.files.text import read_text
@@ -41,7 +41,8 @@ def _code(simulation: Simulation) -> Iterator[str]:
     if not isinstance(source, Operator) and str(source).strip().lower().endswith(".py"):
         yield read_text(Path(str(source).strip()), MAX_SOURCE_BYTES)
         return
-    for function in (operator.plan, *(kernel.function for kernel in operator.kernels.values())):
+    functions: list[Callable[..., object]] = [kernel.function for kernel in operator.kernels.values()]
+    for function in [operator.plan, *functions]:
         try:
             yield inspect.getsource(function)
         except (OSError, TypeError):  # typed at a prompt, or not a plain function

@@ -45,7 +45,7 @@ class Simulation:
         except (Exception, SystemExit) as error:
             return self.failure(point, describe(error))
         common = self._common(point)
-        rows = [
+        rows: list[Row] = [
             common | {"kernel": kernel, "vendor_choice": kernel == selected} | self._outcome(point, kernel)
             for kernel in self.kernels
         ]

@@ -1,0 +1,71 @@
+"""`npusim compare`."""
+
+from pathlib import Path
+
+import click
+
+from npusim.cli import common
+from npusim.errors import InputError
+from npusim.files.atomic import require_writable
+from npusim.studies.profiles.compare import compare_profile
+from npusim.views.comparison_text import comparison_summary
+
+
+@click.command("compare")
+@click.argument("profile", type=common.FILE)
+@click.option("--platform", required=True, metavar="P", help="The chip that the profile comes from.")
+@click.option("--operator", metavar="OP", help="Compare only this operator, which may be your own .py file.")
+@click.option("--shape", metavar="S", help="The shape, for a profile of msprof op.")
+@click.option("--dtype", metavar="D", help="The dtype, for a profile of msprof op.")
+@common.wrap_option
+@click.option(
+    "--kernel", default="auto", metavar="auto|NAME", help="Force a kernel where an operator has it."
+)
+@common.l2_option
+@common.attr_option
+@common.set_option
+@common.exact_option
+@click.option("--jobs", default=1, metavar="N", show_default=True, help="Local processes.")
+@click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the comparison as PNG, SVG or PDF.")
+@click.option("--runs", type=common.FILE, metavar="FILE", help="Write the launches as runs for calibrate.")
+@common.json_option
+def command(
+    profile: Path,
+    platform: str,
+    operator: str | None,
+    shape: str | None,
+    dtype: str | None,
+    wrap: bool,
+    kernel: str,
+    l2: str,
+    attrs: tuple[str, ...],
+    overrides: tuple[str, ...],
+    exact: bool,
+    jobs: int,
+    plot: Path | None,
+    runs: Path | None,
+    as_json: bool,
+) -> None:
+    """Put predicted beside measured time for each launch in PROFILE.
+
+    PROFILE is op_summary_*.csv, kernel_details.csv, OpBasicInfo.csv, PipeUtilization.csv, or their folder.
+    """
+    if plot:
+        common.require_picture(plot)
+    if runs:
+        if runs.suffix.lower() not in (".yaml", ".yml"):
+            raise InputError(f"{runs}: the name of a run file ends in .yaml")
+        require_writable(runs)
+    attributes, changes = common.attributes(attrs, wrap), common.pairs("--set", overrides)
+    with common.progress_bar("Simulating the profile's launches") as progress:
+        comparison = compare_profile(
+            profile, platform, operator, shape, dtype, kernel, l2, attributes, changes, exact, jobs, progress
+        )
+    if runs:
+        comparison.save_runs(runs)
+    if plot:
+        comparison.plot(plot)
+    if as_json:
+        common.print_json(comparison.to_dict())
+    else:
+        click.echo(comparison_summary(comparison))

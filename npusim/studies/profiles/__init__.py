@@ -1,0 +1,1 @@
+"""Predictions beside the times in a user's own profile."""

@@ -1,0 +1,53 @@
+"""Simulating one distinct launch of a profile."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from npusim.errors import NpusimError
+from npusim.formats.msprof_op import simulated_cores
+from npusim.formats.tensors import Inputs
+from npusim.launch.launch import prepare
+from npusim.launch.operators import OperatorLike, load_operator
+from npusim.launch.result import Result
+from npusim.platforms import Platform
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`cores` has each core's microseconds in all and on each pipe."""
+
+    kernel: str
+    attrs: dict[str, Any]
+    duration_us: float
+    confidence: str
+    cores: list[dict[str, float]]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Called with an operator's name and inputs, it returns a prediction or why there is none."""
+
+    sources: Mapping[str, OperatorLike]
+    platform: Platform
+    kernel: str
+    attrs: Mapping[str, object]
+    warm: bool
+    exact: bool
+
+    def __call__(self, launch: tuple[str, Inputs]) -> Prediction | str:
+        name, inputs = launch
+        operator = load_operator(self.sources[name])
+        attrs = {key: value for key, value in self.attrs.items() if key in operator.attributes}
+        kernel = self.kernel if self.kernel in map(str.lower, operator.kernels) else "auto"
+        try:
+            ready = prepare(operator, self.platform, inputs.shapes, inputs.dtype, kernel, attrs)
+            result = Result(ready, ready.sound_program(), self.warm, self.exact)
+        except NpusimError as error:
+            return " ".join(str(error).partition("; choose from")[0].split())
+        if not (cores := list(simulated_cores(result))):
+            return "an empty tensor"
+        return Prediction(
+            result.kernel, result.attrs, result.duration_us, result.confidence, cores, result.warnings
+        )

@@ -1,0 +1,88 @@
+"""A comparison as a picture.
+
+Each distinct launch is a point, with a whisker over its measured times; on the diagonal, the prediction is
+right. A lone launch with counters is drawn pipe by pipe, with a tick for each measured core.
+"""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from npusim.formats.msprof_op import CORE_COLUMNS
+from npusim.studies.profiles.comparison import Comparison, Group
+from npusim.views import style
+
+BAND = 0.2
+_MARKERS = "os^Dv"
+
+
+def draw_comparison(comparison: Comparison, path: style.PathLikeOrNone) -> Figure:
+    groups, origin = comparison._groups, comparison._origin
+    by_pipe = len(groups) == 1 and groups[0].figures["measured_core_us"] is not None
+    figure = style.new_figure(7, 4.2 if by_pipe else 6.4)
+    axes = figure.add_subplot()
+    if by_pipe:
+        _draw_pipes(axes, groups[0])
+    elif groups:
+        _draw_launches(axes, groups)
+    else:
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "No row of this profile could be compared.", ha="center", color=style.MUTED)
+    levels = "".join(f", {level}" for level in dict.fromkeys(group.prediction.confidence for group in groups))
+    title = (
+        f"{style.literal(origin.path.name, 70)}\n{style.literal(origin.chip.soc, 30)}, {origin.l2} L2{levels}"
+    )
+    axes.set_title(title, fontsize=10, loc="left", color=style.INK)
+    if any(group.operator == "add" for group in groups):
+        note = "The vendor's built-in Add is a different kernel from npusim's add."
+        figure.supxlabel(note, fontsize=8, color=style.MUTED)
+    return style.save(figure, path)
+
+
+def _draw_launches(axes: Axes, groups: list[Group]) -> None:
+    names = ("measured_us", "measured_min_us", "measured_max_us", "predicted_us")
+    times = np.array([[group.figures[name] for name in names] for group in groups])
+    ends = np.array([times.min() / 1.6, times.max() * 1.6])
+    axes.plot(ends, ends, color=style.MUTED, linewidth=0.8)
+    axes.fill_between(
+        ends, ends * (1 - BAND), ends * (1 + BAND), color=style.FAINT, label=f"within {BAND:.0%}"
+    )
+    kinds = [(group.operator, group.figures["dtype"]) for group in groups]
+    for index, kind in enumerate(dict.fromkeys(kinds)):
+        measured, least, most, predicted = times[[each == kind for each in kinds]].T
+        colour = style.PALETTE[index % len(style.PALETTE)]
+        axes.hlines(predicted, least, most, color=colour, linewidth=0.9)
+        marker, label = _MARKERS[index % len(_MARKERS)], style.literal(", ".join(kind), 40)
+        axes.plot(measured, predicted, marker, color=colour, markersize=5, alpha=0.85, label=label)
+    axes.set(
+        xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="measured (us)", ylabel="predicted (us)"
+    )
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.10g}")
+        axis.set_minor_formatter("{x:,.10g}" if ends[1] < 10 * ends[0] else NullFormatter())
+    axes.legend(loc="upper left", frameon=False, fontsize=9)
+    style.tidy(axes, grid="both")
+
+
+def _draw_pipes(axes: Axes, group: Group) -> None:
+    figures = group.figures
+    bars = {"task": "us"} if group.has_duration else {}
+    bars |= {"whole core" if key == "core" else key: f"{key}_us" for key in CORE_COLUMNS}
+    places = np.arange(len(bars))
+    for side, offset, colour in (("measured", -0.19, style.ORANGE), ("predicted", 0.19, style.BLUE)):
+        values = [figures[f"{side}_{suffix}"] for suffix in bars.values()]
+        axes.barh(places + offset, values, 0.36, color=colour, label=side)
+    for index, key in enumerate(CORE_COLUMNS if group.cores else ()):
+        values = [core[key] for core in group.cores]
+        place = places[index - len(CORE_COLUMNS)] - 0.19
+        label = None if index else "each measured core"
+        axes.plot(
+            values, np.full(len(values), place), "|", color=style.INK, markersize=6, alpha=0.6, label=label
+        )
+    launch = style.literal(f"{group.operator}, {figures['dtype']} {figures['shape']}", 70)
+    axes.set_yticks(places, list(bars))
+    axes.set(xlabel=f"microseconds of {launch}; a pipe's is the mean of the cores")
+    axes.invert_yaxis()
+    axes.legend(loc="lower right", frameon=False, fontsize=9)
+    style.tidy(axes, grid="x")
