@@ -22,6 +22,7 @@ from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 MAX_INSTRUCTIONS = 20_000_000
 PIPES = len(PIPE_NAMES)
 NO_SOURCE = -1
+_SIGNALS = frozenset((SET, ARRIVE))
 
 _WORK_NAMES: dict[type, str] = {
     isa.Load: "get_value",
@@ -151,15 +152,17 @@ class _PackedRows(list[Row]):
 
     def append(self, row: Row) -> None:
         core, pipe, kind, instruction, dispatched, start, end, link = row
-        if kind in (SET, ARRIVE):
+        if kind in _SIGNALS:
             self._signals.send(row)
             return
         handover, memory, source, moved = end, 0, NO_SOURCE, None
         if kind == WAIT:
             sender = self._signals.take(row)
-            handover, source = sender.end_ps, sender.core * PIPES + sender.pipe
             if not pipe:
                 self._last_waits[core] = row
+            if end == start:  # the commonest row of all
+                return
+            handover, source = sender.end_ps, sender.core * PIPES + sender.pipe
         elif kind == COPY:
             handover, memory, moved = link.released_ps, link.queued_ps, link.bytes
         elif kind == QUEUE_FULL:

@@ -1,23 +1,26 @@
 """Which set released each wait of a trace."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
+from npusim.program.instructions import Lock, Unlock
 from npusim.timing.core import Row
 from npusim.timing.ops import ARRIVE, SET, WAIT, Meeting
+
+_MUTEXES = (Lock, Unlock)
 
 
 class Signals:
     """The sets and arrivals that no wait has taken yet. Rows must come in the engine's order."""
 
     def __init__(self) -> None:
-        self._sent: dict[object, deque[Row]] = {}
+        self._sent: defaultdict[object, deque[Row]] = defaultdict(deque)
         self._arrived: dict[Meeting, dict[int, deque[Row]]] = {}
 
     def send(self, row: Row) -> None:
         """Note a set or an arrival."""
         if row.kind == SET:
-            self._sent.setdefault(row.link, deque()).append(row)
+            self._sent[row.link].append(row)
             return
         meeting = row.link
         if meeting not in self._arrived:
@@ -27,15 +30,16 @@ class Signals:
         if all(arrived.values()):
             last = max((rows.popleft() for rows in arrived.values()), key=lambda row: row.end_ps)
             for channel in meeting.channels.values():
-                self._sent.setdefault(channel, deque()).append(last)
+                self._sent[channel].append(last)
 
     def take(self, wait: Row) -> Row:
         """The row that released a wait."""
-        channel = wait.link.channels[wait.core] if type(wait.link) is Meeting else wait.link
-        sent = self._sent[channel]
-        if len(sent) == 1:  # every unlock of a mutex has a channel of its own, which must not pile up
-            del self._sent[channel]
-        return sent.popleft()
+        link = wait.link
+        if type(link) is Meeting:
+            return self._sent[link.channels[wait.core]].popleft()
+        if type(wait.instruction) in _MUTEXES:  # each unlock has a channel of its own, which must not pile up
+            return self._sent.pop(link)[0]
+        return self._sent[link].popleft()
 
 
 def match_waits(rows: Iterable[Row]) -> Iterator[tuple[Row, Row]]:

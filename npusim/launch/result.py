@@ -160,6 +160,21 @@ class Result:
         results = [self, *(self._with_kernel(other) if isinstance(other, str) else other for other in others)]
         return plot_timelines(results, path, view=view, core=core, window_us=window_us)
 
+    def save_trace(self, path: str | PathLike[str], *, cores: Iterable[int] | None = None) -> list[int]:
+        """Write a Chrome trace for Perfetto or MindStudio Insight, and return the cores in it.
+
+        By default it holds as many as a viewer can open.
+        """
+        from npusim.formats.trace import write_trace
+
+        return write_trace(self, path, cores=cores)
+
+    def save_pipe_utilization(self, path: str | PathLike[str]) -> None:
+        """Write each core's pipe times as the profiler's PipeUtilization.csv."""
+        from npusim.formats.msprof_op import write_pipe_utilization
+
+        write_pipe_utilization(self, path)
+
     def _with_kernel(self, kernel: str) -> "Result":
         operator, platform, call = self._launch.operator, self._launch.platform, self._launch.call
         launch = prepare(operator, platform, call.shapes, call.dtype.name, kernel, call.attrs)

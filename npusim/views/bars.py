@@ -61,7 +61,8 @@ def draw_bars(axes: Axes, window: Window, bars: Sequence[Bar], middle: float, he
         if visible and (bar.end_ps - bar.start_ps) * points_per_ps > 3:
             parts.append(_box(max(bar.start_ps, window.start_ps), min(bar.end_ps, window.end_ps), low, high))
         if visible and height > 0.2:
-            length, centre, ground = max(visible, key=lambda part: part[0])
+            solid_enough = visible[0][0] > visible[-1][0] / 2
+            length, centre, ground = visible[0 if solid_enough else -1]
             _label(axes, bar.labels, length * points_per_ps, (centre / PS_PER_US, (low + high) / 2), ground)
     axes.add_collection(PolyCollection(shapes, facecolors=colours, linewidths=0, snap=False), autolim=False)
     outlines = PolyCollection(parts, facecolors="none", edgecolors="white", linewidths=0.5, snap=False)

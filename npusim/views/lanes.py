@@ -139,7 +139,7 @@ def _colour(tile: int) -> str:
 def _work_labels(operation: Operation, tile: int) -> list[str]:
     name, instruction, _ = operation
     if tile != NO_TILE:
-        return [f"{name} {tile}", str(tile)]
+        return [f"{'tile' if isinstance(instruction, Copy) else name} {tile}", str(tile)]
     if isinstance(instruction, ScalarAccess) and not isinstance(instruction.region, PhasedSpan):
         count = instruction.region.at(()).bytes // instruction.dtype.itemsize
         if count > 1:

@@ -8,8 +8,10 @@ from npusim.launch.result import Result
 from npusim.views.explanation import EMPTY, WIDTH, limits, tables
 from npusim.views.text import size, table
 
-_QUICK_INSTRUCTIONS = 20_000
+_QUICK_INSTRUCTIONS = 10_000
 """A launch of up to this many instructions is simulated a second time, to explain it, without being asked."""
+_BOUND_INSTRUCTIONS = 5_000_000
+"""The lower bound lists every copy's addresses, which beyond this takes more memory than simulating."""
 
 _CONFIDENCE = {
     "calibrated": "fitted to published runs of this chip",
@@ -65,6 +67,8 @@ def is_quick_to_explain(result: Result) -> bool:
 
 def untraced_sentence(result: Result) -> str:
     """As much of the explanation as needs no second simulation."""
+    if instruction_count(result._program) > _BOUND_INSTRUCTIONS:
+        return f"The slowest core takes {imbalance(result._timing):.2f} times the mean."
     bound_by, bound_us = max(result.lower_bounds_us.items(), key=lambda bound: bound[1])
     return f"T{limits(result.duration_us, bound_us, bound_by, imbalance(result._timing))[1:]}"
 

@@ -91,7 +91,8 @@ def _window(window_us: tuple[float, float], duration_us: float) -> Window:
         raise InputError(f"the window starts at {start:g} us, but the launch ends at {duration_us:.2f} us")
     if not (start >= 0 and end - start >= _LEAST_WINDOW_US):
         raise InputError(
-            f"a window starts at 0 or later and lasts at least {_LEAST_WINDOW_US} us, unlike {start:g} to {end:g}"
+            f"cannot show {start:g} to {end:g} us: a window starts at 0 or later, "
+            f"and ends at least {_LEAST_WINDOW_US} us after that"
         )
     return Window(start * PS_PER_US, min(end, 1.01 * duration_us or start + 1) * PS_PER_US)
 
