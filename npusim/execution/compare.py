@@ -47,16 +47,19 @@ def _in_tensor(run: Execution, buffer: Buffer, expected: Array) -> Iterator[Diff
     width = expected.dtype.itemsize
     bits = np.dtype(f"u{width}" if width <= 8 else f"V{width}")
     is_wrong = run.raw(buffer).view(bits) != expected.reshape(-1).view(bits)
+    found, is_input = run[buffer.name], run.plan.tensors[buffer.name].role == "input"
+    if not is_input and is_wrong.any():  # which NaN arithmetic gives depends on the host
+        with np.errstate(invalid="ignore"):
+            is_wrong &= ((found == found) | (expected == expected)).reshape(-1)
     count = int(np.count_nonzero(is_wrong))
     if not count:
         return
-    first, found, shown = int(is_wrong.argmax()), run[buffer.name], []
+    first, shown = int(is_wrong.argmax()), []
     for _ in range(min(count, SHOWN_POSITIONS)):
         index = int(is_wrong.argmax())
         is_wrong[index] = False
         position = tuple(map(int, np.unravel_index(index, expected.shape or (1,))))
         shown.append(f"{list(position)} is {found.flat[index]!s}, not {expected.flat[index]!s}")
-    is_input = run.plan.tensors[buffer.name].role == "input"
     what = f"the input {buffer} changed" if is_input else f"{buffer} differs from the reference"
     start = buffer.address + first * width
     text = f"{what} in {count:,} of {expected.size:,} elements: {'; '.join(shown)}"

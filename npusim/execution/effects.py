@@ -50,7 +50,8 @@ class Effects:
         elif isinstance(instruction, isa.Preload):
             self._cache.load(instruction.region.at(()))
         elif isinstance(instruction, isa.Clean):
-            self._cache.clean(instruction.region and instruction.region.at(()), instruction.discard)
+            lines = None if instruction.region is None else instruction.region.at(())
+            self._cache.clean(lines, instruction.discard)
         return None
 
     def _memory(self, span: Span) -> Memory:
@@ -71,7 +72,7 @@ class Effects:
 
     def _vector(self, vector: isa.Vector) -> None:
         spans = [operand.region.at(()) for operand in vector.dst]
-        if not any(span.bytes for span in spans):
+        if spans and not any(span.bytes for span in spans):
             return
         inputs = [self._ub.read(operand.region.at(())).view(operand.dtype) for operand in vector.src]
         for operand, span, result in zip(vector.dst, spans, vector.compute(*inputs), strict=True):

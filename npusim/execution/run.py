@@ -77,7 +77,7 @@ def _random(rng: np.random.Generator, tensor: GlobalTensor) -> Array:
     if dtype.kind in "biu":
         low, stop = {"b": (0, 2), "i": (-100, 101), "u": (0, 201)}[dtype.kind]
         return np.asarray(rng.integers(low, stop, tensor.shape, dtype))
-    values = np.asarray(rng.random(tensor.shape, np.float64 if dtype == np.float64 else np.float32))
+    values: Array = np.asarray(rng.random(tensor.shape, np.float64 if dtype == np.float64 else np.float32))
     values *= 8
     values -= 4
     return values.astype(dtype, copy=False)
@@ -114,5 +114,5 @@ def execute(
 
     turns = Turns(plan.cores, run_core)
     turns.run()
-    program = Program(tuple(cores[index] for index in range(plan.cores)), buffers, tuple(session.faults))
+    program = session.program(cores[index] for index in range(plan.cores))
     return Execution(plan, program, gm, junk)

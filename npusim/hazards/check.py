@@ -1,16 +1,81 @@
 """Every rule, applied to one Program."""
 
-from npusim.hazards.findings import Finding
+from collections.abc import Collection
+
+import numpy as np
+
+from npusim.hazards.accesses import Accesses
+from npusim.hazards.cache import report_lost_stores, stays
+from npusim.hazards.clocks import Meetings
+from npusim.hazards.deadlock import report_deadlocks
+from npusim.hazards.faults import report_faults
+from npusim.hazards.findings import Finding, Findings, Site
+from npusim.hazards.gm import TensorRules
+from npusim.hazards.log import SITE, Sites
+from npusim.hazards.order import CoreWalk, Progress
+from npusim.hazards.rules import CoreRules
 from npusim.platforms import Hardware
-from npusim.program.program import Program
+from npusim.program.instructions import Pipe, accesses
+from npusim.program.memory import Buffer
+from npusim.program.program import Program, recorded
 
 
-def find_hazards(program: Program, hardware: Hardware) -> list[Finding]:
-    """The findings of a launch, errors first."""
-    first = {(fault.kind, fault.line): fault for fault in reversed(program.faults)}
-    return [
-        Finding(
-            kind=fault.kind, severity="error", message=fault.message, line=fault.line, cores=(fault.core,)
+def find_hazards(program: Program, hardware: Hardware, unwritten: Collection[Buffer] = ()) -> list[Finding]:
+    """The findings of a launch, errors first. `unwritten` are the tensors that start without values."""
+    findings = Findings()
+    report_faults(program, hardware, findings)
+    if not program.cores:
+        return findings.grouped()
+
+    sites, meetings = Sites(_written(program) | set(unwritten)), Meetings(len(program.cores))
+    progress = Progress()
+    walks = [
+        CoreWalk(
+            core.body, hardware, CoreRules(index, program, hardware, sites, findings), meetings, progress
         )
-        for fault in first.values()
+        for index, core in enumerate(program.cores)
     ]
+    stuck = _walk_all(walks, progress)
+    report_deadlocks(stuck, meetings, findings)
+    for walk in walks:
+        for instruction, _ in recorded(walk.body):
+            walk.rules.bounds.reserved_area(Site(walk.rules.core, Pipe.S, instruction.line))
+            break
+
+    logs, tables = [walk.rules.log.since(0) for walk in walks], []
+    site_modes = np.array([mode for _, mode in sites.entries], np.int64)
+    for walk, rows in zip(walks, logs, strict=True):
+        modes = site_modes[rows[:, SITE]]
+        tables.append(stays(rows, modes, sites, hardware.dcache.line_bytes))
+        if walk not in stuck:
+            report_lost_stores(rows, modes, tables[-1], sites, findings)
+    table = Accesses(logs, tables, sites, program.tensors, meetings.knowledge)
+    for number, buffer in enumerate(program.tensors):
+        if buffer in sites.watched:
+            rules = TensorRules(
+                table, number, buffer, hardware, [walk.rules.values for walk in walks], findings
+            )
+            rules.check()
+            if buffer in unwritten and not stuck:
+                rules.check_unwritten()
+    return findings.grouped()
+
+
+def _written(program: Program) -> set[Buffer]:
+    return {
+        region.buffer
+        for core in program.cores
+        for instruction, _ in recorded(core.body)
+        for _, region, write in accesses(instruction)
+        if write and region.buffer.space == "GM"
+    }
+
+
+def _walk_all(walks: list[CoreWalk], progress: Progress) -> list[CoreWalk]:
+    """Take the cores in turns until none moves. Returns those that have not ended."""
+    live = {walk: walk.steps() for walk in walks}
+    before = -1
+    while live and before < progress.walked:
+        before = progress.walked
+        live = {walk: steps for walk, steps in live.items() if next(steps, True) is None}
+    return list(live)

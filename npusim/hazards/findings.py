@@ -1,10 +1,11 @@
 """What a check found, and the grouping of repeats."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from npusim.program.instructions import Line, Pipe
-from npusim.program.memory import Buffer
+from npusim.program.memory import Buffer, Span
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -44,3 +45,64 @@ class Finding:
             "start": self.start,
             "stop": self.stop,
         }
+
+
+class Site(NamedTuple):
+    """An instruction as a finding names it."""
+
+    core: int
+    pipe: Pipe
+    line: Line
+    name: str = "the call"
+    span: Span | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} at {self.line}"
+
+
+class Findings:
+    """Findings of one kind, on the same lines, pipes and buffer, are one finding."""
+
+    def __init__(self) -> None:
+        self._groups: dict[Hashable, tuple[Finding, set[int]]] = {}
+
+    def add(
+        self,
+        severity: Severity,
+        kind: str,
+        message: str,
+        fix: str,
+        site: Site,
+        other: Site | None = None,
+        addresses: tuple[int, int] | None = None,
+    ) -> None:
+        """`addresses` are the bytes concerned, if they are not all that `site` touches."""
+        sites = [other, site] if other else [site]
+        buffer = site.span.buffer if site.span else None
+        key = (kind, severity, buffer.name if buffer else None, frozenset((s.line, s.pipe) for s in sites))
+        if key not in self._groups:
+            start = stop = None
+            if site.span:
+                start, stop = (
+                    int(address) - site.span.buffer.address
+                    for address in addresses or (site.span.start, site.span.stop)
+                )
+            finding = Finding(
+                kind=kind,
+                severity=severity,
+                message=message,
+                fix=fix,
+                line=site.line,
+                other_line=other.line if other else None,
+                pipes=tuple(dict.fromkeys(s.pipe for s in sites)),
+                buffer=buffer,
+                start=start,
+                stop=stop,
+            )
+            self._groups[key] = finding, set()
+        self._groups[key][1].update(s.core for s in sites)
+
+    def grouped(self) -> list[Finding]:
+        """Errors first, and otherwise in the order found."""
+        found = [replace(finding, cores=tuple(sorted(cores))) for finding, cores in self._groups.values()]
+        return sorted(found, key=lambda finding: finding.severity != "error")

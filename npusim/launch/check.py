@@ -104,7 +104,12 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         run = execute(launch.kernel, launch.plan, hardware, first)
         program = run.program
 
-    findings = find_hazards(program, hardware)
+    unwritten = [
+        buffer
+        for buffer, (name, tensor) in zip(program.tensors, launch.plan.tensors.items(), strict=True)
+        if tensor.role in ("output", "workspace") and tensor.values is None and name not in (inputs or ())
+    ]
+    findings = find_hazards(program, hardware, unwritten)
     hangs = any(finding.kind == "deadlock" for finding in findings)
     if hangs:
         reason = "the kernel deadlocks"

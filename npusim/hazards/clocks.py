@@ -1,0 +1,80 @@
+"""Vector clocks: what is certain to be complete when something starts.
+
+A position counts a core's instructions in program order, from 1. A clock is a list with a position for each
+pipe of its own core, up to which that pipe's work is complete, and then the number of an entry of
+`Meetings.knowledge`, which says the same of every other core.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import TypeAlias
+
+import numpy as np
+
+from npusim.dtypes import Array
+from npusim.program.instructions import CrossCore
+
+Clock: TypeAlias = list[int]
+PIPES = 4
+REMOTE = 4
+
+
+class Meetings:
+    """The cross-core flags of a launch, and what cores learn at them."""
+
+    def __init__(self, cores: int) -> None:
+        self.cores = cores
+        self.knowledge: list[Array] = [np.zeros((cores, PIPES), np.int64)]
+        self._joined: dict[tuple[int, int], int] = {}
+        self._arrivals: Counter[Hashable] = Counter()
+        self._waits: Counter[Hashable] = Counter()
+        self._open: dict[Hashable, list[tuple[int, Clock]]] = {}
+        self._complete: dict[Hashable, int] = {}
+
+    def merge(self, clock: Clock, other: Clock) -> None:
+        """Add to `clock` what `other` knows."""
+        for pipe in range(PIPES):
+            if other[pipe] > clock[pipe]:
+                clock[pipe] = other[pipe]
+        if other[REMOTE] and other[REMOTE] != clock[REMOTE]:
+            clock[REMOTE] = self._join(clock[REMOTE], other[REMOTE])
+
+    def members(self, flag: CrossCore, core: int) -> range:
+        size = flag.group or self.cores
+        return range(core - core % size, min(core - core % size + size, self.cores))
+
+    def arrive(self, flag: CrossCore, core: int, clock: Clock) -> None:
+        meeting = self._next(self._arrivals, flag, core)
+        self._arrivals[flag.id, flag.group, core] += 1
+        present = self._open.setdefault(meeting, [])
+        present.append((core, clock))
+        if len(present) == len(self.members(flag, core)):
+            known = np.max([self.knowledge[entry] for entry in {c[REMOTE] for _, c in present}], axis=0)
+            for member, its_clock in self._open.pop(meeting):
+                known[member] = np.maximum(known[member], its_clock[:PIPES])
+            self._complete[meeting] = len(self.knowledge)
+            self.knowledge.append(known)
+
+    def can_leave(self, flag: CrossCore, core: int) -> bool:
+        return self._next(self._waits, flag, core) in self._complete
+
+    def leave(self, flag: CrossCore, core: int) -> Clock:
+        entry = self._complete[self._next(self._waits, flag, core)]
+        self._waits[flag.id, flag.group, core] += 1
+        return [*self.knowledge[entry][core].tolist(), entry]
+
+    def absent(self, flag: CrossCore, core: int) -> list[int]:
+        """The cores that a waiting core still waits for."""
+        present = {member for member, _ in self._open.get(self._next(self._waits, flag, core), ())}
+        return [member for member in self.members(flag, core) if member not in present]
+
+    def _next(self, counts: Counter[Hashable], flag: CrossCore, core: int) -> Hashable:
+        return flag.id, flag.group, self.members(flag, core).start, counts[flag.id, flag.group, core]
+
+    def _join(self, first: int, second: int) -> int:
+        if (first, second) not in self._joined:
+            both = np.maximum(self.knowledge[first], self.knowledge[second])
+            same = [entry for entry in (first, second) if np.array_equal(both, self.knowledge[entry])]
+            self._joined[first, second] = same[0] if same else len(self.knowledge)
+            self.knowledge += [] if same else [both]
+        return self._joined[first, second]

@@ -1,0 +1,122 @@
+"""Reads of UB that nothing has written.
+
+Computing on a few spare bytes is ordinary, as when a count is rounded up. So a vector instruction passes the
+mark of unwritten bytes on to the results that depend on them, and a finding comes when they are used.
+"""
+
+import numpy as np
+
+from npusim.dtypes import Array
+from npusim.hazards.findings import Findings, Severity, Site
+from npusim.hazards.spans import address_at, extent, first_run
+from npusim.hazards.values import try_compute
+from npusim.program.instructions import Vector
+from npusim.program.memory import BLOCK_BYTES, Span
+
+_ORDINARY = 0x3C
+_JUNK = (0x00, 0x47, 0xC6, 0xFF)  # as a float of any width: zero, large, negative, NaN
+
+
+class Unwritten:
+    def __init__(self, size: int, findings: Findings) -> None:
+        self._findings = findings
+        self._marks = bytearray(b"\1") * size
+        self._view = np.frombuffer(self._marks, np.bool_)
+
+    def state(self) -> object:
+        return bytes(self._marks)
+
+    def write(self, span: Span) -> None:
+        if self._may_be_marked(span):
+            self._view[self._index(span)] = False
+
+    def load(self, site: Site) -> None:
+        assert site.span
+        if (marks := self._marked(site.span)) is not None:
+            self._report("error", site, marks)
+
+    def copy_out(self, site: Site, dst: Span) -> None:
+        """Bytes that land beyond the tensor are left to the check of bounds."""
+        assert site.span
+        marks = self._marked(site.span)
+        if marks is None or dst.bytes != marks.size:
+            return
+        offsets = np.flatnonzero(marks)
+        marks[offsets] = address_at(dst, offsets) < dst.buffer.address + dst.buffer.bytes
+        if marks.any():
+            addresses = address_at(site.span, np.flatnonzero(marks))
+            fills_block = not self._view[addresses - addresses % BLOCK_BYTES].any()
+            self._report("warning" if fills_block else "error", site, marks)
+
+    def vector(self, vector: Vector, reads: list[Site], writes: list[Site]) -> None:
+        marks = [self._marked(site.span) if site.span else None for site in reads]
+        results: list[Array | None] = [None] * len(writes)
+        if any(found is not None for found in marks):
+            results = _dependent(vector, [site.span.bytes if site.span else 0 for site in reads], marks)
+            for site, found in zip(reads, marks, strict=True):
+                if found is not None and found.all() and all(r is None or r.any() for r in results):
+                    self._report("error", site, found)
+                    results = [None] * len(writes)
+        for site, result in zip(writes, results, strict=True):
+            assert site.span
+            if result is not None and result.size == site.span.bytes and self._inside(site.span):
+                self._view[self._index(site.span)] = result
+            else:
+                self.write(site.span)
+
+    def _inside(self, span: Span) -> bool:
+        low, high = extent(span)
+        return span.bytes > 0 and low >= 0 and high <= len(self._marks)
+
+    def _may_be_marked(self, span: Span) -> bool:
+        return self._inside(span) and self._marks.find(1, *extent(span)) >= 0
+
+    def _index(self, span: Span) -> Array | slice:
+        return address_at(span, np.arange(span.bytes)) if span.dims else slice(span.start, span.stop)
+
+    def _marked(self, span: Span) -> Array | None:
+        """A mark for each byte of the span, if it has any. What leaves its buffer is reported as that."""
+        low, high = extent(span)
+        if not self._may_be_marked(span) or low < span.buffer.address:
+            return None
+        marks = self._view[self._index(span)].copy()
+        return marks if marks.any() and high <= span.buffer.address + span.buffer.bytes else None
+
+    def _report(self, severity: Severity, site: Site, marks: Array) -> None:
+        assert site.span
+        addresses = address_at(site.span, np.flatnonzero(marks))
+        message = (
+            f"{site} reads {addresses.size:,} B of {site.span.buffer} that nothing has written, or that were "
+            "computed from such bytes"
+        )
+        if severity == "warning":
+            message += f"; they only fill up a {BLOCK_BYTES} B block"
+        fix = "write them first, or shorten the read; look for a count that was truncated or rounded down"
+        self._findings.add(severity, "uninitialised_read", message, fix, site, addresses=first_run(addresses))
+
+
+def _dependent(vector: Vector, sizes: list[int], marks: list[Array | None]) -> list[Array | None]:
+    """Which result bytes change with the marked source bytes, found by trying; None where that is unknown."""
+    trials = []
+    for junk in (_ORDINARY, *_JUNK):
+        inputs = [
+            np.where(np.zeros(size, bool) if found is None else found, junk, _ORDINARY).astype(np.uint8)
+            for size, found in zip(sizes, marks, strict=True)
+        ]
+        if (results := try_compute(vector, inputs)) is None:
+            return _element_by_element(vector, marks)
+        trials.append([values for values, _ in results])
+    changes = [np.any(np.array(values[1:]) != values[0], axis=0) for values in zip(*trials, strict=True)]
+    widths = [operand.dtype.itemsize for operand in vector.dst]
+    return [c.reshape(-1, w).any(axis=1).repeat(w) for c, w in zip(changes, widths, strict=True)]
+
+
+def _element_by_element(vector: Vector, marks: list[Array | None]) -> list[Array | None]:
+    sources = [
+        found.reshape(-1, operand.dtype.itemsize).any(axis=1)
+        for operand, found in zip(vector.src, marks, strict=True)
+        if found is not None
+    ]
+    if len({source.size for source in sources}) > 1:
+        return [None] * len(vector.dst)
+    return [np.any(sources, axis=0).repeat(operand.dtype.itemsize) for operand in vector.dst]
