@@ -32,7 +32,7 @@ scalar:
   queue_call_cycles: {value: 20, range: [4, 60], source: "as on A2"}
   op_cycles: {value: 1, range: [0.5, 2], source: "one operation a cycle"}
   ub_load_cycles: {value: 3, range: [1, 11], source: "as on A2"}
-  ub_load_wait_cycles: {value: 15, basis: fitted, range: [5, 30], source: "[runs]"}
+  ub_load_wait_cycles: {value: 14.96, basis: fitted, range: [13.24, 16.9], limits: [5, 30], source: "[runs]"}
   gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe]"}
 sync:
   flag_cycles: {value: 2, range: [1, 20], source: "as on A2"}
@@ -43,7 +43,7 @@ dcache:
   line_bytes: {value: 64, basis: documented, source: "[devkit]"}
   miss_ns: {value: 88, basis: measured, range: [80, 95], source: "[probe]"}
   fills_in_flight: {value: 2, basis: measured, range: [1, 8], borrowed: true, source: "[probe], for sequential stores only: 44 ns a line"}
-  clean_line_ns: {value: 100, basis: fitted, range: [80, 130], source: "[runs]"}
+  clean_line_ns: {value: 101.1, basis: fitted, range: [86.65, 118], limits: [80, 130], source: "[runs]; not pinned down"}
 mte:
   align_bytes: {value: 128, basis: documented, source: "[devkit]"}
   misaligned_rate: {value: 0.85, range: [0.7, 1], source: "[devkit] gives 0.7 as the worst case of A2"}
@@ -52,8 +52,8 @@ mte:
 mte2:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
   latency_ns: {value: 131, basis: measured, range: [100, 170], source: "[mskpp]"}
-  bytes_per_cycle: {value: 80, basis: fitted, range: [40, 128], source: "[runs]"}
-  issue_cycles: {value: 39, basis: fitted, range: [8, 60], source: "[runs]"}
+  bytes_per_cycle: {value: 71.36, basis: fitted, range: [56.63, 89.91], limits: [40, 128], source: "[runs]"}
+  issue_cycles: {value: 39.38, basis: fitted, range: [37.21, 41.67], limits: [8, 60], source: "[runs]"}
 mte3:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
   latency_ns: {value: 165, basis: measured, range: [120, 200], source: "[mskpp]"}
@@ -61,9 +61,9 @@ mte3:
   issue_cycles: {value: 39, range: [8, 60], source: "as MTE2"}
 vector:
   queue_depth: {value: 32, basis: documented, source: "[devkit]"}
-  startup_cycles: {value: 30, basis: fitted, range: [10, 60], source: "[runs]"}
+  startup_cycles: {value: 27.56, basis: fitted, range: [14.86, 51.12], limits: [10, 60], source: "[runs]; not pinned down"}
   issue_width: {value: 2, basis: documented, source: "[devkit]"}
-  ub_access_cycles: {value: 0.67, basis: fitted, range: [0.5, 1], source: "[runs]"}
+  ub_access_cycles: {value: 0.688, basis: fitted, range: [0.6002, 0.7887], limits: [0.5, 1], source: "[runs]"}
   repeat_cycles:
     simple: {value: 1, basis: documented, source: "[devkit]"}
     integer: {value: 2, basis: documented, source: "[devkit]"}
@@ -77,17 +77,17 @@ l2:
   bytes: 134217728
   line_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
   fill_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
-  usable_fraction: {value: 0.85, basis: fitted, range: [0.7, 1], source: "[runs]"}
-  read_bandwidth_gb_s: {value: 5200, basis: fitted, range: [4500, 7000], source: "[runs]"}
+  usable_fraction: {value: 0.8742, basis: fitted, range: [0.7807, 0.979], limits: [0.7, 1], source: "[runs]; not pinned down"}
+  read_bandwidth_gb_s: {value: 4500, basis: fitted, range: [4500, 4905], limits: [4500, 7000], source: "[runs]"}
   write_bandwidth_gb_s: {value: 4300, range: [2500, 5500], source: "[ini]: 42 bytes a cycle for each vector core"}
   write_queue_share: {value: 0.15, range: [0.02, 1], source: "as on A2"}
 hbm:
   bytes: 137438953472
-  bandwidth_gb_s: {value: 1630, basis: fitted, range: [1400, 1800], source: "[runs]"}
+  bandwidth_gb_s: {value: 1633, basis: fitted, range: [1569, 1700], limits: [1400, 1800], source: "[runs]"}
   latency_ns: {value: 217, basis: measured, range: [205, 230], source: "[probe]: a cold load less an L2 hit"}
-  write_cost: {value: 1.4, basis: fitted, range: [1, 2], source: "[runs]"}
+  write_cost: {value: 1.368, basis: fitted, range: [1.119, 1.672], limits: [1, 2], source: "[runs]; not pinned down"}
   bank_cycle_ns: {value: 45, range: [20, 100], source: "a usual DRAM row cycle time"}
-  split_burst_fills: {value: 0.3, basis: fitted, range: [0.1, 2], source: "[runs]"}
+  split_burst_fills: {value: 0.4216, basis: fitted, range: [0.1, 1.877], limits: [0.1, 2], source: "[runs]; not pinned down"}
 
 variants:
   Ascend950PR_950z:

@@ -100,5 +100,9 @@ def reference(call: Call, x: NDArray[Any], y: NDArray[Any]) -> dict[str, NDArray
 
 
 OPERATOR = Operator(
-    "add", plan, {"tiled": Kernel(add)}, attributes={"tile": 4096, "buffers": 2}, reference=reference
+    "add",
+    plan,
+    {"tiled": Kernel(add, record_once=True)},
+    attributes={"tile": 4096, "buffers": 2},
+    reference=reference,
 )

@@ -2,7 +2,6 @@
 
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,13 +10,10 @@ from npusim.errors import unknown
 DType: TypeAlias = np.dtype[Any]
 Array: TypeAlias = NDArray[Any]
 
-BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
-
-_NUMPY_NAMES = (
+_NAMES = (
     *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
-    *("float16", "float32", "float64", "complex64", "complex128"),
+    *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
 )
-_BY_NAME: dict[str, DType] = {name: np.dtype(name) for name in _NUMPY_NAMES} | {"bfloat16": BFLOAT16}
 _ALIASES = {
     "half": "float16",
     "fp16": "float16",
@@ -40,10 +36,14 @@ def parse_dtype(spec: object) -> DType:
     name = str(spec).strip().lower()
     for prefix in ("torch.", "numpy.", "np.", "dt_", "acl_"):
         name = name.removeprefix(prefix)
-    try:
-        return _BY_NAME[_ALIASES.get(name, name)]
-    except KeyError:
-        raise unknown("dtype", spec, _BY_NAME) from None
+    name = _ALIASES.get(name, name)
+    if name not in _NAMES:
+        raise unknown("dtype", spec, _NAMES)
+    if name == "bfloat16":
+        import ml_dtypes  # takes longer than all else at start-up together
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(name)
 
 
 def plain(value: object) -> object:

@@ -49,6 +49,13 @@ def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
+def require_picture(path: Path) -> None:
+    """Refuse a picture's path before the work. Only this imports matplotlib."""
+    from npusim.views.style import require_picture_path
+
+    require_picture_path(path)
+
+
 def print_json(document: object) -> None:
     """NaN and infinity become null, as JSON has neither."""
     encoded = msgspec.json.encode(document, enc_hook=lambda value: getattr(value, "tolist", value.__str__)())

@@ -1,14 +1,30 @@
 """`npusim run`."""
 
+import math
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
 from npusim.cli import common
-from npusim.files.atomic import require_writable
-from npusim.launch.launch import is_warm, prepare
+from npusim.errors import InputError
+from npusim.launch.launch import Launch, is_warm, prepare
 from npusim.launch.result import Result
+from npusim.program.program import count_instructions
 from npusim.views.summary import run_summary
+
+_LONG_INSTRUCTIONS = 400_000
+
+
+def _window(context: click.Context, option: click.Parameter, text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        start, end = text.split(":")
+        return float(start or 0), float(end or math.inf)
+    except ValueError:
+        raise InputError(f"--window takes START:END in microseconds, like 2:10, not {text!r}") from None
 
 
 @click.command("run")
@@ -24,7 +40,16 @@ from npusim.views.summary import run_summary
 @common.attr_option
 @common.set_option
 @common.exact_option
-@click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the timeline as PNG, SVG or PDF.")
+@click.option("--explain", is_flag=True, help="Add the critical path and each pipe's stalls by cause.")
+@click.option("--check", is_flag=True, help="Look for hazards, and compare a run on data with the reference.")
+@click.option("--seed", default=0, show_default=True, help="The seed of the data for --check.")
+@click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the run as PNG, SVG or PDF.")
+@click.option("--view", type=click.Choice(["timeline", "cores", "bandwidth"]), help="What to draw.")
+@click.option("--core", type=int, help="The core to draw; by default the last to end.")
+@click.option(
+    "--window", "window_us", callback=_window, metavar="START:END", help="The microseconds to draw."
+)
+@click.option("--beside", multiple=True, metavar="KERNEL", help="Draw another kernel on the same time axis.")
 @common.json_option
 def command(
     operator: str,
@@ -37,26 +62,46 @@ def command(
     attrs: tuple[str, ...],
     overrides: tuple[str, ...],
     exact: bool,
+    explain: bool,
+    check: bool,
+    seed: int,
     plot: Path | None,
     as_json: bool,
-) -> None:
+    **picture: Any,
+) -> int:
     """Simulate one launch of OP: a bundled operator or your own .py file."""
+    picture = {name: value for name, value in picture.items() if value not in (None, ())}
     if plot:
-        require_writable(plot)
-    warm = is_warm(l2)
-    launch = prepare(
-        operator,
-        platform,
-        shape,
-        dtype,
-        kernel,
-        common.attributes(attrs, wrap),
-        common.pairs("--set", overrides),
-    )
-    result = Result(launch, launch.sound_program(), warm, exact)
-    if plot:
-        result.plot(plot)
+        common.require_picture(plot)
+    elif picture:
+        raise InputError("--view, --core, --window and --beside shape a picture; add --plot FILE")
+    warm, given = is_warm(l2), common.attributes(attrs, wrap)
+    launch = prepare(operator, platform, shape, dtype, kernel, given, common.pairs("--set", overrides))
+    report = None
+    if check:
+        from npusim.launch.check import check_launch
+
+        with common.progress_bar("Checking"):
+            report = check_launch(launch, seed=seed)
+    program = report.program if report else launch.sound_program()
+
+    output: Any = _untimed(launch) if as_json else "The kernel cannot be timed until its errors are mended."
+    if program is not None:
+        is_long = sum(count_instructions(core.body) for core in program.cores) > _LONG_INSTRUCTIONS
+        with common.progress_bar("Simulating") if is_long else nullcontext():
+            result = Result(launch, program, warm, exact)
+            if plot:
+                result.plot(plot, **picture)
+            output = result.to_dict(explain=explain) if as_json else run_summary(result, explain=explain)
     if as_json:
-        common.print_json(result.to_dict())
+        common.print_json(output | (report.to_dict() if report else {}))
     else:
-        click.echo(run_summary(result))
+        click.echo(f"{output}\n\n{report}" if report else output)
+    return common.FAULT_FOUND if report and not report.ok else 0
+
+
+def _untimed(launch: Launch) -> dict[str, object]:
+    """The JSON of a launch that a fault keeps from being timed."""
+    about = {"operator": launch.operator.name, "platform": launch.platform.name, "kernel": launch.kernel_name}
+    unknown = dict.fromkeys(("duration_us", "confidence", "bottleneck", "pipes"))
+    return {**about, **unknown, "warnings": list(launch.plan.warnings), "tiling": launch.tiling}

@@ -5,10 +5,11 @@ state of the queues, the flags and the kernel's own variables. The trips between
 which is then skipped as often as the index guards allow.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
+from npusim.lang.carried import Carried
 from npusim.lang.index import Frame, Guard, Index
 from npusim.lang.recorder import Recorder
 from npusim.program.instructions import Instruction
@@ -17,12 +18,10 @@ from npusim.program.program import Block, Loop
 MAX_PERIOD = 24
 MAX_NESTING = 16
 
-_PLAIN = (int, float, bool, str)
-_GROWING = (list, dict, set)
-
 
 class _Trip(NamedTuple):
     state: object
+    carried: Carried
     body: Block
     guards: list[Guard]
 
@@ -38,12 +37,12 @@ def record_loop(recorder: Recorder, start: int, step: int, count: int, kernel: F
     try:
         while frame.trip < count:
             recorder.spend()
-            state = (recorder.state(), _variables(kernel.f_locals)) if count > 2 else None
+            state, carried = recorder.state(), Carried(kernel.f_locals.values())
             recorder.block, frame.guards = [], []
             try:
                 yield Index((frame.trip - frame.skipped) * int(step), ((frame, int(step)),)) + start
             finally:  # also when the kernel breaks out of the loop
-                pending.append(_Trip(state, tuple(recorder.block), frame.guards))
+                pending.append(_Trip(state, carried, tuple(recorder.block), frame.guards))
                 _hand_outwards(frame.guards, 0)
                 frame.trip += 1
             if frame.trip < count:
@@ -55,19 +54,15 @@ def record_loop(recorder: Recorder, start: int, step: int, count: int, kernel: F
         recorder.depth -= 1
 
 
-def _variables(variables: Mapping[str, object]) -> list[object]:
-    """What the kernel may carry from trip to trip: a counter or a growing list keeps a loop unrolled."""
-    return [
-        value if type(value) in _PLAIN else len(value) if isinstance(value, _GROWING) else None
-        for value in variables.values()
-    ]
-
-
 def _skip_ahead(frame: Frame, pending: list[_Trip], count: int, outer: list[Instruction | Loop]) -> None:
     last = pending[-1]
     for period in range(frame.modulus, min(len(pending), MAX_PERIOD + 1), frame.modulus):
         earlier = pending[-1 - period]
-        if earlier.state != last.state or earlier.body != last.body:
+        if (
+            earlier.state != last.state
+            or earlier.body != last.body
+            or not last.carried.repeats(earlier.carried)
+        ):
             continue
         guards = [guard for trip in pending[-period:] for guard in trip.guards]
         periods = (count - frame.trip) // period
@@ -78,6 +73,7 @@ def _skip_ahead(frame: Frame, pending: list[_Trip], count: int, outer: list[Inst
             return
         skipped = periods * period
         _hand_outwards(guards, skipped)
+        last.carried.hold_back(earlier.carried, frame, skipped)
         bodies = tuple(trip.body for trip in pending[-period:])
         del pending[-period:]
         first = frame.trip - period

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from npusim.errors import InputError, KernelError
 from npusim.lang.core import Core
+from npusim.lang.index import Frame, Index
 from npusim.lang.operator import Kernel, Plan
 from npusim.lang.recorder import Machine, Recorder, Session
+from npusim.lang.sharing import cores_alike, template
 from npusim.lang.tensor import whole
 from npusim.platforms import Hardware
 from npusim.program.instructions import Line
@@ -48,21 +51,42 @@ def record_core(
     kernel: Kernel, plan: Plan, session: Session, index: int, machine: Machine | None = None
 ) -> CoreProgram:
     """Run the kernel for one core. With a machine, it runs on data and every loop is unrolled."""
-    recorder = Recorder(session, index, machine)
+    return _run(kernel, plan, Recorder(session, index, machine), index)
+
+
+def _run(kernel: Kernel, plan: Plan, recorder: Recorder, block_idx: Any) -> CoreProgram:
     tensors = {
-        name: whole(session.tensors[name], np.dtype(tensor.dtype), prod(tensor.shape))
+        name: whole(recorder.session.tensors[name], np.dtype(tensor.dtype), prod(tensor.shape))
         for name, tensor in plan.tensors.items()
     }
+    core = Core(recorder)
+    core.block_idx = block_idx
     with blaming_user_code():
-        kernel.function(Core(recorder), plan.tiling, **tensors)
+        kernel.function(core, plan.tiling, **tensors)
     return recorder.finish()
+
+
+def _record_alike(kernel: Kernel, plan: Plan, session: Session, first: int) -> list[CoreProgram]:
+    """The programs of a core and of those after it that differ only in their addresses."""
+    recorder, frame, faults = Recorder(session, first), Frame(0), len(session.faults)
+    recorder.depth, frame.trip = 1, first
+    make = template(_run(kernel, plan, recorder, Index(first, ((frame, 1),))))
+    count = cores_alike(frame, plan.cores - first) if len(session.faults) == faults else 1
+    return [make(index) for index in range(first, first + count)]
 
 
 def record(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
     """The Program of a launch, without data."""
     session = open_session(kernel, plan, hardware)
-    cores = tuple(record_core(kernel, plan, session, index) for index in range(plan.cores))
-    return Program(cores, tuple(session.tensors.values()), tuple(session.faults))
+    cores: list[CoreProgram] = []
+    lone = 0  # recordings that served one core only; a kernel with several gains nothing from sharing
+    while (index := len(cores)) < plan.cores:
+        if kernel.record_once and lone < 2 and index < plan.cores - 1:
+            cores += _record_alike(kernel, plan, session, index)
+            lone += len(cores) == index + 1
+        else:
+            cores.append(record_core(kernel, plan, session, index))
+    return session.program(cores)
 
 
 @contextmanager

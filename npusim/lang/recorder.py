@@ -1,7 +1,7 @@
 """Collects the instructions of one core while its kernel runs."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -12,7 +12,7 @@ from npusim.lang.autosync import AutoSync
 from npusim.platforms import Hardware
 from npusim.program.instructions import Barrier, Instruction, Issuer, Line, Pipe, SetFlag, Vector, WaitFlag
 from npusim.program.memory import BLOCK_BYTES, Buffer, Region
-from npusim.program.program import CoreProgram, Fault, Loop
+from npusim.program.program import CoreProgram, Fault, Loop, Program
 
 MAX_RECORDED = 1_000_000
 """Instructions and loop trips that one launch may record. Trips that `core.loop` skips do not count."""
@@ -37,7 +37,11 @@ class Session:
     tensors: Mapping[str, Buffer]
     inputs: Mapping[Buffer, Array | None]  # read-only, with any known values
     faults: list[Fault] = field(default_factory=list)
+    warnings: dict[str, None] = field(default_factory=dict)  # an ordered set
     budget: int = MAX_RECORDED
+
+    def program(self, cores: Iterable[CoreProgram]) -> Program:
+        return Program(tuple(cores), tuple(self.tensors.values()), tuple(self.faults), tuple(self.warnings))
 
 
 class Recorder:
@@ -73,6 +77,10 @@ class Recorder:
     def fault(self, kind: str, message: str) -> None:
         """Note a call that the chip would accept and get wrong."""
         self.session.faults.append(Fault(kind, message, self.line(), self.index))
+
+    def warn(self, message: str) -> None:
+        """Tell the user of a call that works but is unwise, once for each line."""
+        self.session.warnings[f"{self.line()}: {message}"] = None
 
     def spend(self) -> None:
         self.session.budget -= 1

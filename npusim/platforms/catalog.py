@@ -60,10 +60,9 @@ def load_variant(platform: str, soc: str) -> Platform:
     return _load(platform, soc, ())
 
 
-def variant_keys(soc: str) -> set[str]:
-    """The keys in which a bundled SoC differs from its family."""
-    platform = load_platform(soc)
-    layer = _family(platform.family).variants.get(platform.soc)
+def variant_keys(family: str, soc: str) -> set[str]:
+    """The keys in which an SoC differs from its bundled family."""
+    layer = _family(family).variants.get(soc) if family in family_names() else None
     return set(layer.parameters) if layer else set()
 
 
@@ -118,7 +117,7 @@ def _resolve(file: PlatformFile, soc: str | None, children: tuple[Path, ...], fa
 
 def _borrowed(key: str, parameter: Parameter, lender: str) -> Parameter:
     """Another chip's number: assumed, and uncertain by at least a factor of two if it is a timing."""
-    value, span = parameter.value, parameter.range
+    value, span = parameter.value, parameter.limits or parameter.range
     if span and isinstance(value, float):
         low, high = min(span[0], value / 2), max(span[1], value * 2)
         span = (_allowed(key, low, span[0]), _allowed(key, high, span[1]))

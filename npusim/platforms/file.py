@@ -41,6 +41,8 @@ class PlatformFile:
 def read_platform_file(path: Path, bundled: bool) -> PlatformFile:
     """Read and check one file. A bare number is documented in a bundled file, and assumed in a user's."""
     tree = _mapping(read_yaml(path), "the file", path)
+    if len(lowered := {key.strip().lower(): value for key, value in tree.items()}) == len(tree):
+        tree = lowered  # otherwise a duplicate key is reported below
     check_format_version(tree, FORMAT_VERSION, path)
     tree.pop("format_version", None)
     name, soc, description, extends, borrows = (

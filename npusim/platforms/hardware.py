@@ -118,6 +118,11 @@ class L2(Struct, frozen=True):
     read_bandwidth_gb_s: Annotated[Rate, _doc("Read bandwidth for all cores together")]
     write_bandwidth_gb_s: Annotated[Rate, _doc("Write bandwidth for all cores together")]
     write_queue_share: Annotated[Share, _doc("Share of the memory queue that a write into L2 waits for")]
+    partial_write_fills: Annotated[
+        float,
+        Meta(ge=0, le=1),
+        _doc("Share of a fill that a missing write burst shorter than a line fetches"),
+    ]
 
 
 class Hbm(Struct, frozen=True):

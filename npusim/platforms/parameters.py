@@ -18,7 +18,8 @@ Basis = Literal["documented", "measured", "fitted", "assumed"]
 class Parameter(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A value, where it comes from, and how uncertain it is.
 
-    `borrowed` marks a value taken from another chip or access pattern.
+    `borrowed` marks a value taken from another chip or access pattern. A fit keeps within `limits`, the
+    physically possible values, or else within `range`.
     """
 
     value: Any
@@ -26,6 +27,7 @@ class Parameter(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
     source: str = ""
     range: tuple[float, float] | None = None
     borrowed: bool = False
+    limits: tuple[float, float] | None = None
 
 
 class Key(NamedTuple):
@@ -100,14 +102,15 @@ def _parse_one(key: str, entry: object, origin: str, bare: Parameter) -> Paramet
     except msgspec.ValidationError as error:
         raise InputError(
             f"{origin}: {key}: {error}; an entry has value, basis ({', '.join(get_args(Basis))}), "
-            "source, range and borrowed"
+            "source, range, limits and borrowed"
         ) from None
     value = convert(key, parameter.value, origin)
-    if parameter.range:
-        low, high = (convert(key, end, f"{origin}, range") for end in parameter.range)
-        if not low <= value <= high:
-            raise InputError(f"{origin}: {key} is {value}, outside its range of {low} to {high}")
-        parameter = msgspec.structs.replace(parameter, range=(low, high))
+    for name, ends in (("range", parameter.range), ("limits", parameter.limits)):
+        if ends:
+            low, high = (convert(key, end, f"{origin}, {name}") for end in ends)
+            if not low <= value <= high:
+                raise InputError(f"{origin}: {key} is {value}, outside its {name} of {low} to {high}")
+            parameter = msgspec.structs.replace(parameter, **{name: (low, high)})
     return msgspec.structs.replace(parameter, value=value, source=parameter.source or bare.source)
 
 

@@ -83,6 +83,7 @@ class Vector(Instruction, frozen=True):
     src: tuple[Operand, ...]
     compute: Callable[..., Sequence[Array]]
     assumed: bool = False  # no cost is published, and `work` is an analogy
+    ub_accesses: float | None = None  # operands loaded or stored in each repeat, if not all of them
 
 
 class ScalarAccess(Instruction, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
+from operator import mul
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -46,7 +47,8 @@ def evaluate(address: Address, trips: Sequence[int]) -> int:
     """The value of an address on the given trips of the loops around it."""
     if isinstance(address, int):
         return address
-    return address.base + sum(slope * trip for slope, trip in zip(address.slopes, trips, strict=False))
+    moved: int = sum(map(mul, address.slopes, trips))
+    return address.base + moved
 
 
 class Span(Struct, frozen=True):
@@ -63,7 +65,7 @@ class Span(Struct, frozen=True):
 
     @property
     def bursts(self) -> int:
-        return prod(count for count, _ in self.dims)
+        return prod([count for count, _ in self.dims]) if self.dims else 1
 
     @property
     def bytes(self) -> int:
@@ -72,8 +74,8 @@ class Span(Struct, frozen=True):
     @property
     def stop(self) -> int:
         """The address after the last byte."""
-        if not self.bytes:
-            return self.start
+        if not (self.dims and self.bytes):
+            return self.start + self.bytes
         return self.start + self.length + sum((count - 1) * pitch for count, pitch in self.dims)
 
     def burst_starts(self) -> Array:

@@ -51,6 +51,7 @@ class Program(Struct, frozen=True):
     cores: tuple[CoreProgram, ...]
     tensors: tuple[Buffer, ...] = ()
     faults: tuple[Fault, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def unroll(block: Block, trips: tuple[int, ...] = ()) -> Iterator[tuple[Instruction, tuple[int, ...]]]:

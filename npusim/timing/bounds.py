@@ -41,8 +41,14 @@ def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) ->
                 l2_ps += times * max(instruction.src.at(()).bytes * rate - 1, 0)
         for name, least in zip(PIPE_NAMES, busy, strict=True):
             bounds[name] = max(bounds[name], start + least)
+    read, written = footprints.hbm_bytes(warm)
+    if hardware.l2.bytes and footprints.all_allocate:
+        l2_ps += (
+            0.999 * read * ps_per_byte(hardware.l2.write_bandwidth_gb_s)
+        )  # the fills, less their rounding
+    hbm = hardware.hbm
     bounds["l2"] = starts[0] + l2_ps
-    bounds["hbm"] = starts[0] + footprints.hbm_bytes(warm) * ps_per_byte(hardware.hbm.bandwidth_gb_s)
+    bounds["hbm"] = starts[0] + (read + written * hbm.write_cost) * ps_per_byte(hbm.bandwidth_gb_s)
     return {name: (least + ns(hardware.launch.finish_ns)) / PS_PER_US for name, least in bounds.items()}
 
 
@@ -101,6 +107,7 @@ class _Footprints:
         self._hardware = hardware
         self._pieces: defaultdict[str, list[Array]] = defaultdict(list)
         self._read: set[object] = set()
+        self.all_allocate = True
 
     def next_core(self) -> None:
         self._read.clear()
@@ -118,6 +125,7 @@ class _Footprints:
                 self._pieces["written"].append(pieces)
             if not (write and is_copy):
                 self._pieces["read"].append(pieces)
+                self.all_allocate &= allocates
                 if allocates:
                     self._read.add(key)
             elif (
@@ -125,13 +133,13 @@ class _Footprints:
             ):  # L2 may then hold these bytes without having fetched them
                 self._pieces["unfetched"].append(pieces)
 
-    def hbm_bytes(self, warm: bool) -> float:
-        """Bytes through HBM, with those written weighted by their cost."""
+    def hbm_bytes(self, warm: bool) -> tuple[float, float]:
+        """The least bytes read from HBM, and written to it."""
         capacity = self._hardware.l2.bytes * self._hardware.l2.usable_fraction
         read: float = _covered(self._pieces["read"] + self._pieces["unfetched"])
         read -= _covered_at_most(self._pieces["unfetched"]) + capacity * warm
         written = _covered(self._pieces["written"]) - capacity
-        return max(read, 0) + max(written, 0) * self._hardware.hbm.write_cost
+        return max(read, 0), max(written, 0)
 
 
 def _starts(address: Address, loops: Sequence[range]) -> Array:

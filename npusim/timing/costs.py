@@ -49,7 +49,7 @@ class Costs:
         )
 
     def ub_access(self, access: ScalarAccess, trips: Sequence[int], previous: object) -> int:
-        """A scalar loop on UB. A load straight after another, in the same block, shares its wait."""
+        """A scalar loop on UB. A load that follows another with no work in between shares its wait."""
         scalar = self.hardware.scalar
         each = scalar.ub_store_cycles
         if isinstance(access, Load):
@@ -62,7 +62,8 @@ class Costs:
         spec, ub = self.hardware.vector, self.hardware.ub
         work: list[float] = [getattr(spec.repeat_cycles, name) for name in vector.work]
         operands = (*vector.dst, *vector.src)
-        each = max(sum(work) / spec.issue_width, *work, len(operands) * spec.ub_access_cycles)
+        accesses = len(operands) if vector.ub_accesses is None else vector.ub_accesses
+        each = max(sum(work) / spec.issue_width, *work, accesses * spec.ub_access_cycles)
         if ub.bank_groups and vector.repeats:
             starts = [operand.region.at(trips).start for operand in operands]
             layouts = tuple(

@@ -55,19 +55,17 @@ def time_program(
     starts_ps: Sequence[int] | None = None,
 ) -> Timing:
     """Simulate a launch. A warm one follows an identical launch, and finds L2 as that left it."""
-    instructions = sum(count_instructions(core.body) for core in program.cores)
-    if instructions > MAX_INSTRUCTIONS:
-        raise InputError(
-            f"the launch executes {instructions:,} instructions, over the limit of {MAX_INSTRUCTIONS:,}; "
-            "use larger tiles, give get_value and set_value whole slices, or simulate a smaller tensor"
-        )
-    if not program.cores:
-        return Timing(0, (), Traffic())
-    starts = start_times(hardware, len(program.cores)) if starts_ps is None else starts_ps
-    launches = _Launches(program, hardware, exact, starts)
+    launches = _Launches(program, hardware, exact, starts_ps)
     if warm and hardware.l2.bytes:
         launches.run(None)
     return launches.run(trace)
+
+
+def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Timing]:
+    """Both for the price of the warm one."""
+    launches = _Launches(program, hardware, False, None)
+    cold = launches.run(None)
+    return cold, launches.run(None) if hardware.l2.bytes else cold
 
 
 def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
@@ -83,21 +81,29 @@ def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
 class _Launches:
     """Launches of one Program, one after another, on one L2."""
 
-    def __init__(self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int]) -> None:
-        self._program, self._costs, self._exact, self._starts_ps = program, Costs(hardware), exact, starts_ps
+    def __init__(self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None):
+        instructions = sum(count_instructions(core.body) for core in program.cores)
+        if instructions > MAX_INSTRUCTIONS:
+            raise InputError(
+                f"the launch executes {instructions:,} instructions, over the limit of {MAX_INSTRUCTIONS:,}; "
+                "use larger tiles, give get_value and set_value whole slices, or simulate a smaller tensor"
+            )
+        self._program, self._costs, self._exact = program, Costs(hardware), exact
+        self._starts_ps = starts_ps or start_times(hardware, len(program.cores))
         self._cache: L2Cache | None = None
 
     def run(self, trace: Trace | None) -> Timing:
         costs, programs = self._costs, self._program.cores
+        if not programs:
+            return Timing(0, (), Traffic())
         lowering = Lowering(costs, len(programs), self._exact)
         streams = [lowering.stream(index, core.body) for index, core in enumerate(programs)]
         self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
         memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)
         scheduler = Scheduler()
+        fine = self._exact or lowering.has_copies  # a copy would queue behind a whole piece of a scalar loop
         rows = trace.rows if trace else None
-        cores = [
-            CoreModel(index, scheduler, costs, memory, self._exact, rows) for index in range(len(programs))
-        ]
+        cores = [CoreModel(index, scheduler, costs, memory, fine, rows) for index in range(len(programs))]
         for core, stream, start in zip(cores, streams, self._starts_ps, strict=True):
             core.start(stream, start)
         scheduler.run_ready()

@@ -44,9 +44,10 @@ from npusim.timing.transfer import Transfer
 
 TRAIN_BYTES = 2048
 TRAIN_MIN_INSTRUCTIONS = 4096
-"""A core that only streams this many small copies sends them in trains, unless the run is exact."""
+"""A core that only streams this many small copies of whole lines sends them in trains, as a shortcut."""
 
 _TILING = Buffer("GM", "tiling", 0, 4096)
+_PLAIN = (0, 1, 2, 3)  # the engine indexes and tests plain integers faster than an enum
 _Loops = tuple[range, ...]
 
 
@@ -56,6 +57,7 @@ class Lowering:
     def __init__(self, costs: Costs, cores: int, exact: bool) -> None:
         self.costs, self.cores, self.exact = costs, cores, exact
         self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
+        self.has_copies = False
         self._transfers: dict[object, Transfer] = {}
         self._meetings: dict[object, Meeting] = {}
 
@@ -109,9 +111,10 @@ class _CoreLowering:
         for node in block:
             if isinstance(node, isa.Flag):  # by far the commonest
                 channel, cost = self._channels[node.src, node.dst, node.id], self._costs.dispatch(node)
-                kind, pipe = (SET, node.src) if isinstance(node, isa.SetFlag) else (WAIT, node.dst)
-                ops.append((kind, pipe.value, cost, channel, None, node))
-            elif isinstance(node, Loop):
+                kind, pipe = (SET, node.src) if type(node) is isa.SetFlag else (WAIT, node.dst)
+                ops.append((kind, _PLAIN[pipe], cost, channel, None, node))
+                continue
+            if isinstance(node, Loop):
                 ops = []
                 parts += [*self._loop(node, loops), ops]
             else:
@@ -132,8 +135,14 @@ class _CoreLowering:
         if not isinstance(copy, isa.Copy) or not isinstance(gm, MovingSpan) or gm.dims or copy.expands:
             return []
         pitch = gm.start.slopes[len(loops)] if len(gm.start.slopes) > len(loops) else 0
-        size = TRAIN_BYTES // max(gm.length, min(pitch, self._costs.hardware.l2.fill_bytes), 1)
-        if pitch < gm.length or size < 2:
+        hardware = self._costs.hardware
+        size = TRAIN_BYTES // max(gm.length, min(pitch, hardware.l2.fill_bytes), 1)
+        spec = hardware.mte2 if copy.pipe is Pipe.MTE2 else hardware.mte3
+        issue_bound = gm.length <= spec.issue_cycles * spec.bytes_per_cycle * hardware.mte.misaligned_rate
+        whole_lines = not any(
+            n % hardware.l2.line_bytes for n in (gm.start.base, gm.length, *gm.start.slopes)
+        )
+        if pitch < gm.length or size < 2 or not (issue_bound and whole_lines):
             return []
         whole = len(loop.trips) // size * size
         parts: list[Iterable[Op]] = []
@@ -147,7 +156,7 @@ class _CoreLowering:
         self._launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
         return (
             COPY,
-            copy.pipe.value,
+            _PLAIN[copy.pipe],
             copies * self._costs.dispatch_ps,
             transfer,
             _addresses(gm.start, loops),
@@ -157,14 +166,14 @@ class _CoreLowering:
     def _instruction(self, node: Instruction, loops: _Loops, previous: object) -> Sequence[Op]:
         costs, dispatch = self._costs, self._costs.dispatch_ps
         if isinstance(node, isa.Copy):
-            gm = _gm_side(node)
+            gm, self._launch.has_copies = _gm_side(node), True
             return [self._copy(node, gm, gm.dims, loops)]
         if isinstance(node, isa.Vector):
             regions = [operand.region for operand in (*node.dst, *node.src)]
             durations = (costs.vector(node, trips) for trips in _trips(loops))
             fixed = all(isinstance(region, Span) for region in regions)
             return [
-                (WORK, Pipe.V.value, dispatch, repeat(next(durations)) if fixed else durations, None, node)
+                (WORK, _PLAIN[Pipe.V], dispatch, repeat(next(durations)) if fixed else durations, None, node)
             ]
         if isinstance(node, isa.ScalarAccess) and node.region.buffer.space == "UB":
             durations = (costs.ub_access(node, trips, previous) for trips in _trips(loops))
@@ -180,7 +189,7 @@ class _CoreLowering:
             return (
                 self._drain(node)
                 if node.pipe is None
-                else [(DRAIN, node.pipe.value, dispatch, None, None, node)]
+                else [(DRAIN, _PLAIN[node.pipe], dispatch, None, None, node)]
             )
         if isinstance(node, isa.FetchTiling):
             kind, pipe, cost, transfer, addresses, _ = self._copy(
@@ -193,7 +202,7 @@ class _CoreLowering:
             return [
                 (
                     LOCK if isinstance(node, isa.Lock) else UNLOCK,
-                    node.pipe.value,
+                    _PLAIN[node.pipe],
                     dispatch,
                     node.id,
                     node.blocking,
@@ -203,8 +212,8 @@ class _CoreLowering:
         if isinstance(node, isa.CrossCore):
             meeting = self._launch.meeting(node, self._core)
             if isinstance(node, isa.Arrive):
-                return [(ARRIVE, node.pipe.value, dispatch, meeting, None, node)]
-            return [(WAIT, node.pipe.value, dispatch, meeting.channels[self._core], meeting, node)]
+                return [(ARRIVE, _PLAIN[node.pipe], dispatch, meeting, None, node)]
+            return [(WAIT, _PLAIN[node.pipe], dispatch, meeting.channels[self._core], meeting, node)]
         assert isinstance(node, isa.Mark), node
         return [(MARK, 0, 0, node.label, None, node)]
 
@@ -252,6 +261,8 @@ def _addresses(address: Address, loops: _Loops) -> Iterator[int]:
     if not isinstance(address, Affine):
         return repeat(address)
     inner = loops[-1]
+    if len(inner) == len(loops) == 1:
+        return repeat(address.base + address.slopes[0] * inner[0])
     slope = address.slopes[-1] if len(address.slopes) == len(loops) else 0
 
     def run(outer: tuple[int, ...]) -> Iterable[int]:

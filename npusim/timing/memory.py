@@ -50,6 +50,7 @@ class SharedMemory:
         self._unit_bytes = max(l2.fill_bytes, l2.line_bytes)
         self._line_read_ps = l2.line_bytes * ps_per_byte(l2.read_bandwidth_gb_s)
         self._line_write_ps = l2.line_bytes * ps_per_byte(l2.write_bandwidth_gb_s)
+        self._unit_write_ps = self._unit_bytes * ps_per_byte(l2.write_bandwidth_gb_s)
         self._write_share = l2.write_queue_share
         self._byte_ps = ps_per_byte(hbm.bandwidth_gb_s)
         self._write_cost = hbm.write_cost
@@ -73,12 +74,14 @@ class SharedMemory:
         latency_ps, read, written = transfer.latency_ps, 0.0, evicted * self._unit_bytes
         if missed and transfer.fetches:
             read = units * self._unit_bytes if allocate else lines * self._line_bytes
-            read = (read + refetched * self._unit_bytes) * share
+            read = (read + refetched * self._unit_bytes) * share * transfer.fetches
         if write and not allocate:
             written = lines * self._line_bytes
         if read or (write and not allocate):
             latency_ps += self._far_ps
 
+        if read and allocate:  # a fill is a write into L2
+            l2_ps += int(missed * self._unit_write_ps)
         served = self._use_l2(now, l2_ps, lines, write)
         hbm_served = self._use_hbm(now, read, written) if read or written else now
         if write:
@@ -109,9 +112,10 @@ class SharedMemory:
         read = missed * self._unit_bytes if allocate else far * self._line_bytes
         self.traffic.l2_lines += fills
         self.traffic.l2_missed_lines += far
-        served = self._use_l2(now, round(fills * self._line_read_ps * self._has_l2), fills, False)
+        l2_ps = fills * self._line_read_ps * self._has_l2 + missed * self._unit_write_ps * allocate
+        served = self._use_l2(now, round(l2_ps), fills, False)
         if read or evicted:
-            served = max(served, self._use_hbm(now, read, evicted * self._unit_bytes))
+            served = max(served, self._use_hbm(now, read, evicted * self._unit_bytes, self._far_ps))
         return far, served
 
     def write_back(self, now: int, lines: int, allocate: bool) -> int:
@@ -120,7 +124,7 @@ class SharedMemory:
             return now
         if self._has_l2 and allocate:
             return self._use_l2(now, round(lines * self._line_write_ps), lines, True)
-        return self._use_hbm(now, 0, lines * self._line_bytes)
+        return self._use_hbm(now, 0, lines * self._line_bytes, self._far_ps)
 
     def _use_l2(self, now: int, service_ps: int, lines: int, write: bool) -> int:
         start = self._l2_free_ps if self._l2_free_ps > now else now
@@ -131,11 +135,13 @@ class SharedMemory:
             self._log.append(Service("l2", start, end, 0 if write else moved, moved if write else 0))
         return end
 
-    def _use_hbm(self, now: int, read: float, written: float) -> int:
+    def _use_hbm(self, now: int, read: float, written: float, depth_ps: float = 0) -> int:
+        """Scalar traffic passes a `depth_ps` of one latency: it has too few fills in flight to queue more."""
         start = self.hbm_free_ps if self.hbm_free_ps > now else now
         ideal_ps = (read + written * self._write_cost) * self._byte_ps
         # With few requests queued, too few of them find an idle bank.
-        service_ps = int(ideal_ps * (1 + self._bank_ps / (start - now + ideal_ps + self._bank_ps))) + 1
+        depth_ps = depth_ps or start - now + ideal_ps
+        service_ps = int(ideal_ps * (1 + self._bank_ps / (depth_ps + self._bank_ps))) + 1
         self.hbm_free_ps = end = start + service_ps
         traffic = self.traffic
         traffic.hbm_busy_ps += service_ps

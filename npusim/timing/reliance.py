@@ -48,13 +48,23 @@ def _uses(instruction: isa.Instruction) -> tuple[str, ...]:
     return ()
 
 
+def _scatters(instruction: isa.Instruction, hardware: Hardware) -> bool:
+    """Whether a copy writes bursts shorter than a line. A tile's tail, which is one burst, does not count."""
+    if not isinstance(instruction, isa.Copy) or instruction.pipe is not Pipe.MTE3:
+        return False
+    span = instruction.dst.at(())
+    return bool(span.dims) and span.length < hardware.l2.line_bytes
+
+
 def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> list[str]:
     """Those of `keys` that can change the Program's time."""
     prefixes = {*_ALWAYS, "scalar.dispatch_cycles", "sync.flag_cycles"}
+    unused = {"hbm.bytes", "l2.partial_write_fills"}
     for core in program.cores:
         for instruction, _ in recorded(core.body):
             prefixes.update(_uses(instruction))
-    unused = {"hbm.bytes"}
+            if _scatters(instruction, hardware):
+                unused.discard("l2.partial_write_fills")
     if not hardware.l2.bytes:
         unused |= {
             "l2.usable_fraction",
@@ -66,8 +76,16 @@ def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> li
 
 
 def assumed_costs(program: Program) -> list[str]:
-    """The vector calls whose cost is only an analogy."""
-    instructions = (instruction for core in program.cores for instruction, _ in recorded(core.body))
-    return sorted(
-        {vector.name for vector in instructions if isinstance(vector, isa.Vector) and vector.assumed}
-    )
+    """The calls whose cost is only an analogy."""
+    names = set()
+    for core in program.cores:
+        for instruction, _ in recorded(core.body):
+            if isinstance(instruction, isa.Vector) and instruction.assumed:
+                names.add(instruction.name)
+            elif isinstance(instruction, isa.Atomic) or (
+                isinstance(instruction, isa.Copy) and instruction.atomic
+            ):
+                names.add("atomics")
+            elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:
+                names.add("uncached scalar accesses")
+    return sorted(names)

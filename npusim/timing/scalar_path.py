@@ -13,8 +13,9 @@ from npusim.timing.lines import distinct_lines
 from npusim.timing.memory import SharedMemory
 
 MAX_PIECES = 16
-"""A long scalar loop meets the other cores in shared memory this many times, unless the run is exact."""
 PIECE_LINES = 64
+"""A scalar loop meets the other cores in shared memory once for each piece of it. As a shortcut, pieces grow
+until `MAX_PIECES` of them would make the loop."""
 
 Steps: TypeAlias = Generator[int, None, int]
 """Yields each time at which it must be resumed to use shared memory, and returns its end."""
@@ -108,21 +109,18 @@ class ScalarPath:
 
     def _pieces(self, span: Span, lines: int) -> Iterator[tuple[Span, float, float]]:
         """Consecutive parts of a span, with the share of it that lies before each start and each end."""
-        pieces = lines // PIECE_LINES if self._exact else min(lines // PIECE_LINES, MAX_PIECES)
-        if pieces < 2:
+        if lines < 2 * PIECE_LINES:
             yield span, 0, 1
             return
         count, pitch = span.dims[0] if span.dims else (span.length, 1)
-        size = -(-count // pieces)
+        length = span.length if span.dims else 1
         period = self._period_bytes // gcd(pitch, self._period_bytes)
-        if size > period:
-            size += -size % period  # equal alignment lets the pieces share one line mask
-        for first in range(0, count, size):
-            stop = min(first + size, count)
-            piece = Span(
-                span.buffer,
-                span.start + first * pitch,
-                span.length if span.dims else 1,
-                ((stop - first, pitch),),
-            )
+        size = -(-count * PIECE_LINES // lines)
+        largest = size if self._exact else max(size, count // MAX_PIECES)
+        first = 0
+        while first < count:
+            # Pieces of equal alignment share a line mask. They start small, while other cores still start up.
+            stop = min(first + size - size % period * (size > period), count)
+            piece = Span(span.buffer, span.start + first * pitch, length, ((stop - first, pitch),))
             yield piece, first / count, stop / count
+            first, size = stop, min(2 * size, largest)

@@ -29,7 +29,9 @@ class Transfer:
         self._costs = costs
         self._pipe = hardware.mte3 if self.write else hardware.mte2
         self._copy, self._length, self._dims, self._copies = copy, length, dims, copies
-        self.fetches = not self.write or copy.atomic is not None
+        self.fetches = 1.0  # the share of what misses that must be read from HBM
+        if self.write and not copy.atomic:
+            self.fetches = hardware.l2.partial_write_fills * (length < hardware.l2.line_bytes)
         self.allocate = copy.allocate and hardware.l2.bytes > 0
         self.latency_ps = ns(self._pipe.latency_ns)
         span = self._span(0)
@@ -44,13 +46,15 @@ class Transfer:
         """The footprint at an address that is `phase` modulo `period_bytes`."""
         costs, span = self._costs, self._span(phase)
         mte, l2 = costs.hardware.mte, costs.hardware.l2
-        mask = line_mask(span, max(l2.fill_bytes, l2.line_bytes))
+        unit = max(l2.fill_bytes, l2.line_bytes)
+        mask = line_mask(span, unit)
         if self._copy.expands:  # its own cache serves the repeats, so each line is fetched once
-            lines, misaligned, split = line_mask(span, l2.line_bytes).bit_count(), 0.0, 0
+            lines, misaligned, split = line_mask(span, l2.line_bytes).bit_count(), 0.0, 0.0
         elif span.dims and span.bytes:
             starts, lines = span.burst_starts(), lines_moved(span, l2.line_bytes)
             misaligned = float(np.mean(starts % mte.align_bytes != 0))
-            split = int(np.count_nonzero(starts % l2.line_bytes))
+            # Of several bursts in one unit, only the first can miss.
+            split = int(np.count_nonzero(starts % l2.line_bytes)) * mask.bit_count() / lines_moved(span, unit)
         else:
             lines = lines_moved(span, l2.line_bytes)
             misaligned, split = float(phase % mte.align_bytes != 0), int(phase % l2.line_bytes != 0)
@@ -63,7 +67,7 @@ class Transfer:
             mask,
             mask.bit_count(),
             lines,
-            split * costs.hardware.hbm.split_burst_fills,
+            0 if self.write else split * costs.hardware.hbm.split_burst_fills,
             hold_ps if self._copies > 1 else costs.cycles(cycles),
             hold_ps,
             round(lines * l2.line_bytes * ps_per_byte(bandwidth)) if l2.bytes else 0,

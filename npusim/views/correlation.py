@@ -1,0 +1,75 @@
+"""The tables that `npusim correlate` and `npusim calibrate` print."""
+
+from typing import TYPE_CHECKING
+
+from npusim.silicon.correlation import Correlation
+from npusim.views.text import table
+
+if TYPE_CHECKING:
+    from npusim.silicon.calibration import Calibration
+
+
+def correlation_text(correlation: Correlation, all_pipes: bool = False) -> str:
+    rows = []
+    for run in correlation.runs:
+        if run.reason is None:
+            pipes = ", ".join(
+                f"{name} {pipe.predicted_us:.4g}/{pipe.measured_us:.4g} ({pipe.error:+.0%})"
+                for name, pipe in run.pipes.items()
+                if pipe.major or all_pipes
+            )
+            rows.append(
+                (
+                    run.id,
+                    run.use,
+                    f"{run.measured_us:,.2f}",
+                    f"{run.predicted_us:,.2f}",
+                    f"{run.error:+.1%}",
+                    pipes,
+                )
+            )
+    header = ("Run", "Use", "Measured us", "Predicted us", "Error", "Pipes, predicted/measured us")
+    parts = [table(header, rows, "llrrr")] if rows else []
+
+    skipped: dict[str, list[str]] = {}
+    for run in correlation.runs:
+        if run.reason is not None:
+            skipped.setdefault(run.reason, []).append(run.id)
+    parts += [
+        f"Not modelled: {reason}\n" + "\n".join(f"  {name}" for name in ids)
+        for reason, ids in skipped.items()
+    ]
+
+    groups = {f"use: {name}": errors for name, errors in correlation.by_use.items()}
+    groups |= {f"platform: {name}": errors for name, errors in correlation.by_platform.items()}
+    if pipe_errors := correlation.pipes:
+        groups["pipes over 20% of a run"] = pipe_errors
+    summary = [
+        (name, e.count, f"{e.mean_error:.1%}", f"{e.worst_error:.1%}", e.worst) for name, e in groups.items()
+    ]
+    if summary:
+        parts.append(table(("Absolute error", "Count", "Mean", "Worst", ""), summary, "lrrr"))
+    return "\n\n".join(parts)
+
+
+def calibration_text(calibration: "Calibration") -> str:
+    rows = [
+        (
+            fit.key + (f" ({fit.soc})" if fit.soc else ""),
+            f"{fit.before:.4g}",
+            f"{fit.value:.4g}",
+            "{:.4g} to {:.4g}".format(*fit.range),
+            "; ".join(["not pinned down"] * (not fit.pinned) + ["at a physical limit"] * fit.at_limit),
+        )
+        for fit in calibration.parameters
+    ]
+    lines = [
+        table(("Parameter", "Before", "Fitted", "Range", ""), rows, "lrrr"),
+        "",
+        f"{len(rows)} free parameters, {len(calibration.runs)} runs. Their mean error went from "
+        f"{calibration.error_before:.1%} to {calibration.error_after:.1%}.",
+    ]
+    if calibration.untouched:
+        lines.append(f"Not pinned down, as no run depends on them: {', '.join(calibration.untouched)}.")
+    lines += [f"Not used: {name}: {reason}" for name, reason in calibration.skipped.items()]
+    return "\n".join(lines)
