@@ -69,6 +69,10 @@ def plan(call: Call) -> Plan:
             "the vendor never runs the dense kernel on the 950: it lost 0.03% to 0.35% of its writes "
             "in 45 of 272 tests"
         )
+    if is_950 and call.kernel == "dense_aligned":
+        warnings.append("it avoids both suspected causes of the 950's lost writes, but no device has run it")
+    if call.kernel == "strided_dma":
+        warnings.append("no published run times bursts of one element, so their cost is assumed")
     if total * width > TIMEOUT_BYTES:
         warnings.append(
             "the tensor is over 2^31 bytes; the vendor warns that this ends in a timeout on the device"

@@ -1,0 +1,82 @@
+"""The pieces of a study that can run side by side. Each takes and returns plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from npusim.launch.operators import OperatorLike, load_operator
+from npusim.platforms import Platform
+from npusim.studies.validation.axis import Axis
+from npusim.studies.validation.band import Band
+from npusim.studies.validation.bench import Bench, Sample, Times
+from npusim.studies.validation.candidates import CandidateFinding, try_candidates
+from npusim.studies.validation.clauses import ClauseTrial, try_clauses
+from npusim.studies.validation.effects import Effect, screen
+from npusim.studies.validation.regret import recommend
+from npusim.studies.validation.rules import check_statement
+from npusim.studies.validation.thresholds import Threshold, judge
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One dtype on one platform."""
+
+    operator: OperatorLike
+    platform: Platform
+    dtype: str
+    elements: int | None
+    attrs: Mapping[str, object]
+
+    def axis(self, times: Times | None = None) -> Axis:
+        return Axis(
+            Bench(load_operator(self.operator), self.platform, self.attrs, times), self.dtype, self.elements
+        )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that was simulated for a subject. `edges` lie on either side of a user's threshold."""
+
+    rows: list[tuple[Threshold, Band]]
+    grid: list[Sample]
+    edges: list[Sample]
+    held_out: list[Sample]
+    recommended_step: int | None
+    clauses: ClauseTrial
+    candidates: list[CandidateFinding]
+
+
+def screen_subject(subject: Subject, l2: str) -> tuple[list[Effect], Times]:
+    axis = subject.axis()
+    return screen(axis, l2), axis.bench.times
+
+
+def study_subject(
+    subject: Subject,
+    effects: Mapping[str, Sequence[Effect]],
+    times: Times,
+    own_step: int | None,
+    candidates: bool,
+) -> Evidence:
+    """`effects` has an entry for each L2 state."""
+    axis = subject.axis(times)
+    bench, states = axis.bench, list(effects)
+
+    def on_grid(steps: Sequence[int]) -> list[Sample]:
+        return [s for n in axis.sizes for s in bench.samples(bench.along(axis.dtype, steps, n), states, n)]
+
+    grid = on_grid(axis.grid_steps)
+    check_statement(bench.operator.name, bench.study, (sample.point for sample in grid))
+    rows = {l2: judge(axis, l2, effects[l2], grid) for l2 in sorted(states, reverse=True)}
+    own = [] if own_step is None else [own_step - 1, own_step]
+    edges = on_grid([step for step in own if axis.first <= step <= axis.last and step not in axis.grid_steps])
+    step = recommend(bench.study, grid)
+    held_out = bench.samples(axis.held_out({sample.point.shape for sample in grid}), states) if step else []
+    return Evidence(
+        [rows[l2] for l2 in states],
+        grid,
+        edges,
+        held_out,
+        step,
+        try_clauses(axis, states),
+        try_candidates(axis, states) if candidates else [],
+    )

@@ -1,0 +1,47 @@
+"""What the study's pictures share."""
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from npusim.studies.validation.result import Validation
+from npusim.studies.validation.thresholds import Threshold
+from npusim.views import style
+
+KERNEL_COLOURS = (style.BLUE, style.ORANGE)
+"""Of the kernels below and above the threshold."""
+_MAX_COLUMNS = 4
+
+
+def plain_log_ticks(axis: Axis, room: float = 60) -> None:
+    """Plain numbers at the powers of ten, and at 2 and 5 if the axis spans under a factor of `room`."""
+    low, high = sorted(axis.get_view_interval())
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < room * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def band_ends(row: Threshold) -> tuple[int, int] | None:
+    """The band as it is drawn: an open end runs to the end of the axis. None if all of it lies beyond."""
+    if row.crossover_step or row.low_step or row.high_step or row.verdict == "undecided":
+        return row.low_step or row.steps[0], row.high_step or row.steps[-1]
+    return None
+
+
+def panels(
+    validation: Validation, platform: str, what: str, height: float
+) -> tuple[Figure, list[tuple[Axes, Threshold]]]:
+    """A titled panel for each of a platform's rows: dtypes across, and L2 states down."""
+    rows = sorted(validation._rows(platform), key=lambda row: row.l2)
+    dtypes = len({row.dtype for row in rows})
+    columns = min(dtypes if dtypes > 1 else len(rows), _MAX_COLUMNS)
+    lines = -(-len(rows) // columns)
+    figure = style.new_figure(max(3.1 * columns + 0.6, 5 + 2 * (columns > 1)), height * lines + 1)
+    has_l2 = validation._featured[platform].platform.hardware.l2.bytes
+    placed = [(figure.add_subplot(lines, columns, number), row) for number, row in enumerate(rows, 1)]
+    for axes, row in placed:
+        axes.set_title(f"{row.dtype}, {row.l2 if has_l2 else 'no'} L2", loc="left", fontsize=9)
+    title = f"{validation.operator} on {platform}: {what}, simulated"
+    figure.suptitle(style.literal(title), x=0.01, ha="left", fontsize=11, color=style.INK, wrap=True)
+    return figure, placed

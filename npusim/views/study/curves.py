@@ -1,0 +1,57 @@
+"""Crossover curves: the time of each kernel along the axis, with the band and the vendor's line.
+
+The kernel whose line is lower wins. If the dashed line lies outside the grey band, no plausible value of one
+parameter makes the vendor's threshold right.
+"""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from npusim.studies.validation.result import Validation
+from npusim.studies.validation.thresholds import Threshold
+from npusim.views import style
+from npusim.views.study import phrases
+from npusim.views.study.axes import KERNEL_COLOURS, band_ends, panels, plain_log_ticks
+
+
+def plot_curves(validation: Validation, platform: str, path: style.PathLikeOrNone = None) -> Figure:
+    """A panel for each dtype and L2 state."""
+    figure, placed = panels(validation, platform, "time of each kernel", 2.7)
+    for axes, row in placed:
+        _draw(axes, row)
+        axes.set_xlabel(style.literal(f"{validation._study.axis.capitalize()} (elements)"))
+        axes.set_ylabel("Duration (µs)")
+    entries = {
+        label: handle
+        for axes, _ in placed
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    columns = len(entries) if figure.get_figwidth() > 8 else 3
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+    )
+    return style.save(figure, path)
+
+
+def _draw(axes: Axes, row: Threshold) -> None:
+    for (kernel, times), colour, marker in zip(row.times_us.items(), KERNEL_COLOURS, "so", strict=True):
+        axes.loglog(row.steps, times, color=colour, marker=marker, markersize=3, label=style.literal(kernel))
+    if ends := band_ends(row):
+        axes.axvspan(*ends, color=style.MUTED, alpha=0.18, linewidth=0, label="band")
+    if row.crossover_step:
+        axes.axvline(row.crossover_step, color=style.INK, linewidth=1, label="crossover")
+    unused = row.verdict == "not applicable"
+    label = "vendor's threshold" + " (not in force)" * unused
+    axes.axvline(row.vendor_step, color=style.RED, linestyle="--", alpha=0.5 if unused else 1, label=label)
+    if row.rule and row.rule.step:
+        axes.axvline(row.rule.step, color=style.GREEN, linestyle="-.", label="your threshold")
+    style.tidy(axes, grid="y").set_xlim(row.steps[0], row.steps[-1])
+    for axis in (axes.xaxis, axes.yaxis):
+        plain_log_ticks(axis)
+    axes.set_title(
+        style.literal(f"{axes.get_title('left')}, {phrases.count(row.elements)} elements")
+        + "\n"
+        + style.literal(f"{row.vendor_step} against {phrases.crossover(row)}: {row.verdict}"),
+        loc="left",
+        fontsize=9,
+    )

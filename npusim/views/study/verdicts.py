@@ -1,0 +1,129 @@
+"""A chip's verdicts, and how sure they are."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from npusim.studies.validation.driver import MAX_TOGETHER, Driver
+from npusim.studies.validation.result import Validation
+from npusim.studies.validation.thresholds import Threshold
+from npusim.views.study import phrases
+from npusim.views.study.markup import Block, Bullets, Heading, Table
+from npusim.views.study.phrases import listing, mean_and_worst, microseconds, span
+
+_REGRET = ("Regret mean / worst", "Worst shape")
+
+
+def headline(validation: Validation, platform: str) -> str:
+    rows, study = validation._rows(platform), validation._study
+    ratios = [row.crossover_step / row.vendor_step for row in rows if row.crossover_step]
+    if all(row.verdict == "not applicable" for row in rows):
+        text = f'No threshold is in force, as the clause "{rows[0].overruled_by}" fails.'
+        return text + (
+            f" The kernels cross at {span(ratios, '.1f')} times the other chips' thresholds."
+            if ratios
+            else ""
+        )
+    tally = listing(
+        f"{number} {verdict}" for verdict, number in Counter(row.verdict for row in rows).most_common()
+    )
+    where = f"The kernels cross at {span(ratios, '.1f')} times the vendor's threshold."
+    if not ratios:
+        where = f"The kernels do not cross at any {study.axis} studied."
+    return f"{where} Verdicts: {tally}. The worst regret is {max(row.worst_regret for row in rows):.2f}."
+
+
+def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
+    rows, study = validation._rows(platform), validation._study
+    has_l2 = validation._featured[platform].platform.hardware.l2.bytes
+    yield headline(validation, platform)
+    yield Table(
+        ("dtype", "L2", "Elements", "Vendor", "Crossover", "Band", "Verdict", *_REGRET),
+        [
+            (
+                *(row.dtype, row.l2 if has_l2 else "none", phrases.count(row.elements), str(row.vendor_step)),
+                *(phrases.crossover(row), phrases.band(row), row.verdict),
+                f"{row.mean_regret:.2f} / {row.worst_regret:.2f}",
+                row.worst_shape if row.worst_regret > 1 else "",
+            )
+            for row in rows
+        ],
+        "llrrrrlrl",
+    )
+    remarks = []
+    if jagged := [
+        f"{span(row.crossings)} for {row.dtype} {row.l2}" for row in rows if len(row.crossings) > 1
+    ]:
+        remarks.append(f"(*) The winner changes more than once, within {listing(jagged)}.")
+    if any(row.crossover_step is None for row in rows):
+        remarks.append(
+            f"With no crossover, the kernel in brackets is the better one along the whole {study.axis} axis."
+        )
+    for clause in dict.fromkeys(row.overruled_by for row in rows if row.verdict != "not applicable"):
+        remarks += [f'At this size the clause "{clause}" overrules the threshold.'] if clause else []
+    if remarks:
+        yield " ".join(remarks)
+    if validation._rule:
+        yield from _own_rule(validation, rows)
+
+
+def _own_rule(validation: Validation, rows: Sequence[Threshold]) -> Iterator[Block]:
+    yield Heading(3, "Your rule")
+    yield Table(
+        ("dtype", "L2", "Threshold", "Verdict", *_REGRET),
+        [
+            (
+                *(row.dtype, row.l2, "function" if row.rule.step is None else str(row.rule.step)),
+                *(row.rule.verdict or "", mean_and_worst(row.rule.regret)),
+                phrases.call(row.rule.regret.worst_at, validation._operator)
+                if row.rule.regret.worst > 1
+                else "",
+            )
+            for row in rows
+            if row.rule
+        ],
+        "llrlrl",
+    )
+
+
+def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
+    rows = validation._rows(platform)
+    items = []
+    for key, driver in {row.driver.key: row.driver for row in rows if row.driver}.items():
+        driven = [row for row in rows if row.driver and row.driver.key == key]
+        items.append(
+            f"`{key}` drives the band {phrases.which(driven, rows)}. It is {driver.value:g} "
+            f"({driver.basis}), with a range of {span(driver.range)}."
+        )
+    conditions: dict[str, list[Threshold]] = {}
+    for row in rows:
+        if row.driver and row.verdict != "not applicable":
+            conditions.setdefault(_condition(row.driver), []).append(row)
+    if conditions:
+        parts = [f"{phrases.which(some, rows)}, {condition}" for condition, some in conditions.items()]
+        items.append(f"The vendor's threshold would be right: {'; '.join(parts)}.")
+    row = validation._featured_row(platform)
+    if len(row.grid_elements) > 1:
+        sizes = zip(row.grid_crossovers, map(phrases.count, row.grid_elements), strict=True)
+        places = [f"{f'about {step}' if step else 'off the grid'} at {size}" for step, size in sizes]
+        items.append(f"Size matters too. The {row.dtype} {row.l2} crossover is {listing(places)} elements.")
+    if run := row.measurement:
+        how = "forced" if run.forced else "as the tiling picks"
+        items.append(
+            f"To settle `{run.parameter}`, profile {phrases.place(run.at, validation._operator)}, with "
+            f"{run.kernel}, {how}. The model says {microseconds(run.predicted_us)} us, and "
+            f"{microseconds(min(run.range_us))} to {microseconds(max(run.range_us))} us over the range. "
+            "`--runs` writes the run file for `calibrate`."
+        )
+    else:
+        items.append("No parameter with a range moves the crossover, so the band has no width.")
+    yield Heading(3, "How sure this is")
+    yield Bullets(items)
+
+
+def _condition(driver: Driver) -> str:
+    if driver.vendor_right:
+        return f"with `{driver.key}` at {span(driver.vendor_right)}"
+    if driver.vendor_right_with:
+        values = [f"`{key}={value:g}`" for key, value in driver.vendor_right_with.items()]
+        return f"with {listing(values)}{' together' * (len(values) > 1)}"
+    return f"not even with the {MAX_TOGETHER} strongest parameters at their most favourable"
