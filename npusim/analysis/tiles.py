@@ -72,18 +72,23 @@ class _Follower:
         self._unread: dict[Buffer, tuple[_Access, str | None]] = {}  # the latest write that nothing has used
         self._started: Counter[tuple[str | None, str]] = Counter()
 
-    def follow(self, effect: _Effect) -> tuple[int, list[tuple[Buffer, int]]]:
-        """The tile of the next operation in program order, and the tile in each buffer that it touches."""
-        touched = [(access.buffer, self._held(access)) for access in effect.reads]
-        tile = max([held for _, held in touched], default=NO_TILE)
-        for access in effect.reads:
-            self._unread.pop(access.buffer, None)
+    def follow(self, effect: _Effect) -> tuple[int, list[tuple[Buffer, int, bool]]]:
+        """The tile of the next operation in program order, and the buffers that it touches.
+
+        With each buffer come its tile, and whether the operation replaces contents that have been used.
+        """
+        touched = [(access.buffer, self._held(access), False) for access in effect.reads]
+        tile = max([held for _, held, _ in touched], default=NO_TILE)
+        sources = [access.buffer for access in effect.reads]
+        for buffer in sources:
+            self._unread.pop(buffer, None)
         for access in effect.writes:
             if not effect.reads:
                 tile = self._fresh(access, effect)
+            replaces = not (effect.patches or access.buffer in sources or access.buffer in self._unread)
             self._hold(access, tile)
             self._unread[access.buffer] = access, effect.origin
-            touched.append((access.buffer, tile))
+            touched.append((access.buffer, tile, replaces))
         return tile, touched
 
     def resident(self) -> set[tuple[Buffer, int]]:
@@ -116,8 +121,9 @@ class _Follower:
             is_tail = origin == effect.origin and access.high - access.low < earlier.high - earlier.low
             if (queued and (beside or origin is None)) or (beside and is_tail):
                 return self._held(earlier)
-        self._started[effect.origin, buffer.name] += 1
-        return self._started[effect.origin, buffer.name] - 1
+        stream = effect.origin, buffer.name if queued else ""  # plain buffers may be taking turns
+        self._started[stream] += 1
+        return self._started[stream] - 1
 
     def _is_input(self, buffer: Buffer) -> bool:
         return any(origin is not None and name == buffer.name for origin, name in self._started)
@@ -151,18 +157,22 @@ def follow_tiles(
     follower = _Follower()
     effects: dict[int, _Effect] = {}
     stays: dict[tuple[Buffer, int], list[int]] = {}
+    ended: list[Residence] = []
     until = 2 * last - first if window_ps else np.inf
     for count, (pipe, row, number, start, end) in enumerate(_in_program_order(activity, core, until)):
         if number not in effects:
             effects[number] = _effect(activity.operations[number].instruction)
         tiles[pipe][row], touched = follower.follow(effects[number])
-        for key in touched:
-            stay = stays.setdefault(key, [start, end])
-            if end > stay[1]:
-                stay[1] = end
+        for buffer, tile, replaces in touched:
+            stay = stays.get((buffer, tile))
+            if stay and not replaces:
+                stay[1] = max(stay[1], end)
+                continue
+            if stay and stay[1] > first:
+                ended.append(Residence(buffer, tile, *stay))
+            stays[buffer, tile] = [start, end]
         if not count % 4096:  # forget the tiles that left before the window
             held = follower.resident()
             stays = {key: stay for key, stay in stays.items() if stay[1] > first or key in held}
-    return tiles, [
-        Residence(*key, *stay) for key, stay in stays.items() if stay[0] < last and stay[1] > first
-    ]
+    ended += [Residence(*key, *stay) for key, stay in stays.items() if stay[1] > first]
+    return tiles, [stay for stay in ended if stay.start_ps < last]

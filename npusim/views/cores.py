@@ -12,14 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from npusim.analysis.activity import Activity
+from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.intervals import busy_shares
 from npusim.program.instructions import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
-from npusim.views.panels import Legend, Panel, Window, mark_end, tint
-
-_BINS = 900
+from npusim.views.panels import Legend, Panel, Window, mark_end, share_bins, tint
 
 
 def core_panels(activity: Activity, window: Window) -> list[Panel]:
@@ -38,11 +36,14 @@ def core_panels(activity: Activity, window: Window) -> list[Panel]:
 
 
 def _draw(activity: Activity, pipe: int, window: Window, axes: Axes) -> Legend:
-    cores, edges = np.arange(len(activity.cores)), window.edges(_BINS)
+    cores = np.arange(len(activity.cores))
+    edges = window.edges(
+        share_bins(activity, last_core(activity.timing), window), activity.timing.duration_ps
+    )
     axes.imshow(
         [busy_shares(activity, int(core), pipe, edges) for core in cores],
         cmap=LinearSegmentedColormap.from_list("busy", ["white", style.BLUE]),
-        extent=(*window.limits_us, cores.size - 0.5, -0.5),
+        extent=(edges[0] / PS_PER_US, edges[-1] / PS_PER_US, cores.size - 0.5, -0.5),
         vmin=0,
         vmax=1,
         aspect="auto",

@@ -49,6 +49,10 @@ def _phrase(part: PathPart) -> str:
     return _PHRASES.get(part.name, part.name)
 
 
+def _time(time_us: float) -> str:
+    return "<0.01" if time_us < 0.005 else f"{time_us:,.2f}"
+
+
 def _share(time_us: float, whole_us: float) -> str:
     return "<1%" if time_us < whole_us / 100 else f"{time_us / whole_us:.0%}"
 
@@ -82,7 +86,7 @@ def path_table(why: Explanation) -> Table:
         (
             part.name,
             part.pipe or "",
-            f"{part.time_us:,.2f}",
+            _time(part.time_us),
             _share(part.time_us, why.duration_us),
             part.line or "",
         )
@@ -96,7 +100,7 @@ def pipes_table(why: Explanation) -> Table:
     stalls = {cause for pipe in columns for cause in pipe} - {WORK, MEMORY, IDLE}
     ranked = sorted(stalls, key=lambda cause: (-sum(pipe.get(cause, 0) for pipe in columns), cause))
     rows: list[tuple[str, ...]] = [
-        (cause, *(f"{pipe[cause]:,.2f}" if cause in pipe else "-" for pipe in columns))
+        (cause, *(_time(pipe[cause]) if cause in pipe else "-" for pipe in columns))
         for cause in (WORK, MEMORY, *ranked, IDLE)
     ]
     return Table(("Mean of the cores, us", *why.pipes), rows, "lrrrr")

@@ -17,21 +17,28 @@ from matplotlib.patches import Patch
 from npusim.analysis.activity import PIPES, Activity, Operation
 from npusim.analysis.critical_path import walk_back
 from npusim.analysis.intervals import busy_shares, gaps, memory_shares
-from npusim.analysis.tiles import NO_TILE, Residence, follow_tiles, ub_buffer
+from npusim.analysis.tiles import NO_TILE, Residence, follow_tiles
 from npusim.dtypes import Array
-from npusim.program.instructions import PIPE_NAMES, Copy, ScalarAccess
+from npusim.program.instructions import PIPE_NAMES, Copy, ScalarAccess, accesses
 from npusim.program.memory import Buffer, PhasedSpan
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.bars import Bar, draw_bars
-from npusim.views.panels import PIPE_LABELS, Legend, Panel, Window, mark_end, tint
+from npusim.views.panels import PIPE_LABELS, Legend, Panel, Window, mark_end, share_bins, tint
 from npusim.views.text import size
 
 TILE_COLOURS = style.PALETTE[:4]
 _OTHER, _STALL = "#463E7A", "#DCDCDC"
 _LANE_INCHES, _BAR_HEIGHT, _BUFFER_PITCH = 0.5, 0.66, 0.46
-_MAX_BARS, _MAX_BUFFERS = 300, 12
+_MAX_BARS, _MAX_BUFFERS = 300, 16
 _WHOLE_ROUNDS, _ZOOMED_ROUNDS = 32, 10
+
+
+def _statement(operation: Operation) -> object:
+    """What stays the same from trip to trip while buffers take turns."""
+    buffers = (region.buffer for _, region, _ in accesses(operation.instruction))
+    names = tuple(buffer.name for buffer in buffers if buffer.space == "GM" or buffer.slot is not None)
+    return operation.name, operation.instruction.line, names
 
 
 def readable_window(activity: Activity, core: int) -> Window | None:
@@ -43,11 +50,8 @@ def readable_window(activity: Activity, core: int) -> Window | None:
         order = np.argsort(numbers, kind="stable")
         found, firsts = np.unique(numbers[order], return_index=True)
         for number, each in zip(found, np.split(times[order], firsts[1:]), strict=False):
-            name, instruction, _ = activity.operations[number]
-            buffer = ub_buffer(instruction)
-            starts[isinstance(instruction, Copy), (name, instruction.line, buffer and buffer.name)].append(
-                each
-            )
+            operation = activity.operations[number]
+            starts[isinstance(operation.instruction, Copy), _statement(operation)].append(each)
     repeats = [(is_copy, np.concatenate(parts)) for (is_copy, _), parts in starts.items()]
     if not repeats:
         return None
@@ -174,7 +178,7 @@ def _draw_lane(axes: Axes, activity: Activity, core: int, pipe: int, window: Win
             int(starts[row]),
             int(lane.end[row]),
         )
-        if stalls and stalls[-1].end_ps == start and stalls[-1].labels[0] == cause:
+        if stalls and start - stalls[-1].end_ps < window.length_ps / 1000 and stalls[-1].labels[0] == cause:
             start = stalls.pop().start_ps
         stalls.append(Bar(start, end, end, _STALL, [cause, cause.removeprefix("wait ")]))
     draw_bars(axes, window, stalls, pipe, 0.3)
@@ -197,7 +201,7 @@ def _draw_shares(
     axes: Axes, activity: Activity, core: int, pipe: int, window: Window, height: float
 ) -> Legend:
     edges, floor = (
-        window.edges(_share_bins(activity, core, window), activity.timing.cores[core].end_ps),
+        window.edges(share_bins(activity, core, window), activity.timing.cores[core].end_ps),
         pipe + height / 2,
     )
     busy = busy_shares(activity, core, pipe, edges)
@@ -209,16 +213,6 @@ def _draw_shares(
         "height: busy share": Patch(facecolor=_OTHER),
         "pale: waiting for memory": Patch(facecolor=tint(_OTHER)),
     }
-
-
-def _share_bins(activity: Activity, core: int, window: Window) -> int:
-    """A bin must span several operations, or the shares beat against the kernel's own rhythm."""
-    counts = [
-        np.count_nonzero(lane.is_work & window.overlaps(lane.start, lane.end))
-        for lane in activity.cores[core]
-    ]
-    most = int(max(counts))
-    return 1200 if most < _MAX_BARS else min(max(most // 16, 40), 240)
 
 
 def _draw_arrows(axes: Axes, activity: Activity, core: int, window: Window) -> Legend:

@@ -47,6 +47,13 @@ class Panel(NamedTuple):
     draw: Callable[[Axes], Legend]
 
 
+def share_bins(activity: Activity, core: int, window: Window) -> int:
+    """Bins for busy shares: far finer than an operation or far coarser, so as not to beat against them."""
+    lanes = activity.cores[core]
+    most = max(int(np.count_nonzero(lane.is_work & window.overlaps(lane.start, lane.end))) for lane in lanes)
+    return 1200 if most < 200 else min(max(most // 16, 40), 240)
+
+
 def tint(colour: str, strength: float = 0.35) -> tuple[float, float, float]:
     """A colour mixed with white. Unlike transparency, it looks the same where shapes overlap."""
     red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour))

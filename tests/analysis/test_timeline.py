@@ -53,10 +53,11 @@ def test_the_scalar_lane_has_no_gap_and_the_copies_carry_all_bytes(case):
     assert frame["bytes"].sum() == result.traffic["copied_in_bytes"] + result.traffic["copied_out_bytes"]
 
 
-def test_halves_of_one_buffer_that_a_kernel_swaps_by_hand_keep_their_tiles():
+@pytest.mark.parametrize("apart", [False, True])
+def test_buffers_or_halves_of_one_that_a_kernel_swaps_by_hand_keep_their_tiles(apart):
     def kernel(core, x, y):
         buffer = core.local_tensor("uint8", 2048)
-        halves = buffer[:1024], buffer[1024:]
+        halves = buffer[:1024], core.local_tensor("uint8", 1024) if apart else buffer[1024:]
         core.data_copy(halves[0], x, 1024)
         for tile in range(4):
             core.data_copy(halves[1 - tile % 2], x[1024 * (tile + 1) :], 1024)

@@ -93,7 +93,7 @@ def test_titles_say_what_differs():
 def test_the_cores_view_has_each_cores_busy_time():
     result = launch("uneven")
     [axes] = result.plot(view="cores").axes
-    busy_us = axes.images[0].get_array().mean(axis=1) * axes.get_xlim()[1]
+    busy_us = axes.images[0].get_array().mean(axis=1) * axes.images[0].get_extent()[1]
     assert busy_us.tolist() == pytest.approx([core.busy_ps[0] / 1e6 for core in result._timing.cores])
 
 
