@@ -87,8 +87,8 @@ class Values:
                         return True
                     live = live[~hit]
             if not live.size or count > MAX_STEPS:
-                break
-        return bool(live.size and count > MAX_STEPS)
+                return bool(live.size)
+        return False
 
     def _in_ub(self, position: int, buffer: Buffer, addresses: Array) -> Array:
         values, unknown = made_up(addresses, ("UB", self._core, position)), np.arange(addresses.size)

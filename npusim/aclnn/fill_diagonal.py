@@ -1,0 +1,125 @@
+"""aclnnInplaceFillDiagonal: the checks of the first phase, and FillDiagonalV2 run on the array's data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from npusim.aclnn.copies import copies_us
+from npusim.aclnn.scalar import fill_value
+from npusim.aclnn.status import AclnnError, Status
+from npusim.dtypes import Array
+from npusim.errors import InputError
+from npusim.execution.run import execute, seeded_inputs
+from npusim.kernels.fill_diagonal_v2 import OPERATOR, tiling
+from npusim.lang import Call
+from npusim.launch.launch import Launch, prepare
+from npusim.launch.result import Result
+from npusim.platforms import PlatformLike, load_platform
+from npusim.program.memory import TENSOR_ALIGN_BYTES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """`result` is the simulated kernel. `estimated_copies_us` is for a view's two extra copies, else 0."""
+
+    result: Result
+    estimated_copies_us: float
+
+    @property
+    def duration_us(self) -> float:
+        return self.result.duration_us + self.estimated_copies_us
+
+
+class Executor:
+    """aclOpExecutor: an accepted call, good for one execution. After that it has its `timing`."""
+
+    def __init__(self, array: Array, launch: Launch) -> None:
+        self.timing: Timing | None = None
+        self._array, self._launch = array, launch
+        self._is_view = not array.flags.c_contiguous
+        self._workspace_size = -(-array.nbytes // TENSOR_ALIGN_BYTES) * TENSOR_ALIGN_BYTES * self._is_view
+
+    def _run(self) -> Timing:
+        launch, hardware = self._launch, self._launch.platform.hardware
+        result = Result(launch, launch.sound_program(), False, False)
+        inputs = seeded_inputs(launch.plan, given={"x": self._array})
+        np.copyto(self._array, execute(launch.kernel, launch.plan, hardware, inputs, ends=True)["x"])
+        extra_us = copies_us(self._array, hardware) if self._is_view else 0.0
+        self.timing = Timing(result=result, estimated_copies_us=extra_us)
+        return self.timing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    """What the first phase gives; it unpacks as `status, workspace_size, executor`."""
+
+    status: Status
+    workspace_size: int = 0
+    executor: Executor | None = None
+    reason: str = ""  # why the call is refused
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.status, self.workspace_size, self.executor))
+
+
+def inplace_fill_diagonal(
+    array: Array, value: object, wrap: bool = False, *, platform: PlatformLike = "a2", kernel: str = "auto"
+) -> Timing:
+    """Fill an array's diagonal in place by running FillDiagonalV2 on it, and predict the chip's time.
+
+    A refused call raises `AclnnError`, which has the `status`, and leaves the array untouched.
+    """
+    return _accept(array, value, wrap, platform, kernel)._run()
+
+
+def inplace_fill_diagonal_get_workspace_size(
+    array: Array | None,
+    value: object,
+    wrap: bool = False,
+    *,
+    platform: PlatformLike = "a2",
+    kernel: str = "auto",
+) -> Prepared:
+    """aclnnInplaceFillDiagonalGetWorkspaceSize. None stands for a null pointer."""
+    try:
+        executor = _accept(array, value, wrap, platform, kernel)
+    except AclnnError as error:
+        return Prepared(status=error.status, reason=error.reason)
+    return Prepared(status=Status.ACLNN_SUCCESS, workspace_size=executor._workspace_size, executor=executor)
+
+
+def inplace_fill_diagonal_execute(
+    workspace: Array | bytearray | None, workspace_size: int, executor: Executor | None
+) -> Status:
+    """aclnnInplaceFillDiagonal, the second phase. `workspace` may be None where its size is 0."""
+    if executor is None or (workspace is None and executor._workspace_size):
+        return Status.ACLNN_ERR_PARAM_NULLPTR
+    if not isinstance(executor, Executor) or executor.timing is not None:
+        return Status.ACLNN_ERR_PARAM_INVALID
+    if min(workspace_size, np.asarray(workspace).nbytes) < executor._workspace_size:
+        return Status.ACLNN_ERR_PARAM_INVALID
+    executor._run()
+    return Status.ACLNN_SUCCESS
+
+
+def _accept(array: Array | None, value: object, wrap: bool, platform: PlatformLike, kernel: str) -> Executor:
+    """The vendor's checks, in the vendor's order."""
+    chip = load_platform(platform)
+    if array is None or value is None:
+        raise AclnnError(
+            f"the {'tensor' if array is None else 'fill value'} is None", Status.ACLNN_ERR_PARAM_NULLPTR
+        )
+    if not isinstance(array, np.ndarray):
+        raise AclnnError(f"the tensor must be a NumPy array, not {type(array).__name__}")
+    try:
+        tiling.check(Call((array.shape,), array.dtype, {}, chip.hardware))
+    except InputError as error:
+        raise AclnnError(str(error)) from None
+    fill = fill_value(value, np.dtype(array.dtype.type))
+    if not array.flags.writeable:
+        raise AclnnError("the tensor is read-only")
+    number = fill.item() if fill.dtype.kind in "biu" else float(fill[0])
+    launch = prepare(OPERATOR, chip, [array.shape], array.dtype.name, kernel, {"wrap": wrap, "value": number})
+    return Executor(np.asarray(array), launch)
