@@ -3,7 +3,10 @@
 import sys
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from npusim.dtypes import parse_dtype
+from npusim.lang.c_api import CApiCalls
 from npusim.lang.copies import CopyCalls
 from npusim.lang.loops import record_loop
 from npusim.lang.queue import HANDOVERS, Position, Queue
@@ -13,11 +16,12 @@ from npusim.lang.sync import SyncCalls
 from npusim.lang.tensor import Tensor, whole
 from npusim.lang.vector import VectorCalls
 from npusim.platforms import Hardware
+from npusim.program.instructions import Copy, Pipe
 
 MAX_QUEUE_BUFFERS = 64
 
 
-class Core(CopyCalls, ScalarCalls, SyncCalls, VectorCalls):
+class Core(CopyCalls, ScalarCalls, SyncCalls, VectorCalls, CApiCalls):
     """Each call issues instructions, in program order."""
 
     def __init__(self, recorder: Recorder) -> None:
@@ -66,3 +70,10 @@ class Core(CopyCalls, ScalarCalls, SyncCalls, VectorCalls):
         name = name or f"{position}{len(recorder.ub_buffers)}"
         slots = [recorder.allocate(name, int(size) * element.itemsize, None, slot) for slot in range(buffers)]
         return Queue(recorder, position, [whole(buffer, element, int(size)) for buffer in slots])
+
+    def _transfer(self, copy: Copy) -> None:
+        """The C API's atomic mode is a setting of the core, so it applies to every copy to GM."""
+        mode = self._c_state and self._c_state.atomic
+        if mode and copy.pipe is Pipe.MTE3 and not copy.atomic:
+            copy = replace(copy, atomic=(mode[0], parse_dtype(mode[1])))
+        super()._transfer(copy)

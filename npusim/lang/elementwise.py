@@ -1,6 +1,7 @@
 """Element-wise vector operations: what each computes, which types it takes, and what it costs."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,19 +15,29 @@ _REGISTER_NUMBERS = (*_NUMBERS, "bfloat16", "int8", "uint8", "uint16", "uint32")
 
 
 class Operation(NamedTuple):
-    """`cost` is an entry of `vector.repeat_cycles`, or `arithmetic` or `slow`, which depend on the type."""
+    """`cost` is a class of `cost_entry`."""
 
     function: Callable[..., Array]
     cost: str
     dtypes: tuple[str, ...] | None  # None takes any
     register_dtypes: tuple[str, ...] | None
 
-    def work(self, dtype: DType) -> str:
-        if self.cost == "arithmetic":
-            return "integer" if dtype.kind in "iu" else "simple"
-        if self.cost == "slow":
-            return "slow16" if dtype.itemsize <= 2 else "slow32"
-        return self.cost
+
+def cost_entry(cost: str, dtype: DType) -> str:
+    """The entry of `vector.repeat_cycles` for a cost class. Three classes depend on the type."""
+    if cost == "arithmetic":
+        return "integer" if dtype.kind in "iu" else "simple"
+    if cost == "slow":
+        return "slow16" if dtype.itemsize <= 2 else "slow32"
+    if cost == "block_reduce":
+        return "reduce" if dtype.itemsize <= 2 else "simple"
+    return cost
+
+
+@cache
+def dtype_name(dtype: DType) -> str:
+    """`dtype.name`, which NumPy works out anew on every use."""
+    return dtype.name
 
 
 def _cast(x: Array) -> Array:
@@ -39,9 +50,18 @@ OPERATIONS: dict[str, Operation] = {
     "mul": Operation(np.multiply, "arithmetic", _NUMBERS, _REGISTER_NUMBERS),
     "div": Operation(np.divide, "slow", _FLOATS, _FLOATS),
     "exp": Operation(np.exp, "slow", _FLOATS, _FLOATS),
-    "axpy": Operation(lambda x, a, y: x.astype(y.dtype) * a + y, "multiply_add", _FLOATS, _FLOATS),
+    "axpy": Operation(lambda x, a, y: x.astype(y.dtype) * a + y, "simple", _FLOATS, _FLOATS),
     "cast": Operation(_cast, "cast", None, None),
     "duplicate": Operation(_cast, "simple", None, None),
+}
+
+COMPARISONS: dict[str, Callable[..., Array]] = {
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
 }
 
 
@@ -49,6 +69,9 @@ class Constant(Struct, frozen=True):
     """A scalar operand, as the bytes of the step's type. Without data it is None."""
 
     raw: bytes | None
+
+    def array(self, dtype: DType) -> Array:
+        return np.frombuffer(self.raw or b"", dtype)
 
 
 class Step(Struct, frozen=True):
@@ -69,12 +92,31 @@ class Expression(Struct, frozen=True):
         values = list(inputs)
         with np.errstate(all="ignore"):
             for step in self.steps:
-                args = [
-                    values[arg] if isinstance(arg, int) else np.frombuffer(arg.raw or b"", step.dtype)
-                    for arg in step.args
-                ]
+                args = [values[arg] if isinstance(arg, int) else arg.array(step.dtype) for arg in step.args]
                 result = OPERATIONS[step.op].function(*args)
                 if step.dtype.kind in "iu" and result.dtype.kind not in "iub":
                     result = np.rint(result.astype(np.float64))
                 values.append(result.astype(step.dtype))
         return [np.broadcast_to(values[-1], self.count)]
+
+
+class Comparison(Struct, frozen=True):
+    """One bit for each element, lowest first."""
+
+    mode: str
+
+    def __call__(self, first: Array, second: Array) -> list[Array]:
+        with np.errstate(all="ignore"):
+            return [np.packbits(COMPARISONS[self.mode](first, second), bitorder="little")]
+
+
+def selection(bits: Array, first: Array, second: Array) -> list[Array]:
+    return [np.where(np.unpackbits(bits, bitorder="little")[: first.size], first, second)]
+
+
+class Expansion(Struct, frozen=True):
+    shape: tuple[int, ...]
+    source_shape: tuple[int, ...]
+
+    def __call__(self, source: Array) -> list[Array]:
+        return [np.broadcast_to(source.reshape(self.source_shape), self.shape).ravel()]

@@ -1,12 +1,28 @@
 """Work on PIPE_V. Every call takes `count` elements, or all of `dst`."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
+from math import prod
 from typing import Any
 
-from npusim.dtypes import DType, parse_dtype
+import numpy as np
+
+from npusim.dtypes import Array, DType, parse_dtype
 from npusim.errors import KernelError
 from npusim.lang.calls import Calls
-from npusim.lang.elementwise import OPERATIONS, Constant, Expression, Step
+from npusim.lang.elementwise import (
+    COMPARISONS,
+    OPERATIONS,
+    Comparison,
+    Constant,
+    Expansion,
+    Expression,
+    Step,
+    cost_entry,
+    dtype_name,
+    selection,
+)
+from npusim.lang.index import Symbolic
 from npusim.lang.tensor import Tensor
 from npusim.lang.value import Value, convert, known
 from npusim.program.instructions import Operand, Vector
@@ -15,8 +31,13 @@ from npusim.program.memory import REPEAT_BYTES
 Scalar = Value | float
 
 
-def _constant(value: Any, dtype: DType) -> Constant:
-    if isinstance(value, Tensor) or (isinstance(value, Value) and value.count != 1):
+def constant(value: Any, dtype: DType) -> Constant:
+    """A scalar operand, converted as C does."""
+    if not (
+        value.count == 1
+        if isinstance(value, Value)
+        else isinstance(value, int | float | np.generic | Symbolic)
+    ):
         raise KernelError("a scalar operand is one number or one loaded value")
     data = known(value)
     return Constant(None if data is None else convert(data, dtype).tobytes())
@@ -37,7 +58,7 @@ class Register:
         self._steps, self._inputs, self._number = steps, inputs, number
 
     def _apply(self, op: str, args: Sequence[Any], dtype: DType) -> "Register":
-        operands = tuple(arg._number if isinstance(arg, Register) else _constant(arg, dtype) for arg in args)
+        operands = tuple(arg._number if isinstance(arg, Register) else constant(arg, dtype) for arg in args)
         self._steps.append(Step(op, operands, dtype))
         return Register(self._steps, self._inputs, self._inputs + len(self._steps) - 1, dtype)
 
@@ -75,15 +96,15 @@ class VectorCalls(Calls):
 
     def adds(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst = src + value."""
-        self._single("adds", "add", dst, (src, _constant(value, dst.dtype)), count)
+        self._single("adds", "add", dst, (src, constant(value, dst.dtype)), count)
 
     def muls(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst = src * value."""
-        self._single("muls", "mul", dst, (src, _constant(value, dst.dtype)), count)
+        self._single("muls", "mul", dst, (src, constant(value, dst.dtype)), count)
 
     def axpy(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst += src * value. A float16 `src` may go into a float32 `dst`."""
-        self._single("axpy", "axpy", dst, (src, _constant(value, dst.dtype), dst), count)
+        self._single("axpy", "axpy", dst, (src, constant(value, dst.dtype), dst), count)
 
     def exp(self, dst: Tensor, src: Tensor, count: int | None = None) -> None:
         """dst = e ** src."""
@@ -95,7 +116,47 @@ class VectorCalls(Calls):
 
     def duplicate(self, dst: Tensor, value: Scalar, count: int | None = None) -> None:
         """Fill `dst` with one value."""
-        self._single("duplicate", "duplicate", dst, (_constant(value, dst.dtype),), count)
+        self._single("duplicate", "duplicate", dst, (constant(value, dst.dtype),), count)
+
+    def compare(self, dst: Tensor, src0: Tensor, src1: Tensor, mode: str, count: int | None = None) -> None:
+        """One bit of `dst` for each element, lowest first. `mode` is lt, le, gt, ge, eq or ne."""
+        self._require_tensors("compare", dst, src0, src1)
+        if mode not in COMPARISONS:
+            raise self._recorder.error(f"unknown comparison {mode!r}; choose from {', '.join(COMPARISONS)}")
+        self._require_one_dtype("compare", src0, src1)
+        elements = max(int(src0.size if count is None else count), 0)
+        sources = tuple(self._operand("compare", source, elements) for source in (src0, src1))
+        self._move("compare", self._bits("compare", dst, elements), sources, Comparison(mode))
+
+    def select(self, dst: Tensor, bits: Tensor, src0: Tensor, src1: Tensor, count: int | None = None) -> None:
+        """`src0` where the element's bit, as `compare` writes it, is set, else `src1`."""
+        self._require_tensors("select", dst, bits, src0, src1)
+        self._require_one_dtype("select", dst, src0, src1)
+        elements = max(int(dst.size if count is None else count), 0)
+        result, *sources = (self._operand("select", tensor, elements) for tensor in (dst, src0, src1))
+        self._move("select", result, (self._bits("select", bits, elements), *sources), selection)
+
+    def broadcast(self, dst: Tensor, src: Tensor, shape: Sequence[int], src_shape: Sequence[int]) -> None:
+        """Expand the axes on which `src_shape` is 1. Both operands are dense. The cost is an analogy."""
+        self._require_tensors("broadcast", dst, src)
+        self._require_one_dtype("broadcast", dst, src)
+        full, given = tuple(map(int, shape)), tuple(map(int, src_shape))
+        if len(full) != len(given) or any(n < 0 or m not in (1, n) for n, m in zip(full, given, strict=True)):
+            raise self._recorder.error(f"broadcast cannot expand the shape {given} to {full}")
+        result, source = (
+            self._operand("broadcast", dst, prod(full)),
+            self._operand("broadcast", src, prod(given)),
+        )
+        # A run of the result that is one stretch of the source, or one element of it, is moved register by
+        # register. Runs that are shorter than a register are gathered.
+        axes = [(n, m == n) for n, m in zip(full, given, strict=True) if n != 1][::-1]
+        run = prod(n for n, _ in takewhile(lambda axis: axis[1] == axes[0][1], axes))
+        runs, run_bytes = prod(full) // max(run, 1), run * dst.dtype.itemsize
+        work, repeats = "simple", runs * -(-run_bytes // REPEAT_BYTES)
+        if runs > 1 and run_bytes < REPEAT_BYTES:
+            work, repeats = "gather", -(-runs * run_bytes // REPEAT_BYTES)
+        line, compute = self._recorder.line(), Expansion(full, given)
+        self._issue(Vector(line, "broadcast", (work,), repeats, (result,), (source,), compute, True))
 
     def vector_function(
         self, function: Callable[..., Register], dst: Tensor, *src: Tensor, count: int | None = None
@@ -117,8 +178,8 @@ class VectorCalls(Calls):
     ) -> None:
         sources = [arg for arg in args if not isinstance(arg, Constant)]
         self._require_tensors(call, dst, *sources)
-        if op not in ("cast", "axpy") and any(source.dtype != dst.dtype for source in sources):
-            raise self._recorder.error(f"the operands of {call} must have one dtype; cast them first")
+        if op not in ("cast", "axpy"):
+            self._require_one_dtype(call, dst, *sources)
         numbers = iter(range(len(sources)))
         operands = tuple(arg if isinstance(arg, Constant) else next(numbers) for arg in args)
         self._elementwise(call, (Step(op, operands, dst.dtype),), dst, sources, count)
@@ -129,19 +190,12 @@ class VectorCalls(Calls):
         registers = self._recorder.hardware.features.vector_registers
         for step in steps:
             dtypes = OPERATIONS[step.op].register_dtypes if registers else OPERATIONS[step.op].dtypes
-            if dtypes and step.dtype.name not in dtypes:
+            if dtypes and dtype_name(step.dtype) not in dtypes:
                 raise self._recorder.error(f"{call} takes {', '.join(dtypes)} on this chip, not {step.dtype}")
         elements = max(int(dst.size if count is None else count), 0)
-        operands = []
-        for tensor in (dst, *src):
-            if tensor._buffer.space != "UB" or tensor._dims or tensor._phase is not None:
-                raise self._recorder.error(
-                    f"{call} takes contiguous views of UB, and {tensor._buffer} is not"
-                )
-            self._check_aligned(call, tensor)
-            operands.append(Operand(tensor._region(elements * tensor.dtype.itemsize), tensor.dtype))
+        operands = [self._operand(call, tensor, elements) for tensor in (dst, *src)]
         widest = max([o.dtype.itemsize for o in operands] + [step.dtype.itemsize for step in steps])
-        work = tuple(OPERATIONS[step.op].work(step.dtype) for step in steps)
+        work = tuple(cost_entry(OPERATIONS[step.op].cost, step.dtype) for step in steps)
         repeats = -(-elements * widest // REPEAT_BYTES)
         line = self._recorder.line()
         self._issue(
@@ -149,6 +203,28 @@ class VectorCalls(Calls):
                 line, call, work, repeats, (operands[0],), tuple(operands[1:]), Expression(steps, elements)
             )
         )
+
+    def _require_one_dtype(self, call: str, first: Tensor, *others: Tensor) -> None:
+        if any(other.dtype != first.dtype for other in others):
+            raise self._recorder.error(f"the operands of {call} must have one dtype; cast them first")
+
+    def _operand(self, call: str, tensor: Tensor, elements: int) -> Operand:
+        if tensor._buffer.space != "UB" or tensor._dims or tensor._phase is not None:
+            raise self._recorder.error(f"{call} takes contiguous views of UB, and {tensor._buffer} is not")
+        self._check_aligned(call, tensor)
+        return Operand(tensor._region(elements * tensor.dtype.itemsize), tensor.dtype)
+
+    def _bits(self, call: str, tensor: Tensor, elements: int) -> Operand:
+        if tensor.dtype != np.uint8:
+            raise self._recorder.error(f"{call} keeps its bits in a tensor of uint8, not of {tensor.dtype}")
+        return Operand(self._operand(call, tensor, -(-elements // 8)).region, tensor.dtype, 0, 0)
+
+    def _move(
+        self, call: str, dst: Operand, src: tuple[Operand, ...], compute: Callable[..., Sequence[Array]]
+    ) -> None:
+        """An instruction at the simple rate, over the length of its last source."""
+        repeats = -(-src[-1].region.length // REPEAT_BYTES)
+        self._issue(Vector(self._recorder.line(), call, ("simple",), repeats, (dst,), src, compute))
 
     def _issue(self, vector: Vector) -> None:
         self._recorder.touch_all(vector)

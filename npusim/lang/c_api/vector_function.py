@@ -1,0 +1,291 @@
+"""The 950's vector functions. The register calls that one makes become a single instruction on PIPE_V."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from npusim.dtypes import Array, DType
+from npusim.errors import KernelError
+from npusim.lang.c_api.invocation import Invocation
+from npusim.lang.elementwise import Constant
+from npusim.program.instructions import Arithmetic, Instruction, Line, Operand, Vector
+from npusim.program.memory import REPEAT_BYTES, Affine, Buffer, Dims, MovingSpan, Span
+from npusim.program.program import Block, recorded, unroll
+
+
+@dataclass
+class Scope:
+    """The function that is being recorded."""
+
+    registers: int = 0
+
+
+class VectorRegister(NamedTuple):
+    """A 256 B register, or with dtype bool a mask register."""
+
+    scope: Scope
+    number: int
+    dtype: DType
+
+
+class Prefix(Struct, frozen=True):
+    """A mask over `width` lanes, of which the first `lanes` are set."""
+
+    lanes: int
+    width: int
+
+
+Mask = Prefix | int
+"""A known mask, or the number of a mask register."""
+
+
+class Compute(Instruction, frozen=True):
+    """Writes `function(active, *args)` to the first lanes of a register, and zeros to the rest."""
+
+    work: str
+    assumed: bool
+    function: Callable[..., Array]
+    dst: int
+    dtype: DType
+    args: tuple[int | Constant, ...]
+    value_dtype: DType
+    mask: Mask
+    width: int
+    masks_sources: bool = True  # a source's inactive lanes do not matter
+
+
+class Move(Instruction, frozen=True):
+    """A load or a store. An indexed one may touch all of `region`."""
+
+    writes: bool
+    register: int
+    region: Span | MovingSpan
+    dtype: DType
+    layout: Literal["dense", "broadcast", "indexed"]
+    mask: Mask
+    index: int | None = None
+
+
+class Fence(Instruction, frozen=True):
+    """Later loads see earlier stores."""
+
+
+@dataclass(slots=True)
+class _Access:
+    move: Move
+    start: int
+    length: int
+    slopes: tuple[int, ...]  # of the loops around the function
+
+
+def call_function(call: Invocation) -> None:
+    recorder, state, function = call.recorder, call.state, call.args["function"]
+    if not callable(function):
+        raise call.error(f"the first argument is the function to run, not {type(function).__name__}")
+    if state.function is not None:
+        raise call.error("a vector function cannot launch another; call it as a plain function")
+    outer, line = recorder.block, recorder.line()
+    recorder.block, state.function = [], Scope()
+    try:
+        function(*call.args["*args"])
+        body = tuple(recorder.block)
+    finally:
+        recorder.block, state.function = outer, None
+    for node, _ in recorded(body):
+        if not isinstance(node, Compute | Move | Fence | Arithmetic):
+            raise KernelError(
+                "a vector function holds only register calls; move this call out of it", node.line
+            )
+
+    steps = list(unroll(body, (0,) * recorder.depth))
+    accesses = _outside_accesses(call, _accesses(steps, recorder.depth))
+    dst, src = (_operands([a for a in accesses if a.move.writes is writes]) for writes in (True, False))
+    passes, work, moves = _work([step for step, _ in steps])
+    assumed = any(isinstance(node, Compute) and node.assumed for node, _ in recorded(body))
+    name = getattr(function, "__name__", "asc_vf_call")
+    call.core._issue(Vector(line, name, work, passes, dst, src, _Interpreter(body, dst, src), assumed, moves))
+
+
+def _work(steps: list[Instruction]) -> tuple[int, tuple[str, ...], float]:
+    """The passes of the busiest line, and the operations and UB accesses of the mean pass."""
+    sites = Counter((step.line, type(step)) for step in steps if isinstance(step, Compute | Move))
+    passes = max(sites.values(), default=0)
+    costs = Counter(step.work for step in steps if isinstance(step, Compute))
+    costs["gather"] += sum(isinstance(step, Move) and step.layout == "indexed" for step in steps)
+    work = tuple(name for name, total in costs.items() for _ in range(int(total / max(passes, 1) + 0.5)))
+    return passes, work, sum(isinstance(step, Move) for step in steps) / max(passes, 1)
+
+
+def _accesses(steps: list[tuple[Instruction, tuple[int, ...]]], depth: int) -> list[_Access | None]:
+    """Each load and store in order, and None for a fence. A load covers only the lanes that get used."""
+    accesses: list[_Access | None] = []
+    loaded: dict[int, _Access] = {}
+
+    def use(register: object, mask: Mask | None) -> None:
+        if isinstance(register, int) and (load := loaded.get(register)):
+            lanes = mask.lanes if isinstance(mask, Prefix) else REPEAT_BYTES
+            load.length = max(load.length, min(lanes * load.move.dtype.itemsize, load.move.region.length))
+
+    for step, trips in steps:
+        if isinstance(step, Compute):
+            for arg in step.args:
+                use(arg, step.mask if step.masks_sources else None)
+            loaded.pop(step.dst, None)
+        elif isinstance(step, Move):
+            start = step.region.start
+            slopes = start.slopes[:depth] if isinstance(start, Affine) else ()
+            access = _Access(
+                step, step.region.at(trips).start, step.region.length, slopes if any(slopes) else ()
+            )
+            accesses.append(access)
+            use(step.index, step.mask)
+            if step.writes:
+                use(step.register, step.mask)
+            elif step.layout == "dense":
+                access.length, loaded[step.register] = 0, access
+            else:
+                loaded.pop(step.register, None)
+        elif isinstance(step, Fence):
+            accesses.append(None)
+    return accesses
+
+
+def _outside_accesses(call: Invocation, accesses: list[_Access | None]) -> list[_Access]:
+    """Leave out the loads of what the function itself has stored, which need a fence in between."""
+    stored: dict[tuple[Buffer, tuple[int, ...]], bytearray] = {}  # 2 for a byte since the last fence, else 1
+    unfenced: list[Line] = []
+    kept = []
+    for access in accesses:
+        if access is None:
+            stored = {key: marks.replace(b"\2", b"\1") for key, marks in stored.items()}
+        elif access.length:
+            buffer = access.move.region.buffer
+            first = max(access.start - buffer.address, 0)
+            stop = max(min(first + access.length, buffer.bytes), first)
+            marks = stored.get((buffer, access.slopes))
+            if access.move.writes:
+                marks = stored[buffer, access.slopes] = marks or bytearray(buffer.bytes)
+                marks[first:stop] = b"\2" * (stop - first)
+            elif marks and stop > first:
+                if marks.find(2, first, stop) >= 0:
+                    unfenced.append(access.move.line)
+                if marks.find(0, first, stop) < 0:
+                    continue
+            kept.append(access)
+    for line in dict.fromkeys(unfenced):
+        call.fault(
+            "missing_barrier", f"the load at {line} reads an earlier store; put asc_mem_bar in between"
+        )
+    return kept
+
+
+def _operands(accesses: list[_Access]) -> tuple[Operand, ...]:
+    """One operand for each line: evenly spaced bursts if its accesses are such, else all that they span."""
+    sites: dict[tuple[Line, Buffer, DType, tuple[int, ...]], set[tuple[int, int]]] = {}
+    for access in accesses:
+        key = (access.move.line, access.move.region.buffer, access.move.dtype, access.slopes)
+        sites.setdefault(key, set()).add((access.start, access.start + access.length))
+    operands = []
+    for (_, buffer, dtype, slopes), ranges in sites.items():
+        runs: list[tuple[int, int]] = []
+        for first, stop in sorted(ranges):
+            if runs and first <= runs[-1][1]:
+                runs[-1] = (runs[-1][0], max(runs[-1][1], stop))
+            else:
+                runs.append((first, stop))
+        start, length = runs[0][0], runs[-1][1] - runs[0][0]
+        pitches = {later[0] - earlier[0] for earlier, later in pairwise(runs)}
+        dims: Dims = ()
+        if len(pitches) == 1 == len({stop - first for first, stop in runs}):
+            length, dims = runs[0][1] - start, ((len(runs), pitches.pop()),)
+        if slopes:
+            operands.append(Operand(MovingSpan(buffer, Affine(start, slopes), length, dims), dtype))
+        else:
+            operands.append(Operand(Span(buffer, start, length, dims), dtype))
+    return tuple(operands)
+
+
+def _byte_addresses(operand: Operand) -> Array:
+    span = operand.region.at(())
+    return (span.burst_starts()[:, None] + np.arange(span.length)).ravel()
+
+
+class _Interpreter(Struct, frozen=True):
+    """Runs the function on a private image of its operands."""
+
+    body: Block
+    dst: tuple[Operand, ...]
+    src: tuple[Operand, ...]
+
+    def __call__(self, *sources: Array) -> list[Array]:
+        spans = [step.region.at(()) for step in self.body if isinstance(step, Move)]
+        base = min((span.start for span in spans), default=0)
+        image = np.zeros(max((span.stop for span in spans), default=0) - base, np.uint8)
+        written = np.zeros(image.size, bool)
+        for operand, data in zip(self.src, sources, strict=True):
+            image[_byte_addresses(operand) - base] = np.ascontiguousarray(data).view(np.uint8)
+        registers: dict[int, Array] = {}
+        with np.errstate(all="ignore"):
+            for step in self.body:
+                if isinstance(step, Compute):
+                    _compute(step, registers)
+                elif isinstance(step, Move):
+                    first = step.region.at(()).start - base
+                    window = slice(first, first + step.region.length)
+                    _move(step, registers, image[window].view(step.dtype), written[window])
+        places = [(_byte_addresses(operand) - base, operand.dtype) for operand in self.dst]
+        return [
+            np.ma.masked_array(image[place].view(dtype), ~written[place[:: dtype.itemsize]])
+            for place, dtype in places
+        ]
+
+
+def _read(registers: dict[int, Array], number: int, line: Line) -> Array:
+    if number not in registers:
+        raise KernelError("a register is read before anything is written to it", line)
+    return registers[number]
+
+
+def _active(mask: Mask, registers: dict[int, Array], width: int, line: Line) -> Array:
+    if isinstance(mask, Prefix):
+        return np.arange(width) < mask.lanes
+    return _read(registers, mask, line)[:width]
+
+
+def _filled(values: Array, dtype: DType) -> Array:
+    register = np.zeros(REPEAT_BYTES // dtype.itemsize, dtype)
+    register[: values.size] = values
+    return register
+
+
+def _compute(step: Compute, registers: dict[int, Array]) -> None:
+    args = [
+        _read(registers, arg, step.line) if isinstance(arg, int) else arg.array(step.value_dtype)
+        for arg in step.args
+    ]
+    result = step.function(_active(step.mask, registers, step.width, step.line), *args)
+    registers[step.dst] = _filled(result, step.dtype)
+
+
+def _move(step: Move, registers: dict[int, Array], memory: Array, written: Array) -> None:
+    lanes = REPEAT_BYTES // step.dtype.itemsize
+    if step.index is not None:
+        chosen = np.flatnonzero(_active(step.mask, registers, lanes, step.line))
+        places = _read(registers, step.index, step.line)[chosen].astype(np.int64)
+        if places.size and not 0 <= places.min() <= places.max() < memory.size:
+            raise KernelError(f"an index lies outside the view of {memory.size} elements", step.line)
+    elif step.layout == "broadcast":
+        chosen, places = np.arange(lanes), np.zeros(lanes, np.int64)
+    else:
+        chosen = places = np.flatnonzero(_active(step.mask, registers, memory.size, step.line))
+    if step.writes:
+        memory[places] = _read(registers, step.register, step.line)[chosen]
+        written.reshape(-1, step.dtype.itemsize)[places] = True
+    else:
+        registers[step.register] = np.zeros(lanes, step.dtype)
+        registers[step.register][chosen] = memory[places]
