@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint notebooks bench model-checks
 
 demo: .venv/.installed
 	@mkdir -p out
@@ -11,12 +11,21 @@ demo: .venv/.installed
 		--plot out/timeline.png
 
 test: .venv/.installed-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+notebooks: .venv/.installed-test
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter-execute notebooks/*.ipynb
+
+bench: .venv/.installed
+	$(BIN)/python benchmarks/run.py
+
+model-checks: .venv/.installed-test
+	$(BIN)/python benchmarks/model_checks.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from npusim.launch.simulate import simulate
     from npusim.silicon.calibration import calibrate
     from npusim.silicon.correlation import correlate
+    from npusim.studies.profiles.compare import compare
     from npusim.studies.sweeps.sweep import load_sweep, plot_sweep, sweep
     from npusim.studies.validation import validate
 
@@ -29,6 +30,7 @@ __all__ = [
     "aclnn",
     "calibrate",
     "check",
+    "compare",
     "correlate",
     "lang",
     "load_sweep",
@@ -43,6 +45,7 @@ _HOMES = {
     "Result": "launch.result",
     "calibrate": "silicon.calibration",
     "check": "launch.check",
+    "compare": "studies.profiles.compare",
     "correlate": "silicon.correlation",
     "load_sweep": "studies.sweeps.sweep",
     "plot_sweep": "studies.sweeps.sweep",

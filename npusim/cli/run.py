@@ -9,6 +9,7 @@ import click
 
 from npusim.cli import common
 from npusim.errors import InputError
+from npusim.files.atomic import require_writable
 from npusim.launch.launch import Launch, is_warm, prepare
 from npusim.launch.result import Result
 from npusim.program.program import count_instructions
@@ -50,6 +51,12 @@ def _window(context: click.Context, option: click.Parameter, text: str | None) -
     "--window", "window_us", callback=_window, metavar="START:END", help="The microseconds to draw."
 )
 @click.option("--beside", multiple=True, metavar="KERNEL", help="Draw another kernel on the same time axis.")
+@click.option(
+    "--trace", type=common.FILE, metavar="FILE", help="Write a trace for Perfetto or MindStudio Insight."
+)
+@click.option(
+    "--pipe-utilization", type=common.FILE, metavar="FILE", help="Write the profiler's per-core CSV."
+)
 @common.json_option
 def command(
     operator: str,
@@ -66,6 +73,8 @@ def command(
     check: bool,
     seed: int,
     plot: Path | None,
+    trace: Path | None,
+    pipe_utilization: Path | None,
     as_json: bool,
     **picture: Any,
 ) -> int:
@@ -75,6 +84,8 @@ def command(
         common.require_picture(plot)
     elif picture:
         raise InputError("--view, --core, --window and --beside shape a picture; add --plot FILE")
+    for path in filter(None, (trace, pipe_utilization)):
+        require_writable(path)
     warm, given = is_warm(l2), common.attributes(attrs, wrap)
     launch = prepare(operator, platform, shape, dtype, kernel, given, common.pairs("--set", overrides))
     report = None
@@ -92,12 +103,24 @@ def command(
             result = Result(launch, program, warm, exact)
             if plot:
                 result.plot(plot, **picture)
+            if trace:
+                _save_trace(result, trace)
+            if pipe_utilization:
+                result.save_pipe_utilization(pipe_utilization)
             output = result.to_dict(explain=explain) if as_json else run_summary(result, explain=explain)
     if as_json:
         common.print_json(output | (report.to_dict() if report else {}))
     else:
         click.echo(f"{output}\n\n{report}" if report else output)
     return common.FAULT_FOUND if report and not report.ok else 0
+
+
+def _save_trace(result: Result, path: Path) -> None:
+    written, cores = len(result.save_trace(path)), result.tiling["cores"]
+    if written < cores:
+        click.echo(
+            f"npusim: the trace holds {written} of {cores} cores, as viewers cannot open more", err=True
+        )
 
 
 def _untimed(launch: Launch) -> dict[str, object]:

@@ -67,7 +67,8 @@ class _Turn(simpy.Event):
 
     def at(self, time_ps: int) -> None:
         self.callbacks = self._resume
-        self.env.schedule(self, self._rank, time_ps - self.env.now)
+        env = self.env
+        env.schedule(self, self._rank, time_ps - env.now)
 
     def _run(self, _: simpy.Event) -> None:
         next(self.pipe, None)

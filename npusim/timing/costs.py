@@ -48,14 +48,13 @@ class Costs:
             instruction.count * (scalar.divide_cycles if instruction.divide else scalar.op_cycles)
         )
 
-    def ub_access(self, access: ScalarAccess, trips: Sequence[int], previous: object) -> int:
-        """A scalar loop on UB. A load that follows another with no work in between shares its wait."""
+    def ub_element_ps(self, access: ScalarAccess, previous: object) -> float:
+        """One element of a scalar loop on UB. A load that follows another shares its wait."""
         scalar = self.hardware.scalar
-        each = scalar.ub_store_cycles
-        if isinstance(access, Load):
-            shares = isinstance(previous, Load) and previous.region.buffer.space == "UB"
-            each = scalar.ub_load_cycles + (0 if shares else scalar.ub_load_wait_cycles)
-        return self.cycles(each * (access.region.at(trips).bytes // access.dtype.itemsize))
+        if not isinstance(access, Load):
+            return scalar.ub_store_cycles * self.cycle_ps
+        shares = isinstance(previous, Load) and previous.region.buffer.space == "UB"
+        return (scalar.ub_load_cycles + (0 if shares else scalar.ub_load_wait_cycles)) * self.cycle_ps
 
     def vector(self, vector: Vector, trips: Sequence[int]) -> int:
         """Start-up, then each repeat at the pace of the slowest of the units, UB's ports and its banks."""

@@ -10,9 +10,17 @@ class DataCache:
         self._line_bytes = spec.line_bytes
         self._capacity = max(spec.bytes // spec.line_bytes, 1)
         self._lines: dict[int, bool] = {}  # line number to dirtiness, oldest first
+        self._swept: tuple[Span, bool] | None = None  # stands for its last lines, until they are needed
+
+    def _list_swept(self) -> None:
+        if self._swept:
+            span, write = self._swept
+            self._lines = dict.fromkeys(end_lines(span, self._line_bytes, self._capacity, last=True), write)
+            self._swept = None
 
     def access(self, span: Span, write: bool) -> tuple[int, int]:
         """Walk a span in ascending order. Returns the misses, and the dirty lines that they evicted."""
+        self._list_swept()
         lines, capacity = self._lines, self._capacity
         total = distinct_lines(span, self._line_bytes)
         low, high = span.start // self._line_bytes, span.stop // self._line_bytes
@@ -35,15 +43,16 @@ class DataCache:
     def _sweep(self, span: Span, count: int, write: bool) -> tuple[int, int]:
         """The span's last `count` lines all miss, and are enough to replace the whole cache."""
         evicted = sum(self._lines.values()) + (count - self._capacity) * write
-        self._lines = dict.fromkeys(end_lines(span, self._line_bytes, self._capacity, last=True), write)
+        self._lines, self._swept = {}, (span, write)
         return count, evicted
 
     def clean(self, span: Span | None) -> int:
         """Drop the lines of a span, or all. Returns how many were dirty."""
         if span is None:
-            dirty = sum(self._lines.values())
-            self._lines.clear()
+            dirty = self._capacity * self._swept[1] if self._swept else sum(self._lines.values())
+            self._lines, self._swept = {}, None
             return dirty
+        self._list_swept()
         total = distinct_lines(span, self._line_bytes)
         if total <= self._capacity:
             return sum(self._lines.pop(line, False) for line in end_lines(span, self._line_bytes, total))

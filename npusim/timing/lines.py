@@ -6,10 +6,18 @@ import numpy as np
 
 from npusim.program.memory import Span
 
+_LISTED_BURSTS = 256
+"""Up to this many bursts, listing them is quicker than repeating their pattern."""
+
 
 def _is_solid(span: Span, line_bytes: int) -> bool:
     """Whether no line between the first and the last is skipped."""
     return not span.dims or (len(span.dims) == 1 and span.dims[0][1] - span.length < line_bytes)
+
+
+def _never_straddles(span: Span, line_bytes: int) -> bool:
+    """Whether each burst of a span with one dimension is an aligned element, and so lies in one line."""
+    return line_bytes % span.length == span.start % span.length == span.dims[0][1] % span.length == 0
 
 
 def _first_bursts(span: Span, count: int) -> Span:
@@ -24,6 +32,8 @@ def lines_moved(span: Span, line_bytes: int) -> int:
         return (span.start + span.length - 1) // line_bytes - span.start // line_bytes + 1
     if len(span.dims) == 1:
         count, pitch = span.dims[0]
+        if _never_straddles(span, line_bytes):
+            return count
         period = line_bytes // gcd(pitch, line_bytes)
         if count > period:
             whole, rest = (lines_moved(_first_bursts(span, n), line_bytes) for n in (period, count % period))
@@ -49,7 +59,7 @@ def line_mask(span: Span, line_bytes: int) -> int:
         return (1 << extent) - 1
     count, pitch = span.dims[0]
     period = line_bytes // gcd(pitch, line_bytes)
-    if len(span.dims) == 1 and count > 2 * period:
+    if len(span.dims) == 1 and count > max(2 * period, _LISTED_BURSTS):
         mask, covered = line_mask(_first_bursts(span, period), line_bytes), period
         while 2 * covered <= count:
             mask |= mask << covered * pitch // line_bytes
@@ -58,10 +68,13 @@ def line_mask(span: Span, line_bytes: int) -> int:
             mask
             | line_mask(_first_bursts(span, count - covered), line_bytes) << covered * pitch // line_bytes
         )
-    starts = span.burst_starts() - span.start // line_bytes * line_bytes
-    first, last = starts // line_bytes, (starts + span.length - 1) // line_bytes
-    touched = np.zeros(extent, dtype=bool)
-    touched[np.minimum(first[:, None] + np.arange(int((last - first).max()) + 1), last[:, None])] = True
+    touched, offset = np.zeros(extent, dtype=bool), span.start % line_bytes
+    if len(span.dims) == 1 and _never_straddles(span, line_bytes):
+        touched[np.arange(offset, offset + count * pitch, pitch) // line_bytes] = True
+    else:
+        starts = span.burst_starts() - (span.start - offset)
+        first, last = starts // line_bytes, (starts + span.length - 1) // line_bytes
+        touched[np.minimum(first[:, None] + np.arange(int((last - first).max()) + 1), last[:, None])] = True
     return int.from_bytes(np.packbits(touched, bitorder="little").tobytes(), "little")
 
 
@@ -75,7 +88,7 @@ def end_lines(span: Span, line_bytes: int, limit: int, last: bool = False) -> li
     ((count, pitch),) = span.dims
     starts = range(span.start, span.start + count * pitch, pitch)
     starts = starts[-limit:] if last else starts[:limit]
-    if line_bytes % span.length == span.start % span.length == pitch % span.length == 0:
+    if _never_straddles(span, line_bytes):
         return [start // line_bytes for start in starts]
     lines = [
         n for start in starts for n in range(start // line_bytes, (start + span.length - 1) // line_bytes + 1)

@@ -176,9 +176,7 @@ class _CoreLowering:
                 (WORK, _PLAIN[Pipe.V], dispatch, repeat(next(durations)) if fixed else durations, None, node)
             ]
         if isinstance(node, isa.ScalarAccess) and node.region.buffer.space == "UB":
-            durations = (costs.ub_access(node, trips, previous) for trips in _trips(loops))
-            varies = isinstance(node.region, PhasedSpan)
-            return [(WORK, 0, 0, durations if varies else repeat(next(durations)), None, node)]
+            return [(WORK, 0, 0, _ub_durations(node, costs.ub_element_ps(node, previous), loops), None, node)]
         if isinstance(node, isa.ScalarAccess | isa.Preload | isa.Clean):
             return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
         if isinstance(node, isa.DataBarrier):
@@ -272,6 +270,15 @@ def _addresses(address: Address, loops: _Loops) -> Iterator[int]:
         return range(base + slope * inner.start, base + slope * inner.stop, slope * inner.step)
 
     return iter(run(())) if len(loops) == 1 else chain.from_iterable(map(run, _trips(loops[:-1])))
+
+
+def _ub_durations(access: isa.ScalarAccess, each_ps: float, loops: _Loops) -> Iterator[int]:
+    region = access.region
+    if not isinstance(region, PhasedSpan):
+        return repeat(round(each_ps * (region.at(()).bytes // access.dtype.itemsize)))
+    fewest, rest = divmod(region.window, region.pitch)
+    short, long, pitch = round(each_ps * fewest), round(each_ps * (fewest + 1)), region.pitch
+    return (long if phase % pitch < rest else short for phase in _addresses(region.phase, loops))
 
 
 def _only_streams(body: Block) -> bool:

@@ -32,7 +32,7 @@ class ScalarPath:
         self._access_cycles = hardware.scalar.gm_access_cycles
         self._near_ps, self._far_ps = ns(hardware.dcache.miss_ns), ns(hardware.hbm.latency_ns)
         self._period_bytes = max(hardware.l2.fill_bytes, hardware.l2.line_bytes)
-        self._fills_free_ps = {Store: 0, Preload: 0}
+        self._fills_free_ps: dict[type, int] = {Store: 0, Preload: 0}
         self._arriving: deque[tuple[Span, int]] = deque(maxlen=8)  # the latest preloads
         self._stores_allocate = True
         self.idle_ps = 0  # when the last posted access completes
@@ -62,32 +62,33 @@ class ScalarPath:
         if write:
             self._stores_allocate = instruction.allocate
 
-        for piece, before, after in self._pieces(span, lines):
-            accesses, fills, written = (
-                round(n * after) - round(n * before) for n in (count, misses, evicted)
-            )
+        blocks, posts_as = isinstance(instruction, Load | Atomic), type(instruction)
+        memory, access_ps = self._memory, self._access_cycles * self._costs.cycle_ps
+        accessed = filled = written = 0
+        for piece, share in self._pieces(span, lines):
+            accesses, fills = round(count * share) - accessed, round(misses * share) - filled
+            write_backs = round(evicted * share) - written
+            accessed, filled, written = accessed + accesses, filled + fills, written + write_backs
             yield now
-            far, served = self._memory.fill(now, piece, fills, write, instruction.allocate)
-            served = max(served, self._memory.write_back(now, written, self._stores_allocate))
-            issued = now + max(self._costs.cycles(accesses * self._access_cycles), 1)
-            waits_ps = round(fills * self._near_ps + far * self._far_ps)
+            far, served = memory.fill(now, piece, fills, write, instruction.allocate)
+            if write_backs:
+                served = max(served, memory.write_back(now, write_backs, self._stores_allocate))
+            issued = now + int(accesses * access_ps) + 1
+            waits_ps = int(fills * self._near_ps + far * self._far_ps)
             if not fills:
                 now = issued
-            elif isinstance(instruction, Load | Atomic):
+            elif blocks:
                 now = max(issued + waits_ps, served + waits_ps // fills)
             else:
-                now = self._post(instruction, now, issued, served, waits_ps, waits_ps // fills)
+                now = self._post(posts_as, now, issued, served, waits_ps, waits_ps // fills)
         if isinstance(instruction, Preload):
             self._arriving.append((span, self.idle_ps))
         return now
 
-    def _post(
-        self, instruction: Instruction, now: int, issued: int, served: int, waits_ps: int, each_ps: int
-    ) -> int:
+    def _post(self, kind: type, now: int, issued: int, served: int, waits_ps: int, each_ps: int) -> int:
         """Fills share a few slots. The scalar unit moves on once the last has found one."""
-        kind = Preload if isinstance(instruction, Preload) else Store
         slots = self._spec.preloads_in_flight if kind is Preload else self._spec.fills_in_flight
-        free = max(max(self._fills_free_ps[kind], now) + round(waits_ps / slots), served)
+        free = max(max(self._fills_free_ps[kind], now) + int(waits_ps / slots), served)
         self._fills_free_ps[kind] = free
         accepted = max(issued, free - each_ps)
         self.idle_ps = max(self.idle_ps, accepted + each_ps)
@@ -107,10 +108,10 @@ class ScalarPath:
         yield now
         return max(now + own_ps + 1, self._memory.write_back(now, dirty, self._stores_allocate))
 
-    def _pieces(self, span: Span, lines: int) -> Iterator[tuple[Span, float, float]]:
-        """Consecutive parts of a span, with the share of it that lies before each start and each end."""
+    def _pieces(self, span: Span, lines: int) -> Iterator[tuple[Span, float]]:
+        """Consecutive parts of a span, with the share of it that lies before the end of each."""
         if lines < 2 * PIECE_LINES:
-            yield span, 0, 1
+            yield span, 1
             return
         count, pitch = span.dims[0] if span.dims else (span.length, 1)
         length = span.length if span.dims else 1
@@ -122,5 +123,5 @@ class ScalarPath:
             # Pieces of equal alignment share a line mask. They start small, while other cores still start up.
             stop = min(first + size - size % period * (size > period), count)
             piece = Span(span.buffer, span.start + first * pitch, length, ((stop - first, pitch),))
-            yield piece, first / count, stop / count
+            yield piece, stop / count
             first, size = stop, min(2 * size, largest)

@@ -89,7 +89,8 @@ class OracleCore:
         elif isinstance(each, isa.Arithmetic):
             yield env.timeout(costs.arithmetic(each))
         elif isinstance(each, isa.ScalarAccess) and each.region.buffer.space == "UB":
-            yield env.timeout(costs.ub_access(each, trips, previous))
+            count = each.region.at(trips).bytes // each.dtype.itemsize
+            yield env.timeout(round(count * costs.ub_element_ps(each, previous)))
         else:
             region = getattr(each, "region", None)
             steps = self.path.run(each, region and region.at(trips), env.now)

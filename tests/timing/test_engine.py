@@ -93,7 +93,7 @@ def test_long_scalar_loops_in_few_pieces_are_within_half_a_percent(seed):
         "shape": (rng.randint(60_000, 120_000) * max(1, 16 // columns), columns),
         "dtype": rng.choice(["int8", "float32"]),
         "l2": rng.choice(["cold", "warm"]),
-        "overrides": {"cores": 8, "dcache.fills_in_flight": rng.choice([1, 2, 8])},
+        "overrides": {"cores": rng.choice([8, 48]), "dcache.fills_in_flight": rng.choice([1, 2, 8])},
     }
     fast, exact = (
         npusim.simulate("fill_diagonal_v2", wrap=True, kernel="sparse", exact=exact, **options)
