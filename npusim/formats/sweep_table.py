@@ -176,7 +176,8 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 def _csv_rows(path: Path) -> Iterator[Row]:
     table = Table(path, lambda names: "sweepdigest" in names, "the columns of a sweep's table")
     fixed = {table.column(name): name for name in _FIXED}
-    names = [fixed.get(index, label) for index, label in enumerate(table.header)]
+    labels = [label.lower() if label.isupper() else label for label in table.header]
+    names = [fixed.get(index, label) for index, label in enumerate(labels)]
     table.learn_decimal_mark(index for index, name in enumerate(names) if _FIXED.get(name) is float)
     for line, cells in table.rows():
         yield {

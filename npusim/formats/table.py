@@ -159,7 +159,8 @@ class Table:
                     f"{text.replace(',', '')}; write one of those",
                 )
             marks = [","]
-        if not marks:
+        if not marks or (marks == [","] and "," not in text and "." in text and not self._decimal):
+            # 1.892.920 is what a spreadsheet that expects commas makes of 1892.920.
             style = f" with a decimal {'point' if self._decimal == '.' else 'comma'}" if self._decimal else ""
             raise self.error(line, f"{self.header[column]} must be a number{style}, not {text[:40]!r}")
         return re.sub(rf"[^\deE+\-{marks[0]}]", "", text).replace(",", ".")

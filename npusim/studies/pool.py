@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection, wait
+from pickle import PicklingError
 from typing import Any, TypeVar
 
 from npusim.errors import InputError, NpusimError
@@ -22,6 +23,8 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 MAX_JOBS = 1024
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+"""A fork is quick and takes along an operator defined in a notebook, but is safe only on Linux."""
 _QUEUED = 2  # items with each worker, so that it never waits for the parent
 
 
@@ -98,11 +101,15 @@ def run_in_processes(
 
 class _Worker:
     def __init__(self, work: Callable[[Any], Any]) -> None:
-        # A fork is quick and takes along an operator defined in a notebook, but is safe only on Linux.
-        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        context: Any = multiprocessing.get_context(START_METHOD)
         self.connection, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(work, theirs), daemon=True)
-        self.process.start()
+        try:
+            self.process.start()
+        except (PicklingError, AttributeError):
+            raise InputError("on this system, jobs need the operator as a name or a .py file") from None
+        except OSError as error:
+            raise InputError(f"cannot start a worker: {error.strerror}; use fewer jobs") from None
         theirs.close()
         self.queue: deque[int] = deque()
         self.started = False

@@ -144,7 +144,7 @@ def _read_msprof_op(table: Table) -> tuple[msprof_op.BasicInfo | None, list[dict
 
 
 def _guess_operator(info: msprof_op.BasicInfo | None, keys: Mapping[str, str], path: Path) -> str:
-    """A kernel is named like `FillDiagonalV2_9a1f_1` or `add_custom`: the longest run of first words counts."""
+    """A kernel is named like `FillDiagonalV2_9a1f_1` or `add_custom`: its first words count."""
     words = re.split(r"[_\W]+", info.name)[:16] if info else []
     for count in range(len(words), 0, -1):
         if name := keys.get(operator_key("".join(words[:count]))):

@@ -3,11 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 
-from npusim.files.text import read_text
-from npusim.lang import Operator
-from npusim.launch.operators import MAX_SOURCE_BYTES
 from npusim.studies.sweeps.grid import Point
 from npusim.studies.sweeps.simulation import Simulation
 from npusim.version import __version__
@@ -36,10 +32,10 @@ def digest(items: Iterable[object]) -> str:
 
 
 def _code(simulation: Simulation) -> Iterator[str]:
-    operator, source = simulation.operator, simulation.source
+    operator = simulation.operator
     yield operator.name
-    if not isinstance(source, Operator) and str(source).strip().lower().endswith(".py"):
-        yield read_text(Path(str(source).strip()), MAX_SOURCE_BYTES)
+    if simulation.file:
+        yield simulation.file.text
         return
     functions: list[Callable[..., object]] = [kernel.function for kernel in operator.kernels.values()]
     for function in [operator.plan, *functions]:

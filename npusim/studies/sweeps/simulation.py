@@ -1,26 +1,46 @@
 """The work on one point, the same wherever it runs."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from npusim.errors import NpusimError
+from npusim.files.text import read_text
 from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, TILING, Row, cell
 from npusim.lang import Operator
 from npusim.launch.launch import Launch, prepare
-from npusim.launch.operators import OperatorLike, load_operator
+from npusim.launch.operators import MAX_SOURCE_BYTES, OperatorLike, load_operator
 from npusim.launch.result import Result
 from npusim.launch.shapes import format_shapes
 from npusim.platforms import Platform
 from npusim.studies.sweeps.grid import Point
 from npusim.version import __version__
 
+_LOADING = threading.Lock()  # a file is in sys.modules while it loads, and a Dask worker has threads
+
+
+@dataclass(frozen=True)
+class OperatorFile:
+    """A user's `.py` file, for a machine that does not have it."""
+
+    name: str
+    text: str
+
+    def load(self) -> Operator:
+        with _LOADING, TemporaryDirectory() as folder:
+            (Path(folder) / self.name).write_text(self.text, encoding="utf-8")
+            return load_operator(Path(folder) / self.name)
+
 
 @dataclass(frozen=True)
 class Simulation:
     """What all points of a sweep share. Called with a point, it returns a row for each kernel."""
 
-    source: OperatorLike
+    source: OperatorLike | OperatorFile
     platforms: Sequence[Platform]
     kernels: Sequence[str]
     attrs: Mapping[str, object]
@@ -29,7 +49,17 @@ class Simulation:
 
     @cached_property
     def operator(self) -> Operator:
-        return load_operator(self.source)
+        return self.source.load() if isinstance(self.source, OperatorFile) else load_operator(self.source)
+
+    @cached_property
+    def file(self) -> OperatorFile | None:
+        """The user's file that defines the operator, if there is one."""
+        if (
+            isinstance(self.source, str | PathLike)
+            and (path := Path(str(self.source).strip())).suffix.lower() == ".py"
+        ):
+            return OperatorFile(path.name, read_text(path, MAX_SOURCE_BYTES))
+        return None
 
     @cached_property
     def _digests(self) -> list[str]:

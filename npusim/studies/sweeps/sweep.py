@@ -153,7 +153,7 @@ def _run(
 ) -> Generator[tuple[int, list[Row] | Lost], None, None]:
     if scheduler is None or not points:
         return run_in_processes(simulation, points, jobs)
-    return run_on_cluster(replace(simulation, source=simulation.operator), points, scheduler)
+    return run_on_cluster(replace(simulation, source=simulation.file or simulation.source), points, scheduler)
 
 
 def _check_running(out: Path | None, resume: bool, jobs: int, scheduler: str | None) -> None:

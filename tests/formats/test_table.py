@@ -1,0 +1,78 @@
+import csv
+import io
+import random
+
+import pytest
+
+from npusim import InputError
+from npusim.formats import table as module
+from npusim.formats.table import Table
+
+
+def times(tmp_path, content):
+    path = tmp_path / "times.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    table = Table(path, lambda names: "time" in names, "a column time")
+    column = table.require("time")
+    table.learn_decimal_mark([column])
+    return [table.number(cells, column, line) for line, cells in table.rows()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name,time\na,1.234\nb,N/A\nc,1e3\n", [1.234, None, 1000]),
+        ("name;time\na;1,234\n", [1.234]),
+        ("name;time\na;1.234\n", [1.234]),
+        ("name;time\na;1.234\nb;2,5\nc;1.234,5\n", [1234, 2.5, 1234.5]),
+        ('name,time\na,"1,234"\nb,2.5\n', [1234, 2.5]),
+        ('name,time\na,"1,234"\nb,"2,5"\n', [1.234, 2.5]),
+        ('ratio,time\n"0,5","1,234"\n', [1.234]),
+        ("name;time\na;1 234,5\n", [1234.5]),
+        ('name,time\n"two\nlines",1\n# a comment\n#3,2\n', [1, 2]),
+    ],
+)
+def test_numbers_follow_the_decimal_mark_of_their_file(tmp_path, text, expected):
+    assert times(tmp_path, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('name,time\na,"1,234"\n', "line 2: time is 1,234, which may mean 1.234 or 1234"),
+        ("name;time\na;2.5\nb;2,5\n", "line 3: 2,5 and 2.5 on line 2 differ in their decimal mark"),
+        ("name;time\na;6.54\nb;1.892.920\n", "line 3: time must be a number with a decimal point"),
+        ("name;time\na;1.892.920\n", "line 2: time must be a number"),
+        ("title\n\nname,time\na,1\n\nb,fast\n", "line 6: time must be a number"),
+        ("name,time\na,inf\n", "line 2: time must be a finite number"),
+        ("name,time\na,1,5\n", "line 2: the row has 3 cells, but the header has 2"),
+        ("time,name\n1.5,a\n12", "line 3: the row has 1 cells"),
+        ('time,name\n1,"a\n2,b\n3,c\n', "line 2: a quote is not closed"),
+        ("time,name,Time\n1,a,2\n", "line 1: 'time' .column 1. and 'Time' .column 3. mean the same"),
+        ("name,duration\na,1\n", "no header with a column time"),
+        ("", "no header"),
+        ("name,time\n".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        pytest.param("name,time\n" + "a" * 200_000 + ",1\n", "line 2: field larger", id="huge cell"),
+    ],
+)
+def test_what_could_be_misread_is_refused_with_its_line(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        times(tmp_path, content)
+
+
+def test_an_oversized_file_is_refused_unread(tmp_path):
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.truncate(module.MAX_BYTES + 1)
+    with pytest.raises(InputError, match="larger than the limit"):
+        Table(tmp_path / "big.csv", bool, "anything")
+
+
+def test_reading_in_pieces_equals_reading_the_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "_CHUNK", 7)
+    rng = random.Random(0)
+    for ending in ("\n", "\r\n"):
+        rows = [["x" + "".join(rng.choices('ab";\n', k=rng.randrange(6))) for _ in "abc"] for _ in range(200)]
+        text = io.StringIO()
+        csv.writer(text, lineterminator=ending).writerows([["a", "b", "c"], *rows])
+        (tmp_path / "t.csv").write_bytes(text.getvalue().encode())
+        assert [cells for _, cells in Table(tmp_path / "t.csv", lambda n: "c" in n, "c").rows()] == rows

@@ -1,0 +1,245 @@
+import shutil
+
+import pytest
+import yaml
+from formats.saving import SAMPLES, SAVINGS, saved
+
+import npusim
+
+PROFILE, MSPROF_OP = SAMPLES / "op_summary.csv", SAMPLES / "msprof_op"
+ONE_LAUNCH = {"platform": "a2", "shape": 512, "dtype": "float16"}
+KERNEL_DETAILS = {
+    "Op Name": "Name",
+    "OP Type": "Type",
+    "Task Type": "Accelerator Core",
+    "Task Start": "Start",
+    "Task Duration": "Duration",
+    "Block Num": "Block Dim",
+    "Device_id": "Step Id",
+}
+
+
+def compare(path, **options):
+    return npusim.compare(path, **{"platform": "a2", "overrides": {"cores": 2}, **options})
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return compare(PROFILE).to_dict()
+
+
+def test_each_row_is_predicted_or_counted_by_reason(clean):
+    assert [(row["name"], row["type"], row["measured_us"]) for row in clean["rows"]] == [
+        ("aclnnAdd_AddAiCore_Add", "Add", 12.34),
+        ("aclnnAdds_AddAiCore_Add", "Add", 2.5),
+        ("对角填充", "FillDiagonalV2", 1234.567),
+        ("aclnnAdd_AddAiCore_Add", "Add", 14.5),
+    ]
+    launches = [
+        ("add", "16x32;16x32", "half"),
+        ("add", "256;", "bf16"),
+        ("fill_diagonal_v2", "300x20", "fp32"),
+    ]
+    for row, (operator, shape, dtype) in zip(clean["rows"], [*launches, launches[0]], strict=True):
+        alone = npusim.simulate(operator, platform="a2", shape=shape, dtype=dtype, overrides={"cores": 2})
+        assert row["predicted_us"] == alone.duration_us
+    assert list(clean["skipped"].values()) == [1] * 6
+    for word in (
+        "another operator",
+        "different dtypes",
+        "vector cores",
+        "one shape",
+        "no measured",
+        "no shapes",
+    ):
+        assert any(word in reason for reason in clean["skipped"])
+
+
+def test_corrupt_counters_are_left_out_of_the_median(clean):
+    launch = clean["launches"][0]
+    assert (launch["count"], launch["measured_us"]) == (2, pytest.approx(13.42))
+    assert [launch[f"measured_{key}_us"] for key in ("core", "vector", "scalar", "mte2")] == [
+        11.25,
+        0.5,
+        1.25,
+        2.5,
+    ]
+
+
+@pytest.mark.parametrize("how", SAVINGS)
+def test_a_profile_however_it_was_saved(tmp_path, clean, how):
+    assert compare(saved("op_summary.csv", how, tmp_path)).to_dict() == clean
+
+
+def test_kernel_details_is_the_same_under_other_names(tmp_path, clean):
+    text = PROFILE.read_text(encoding="utf-8")
+    for old, new in KERNEL_DETAILS.items():
+        text = text.replace(old, new)
+    (tmp_path / "kernel_details.csv").write_text(text, encoding="utf-8")
+    assert compare(tmp_path, jobs=2).to_dict() == clean
+
+
+def test_a_folder_of_slices_is_one_profile(tmp_path, clean):
+    header, *rows = PROFILE.read_text(encoding="utf-8").splitlines(keepends=True)
+    for number, part in ((2, rows[:3]), (10, rows[3:])):
+        (tmp_path / f"op_summary_slice_{number}_1.csv").write_text("".join([header, *part]), encoding="utf-8")
+    assert compare(tmp_path).to_dict() == clean
+    shutil.copy(PROFILE, tmp_path / "op_summary_2.csv")
+    with pytest.raises(npusim.InputError, match="holds 3 profiles"):
+        compare(tmp_path)
+
+
+def test_a_profile_of_level_0_has_nothing_to_compare(tmp_path, cli):
+    header = "Step Id,Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait Time(us),Block Dim\n"
+    (tmp_path / "k.csv").write_text(f"{header}1,Add_1,N/A,AI_VECTOR_CORE,1.5,2.5,0,0\n")
+    outcome = cli("compare --platform a2", tmp_path / "k.csv", "--plot", tmp_path / "p.svg")
+    assert outcome.status == 0 and "0 of 1 rows" in outcome.out and "level 1" in outcome.out
+    cli("compare --platform a2", tmp_path / "k.csv", "--runs", tmp_path / "r.yaml").refused("no run to write")
+
+
+def test_an_absent_input_is_not_a_scalar_and_other_operators_are_matched(tmp_path):
+    (tmp_path / "k.csv").write_text(
+        "Name,Type,Duration(us),Input Shapes,Input Data Types\n"
+        'a,MulNoNan,3,"""8,4;4;""",FLOAT;FLOAT;DT_UNDEFINED\n'
+        'b,FusedMulAdd,3,"""8;8;""",FLOAT16;FLOAT16;FLOAT16\n'
+        'c,Add,3,"""-1,4;4""",FLOAT;FLOAT\n'
+    )
+    comparison = compare(tmp_path / "k.csv", platform="950")
+    assert comparison.launches[["operator", "shape"]].to_numpy().tolist() == [
+        ["mul_no_nan", "8x4;4"],
+        ["fused_mul_add", "8;8;"],
+    ]
+    assert comparison.skipped == {"a dynamic shape": 1}
+
+
+def test_options_stand_in_for_what_a_profile_lacks(clean):
+    comparison = compare(PROFILE, wrap=True, l2="warm", kernel="dense")
+    assert list(comparison.launches["kernel"]) == ["tiled", "tiled", "dense"]
+    assert "wrap=True," in comparison.assumptions[-1] and "warm" in comparison.assumptions[1]
+    assert "wrap=False (default)" in clean["assumptions"][-1]
+    assert comparison.rows["predicted_us"][0] < clean["rows"][0]["predicted_us"]
+    assert list(compare(PROFILE, operator="fill_diagonal_v2").rows["type"]) == ["FillDiagonalV2"]
+
+
+def test_counters_give_away_another_chip(clean):
+    assert not any("clock" in warning or "blocks" in warning for warning in clean["warnings"])
+    assert "1850 MHz, not 1500" in " ".join(
+        compare(PROFILE, overrides={"clock_mhz": 1500, "cores": 2}).warnings
+    )
+    assert "2 blocks, but npusim uses 1" in " ".join(compare(PROFILE, overrides={"cores": 1}).warnings)
+
+
+def test_the_command_prints_draws_and_says_that_add_differs(cli, tmp_path, clean):
+    outcome = cli("compare --platform a2 --set cores=2", PROFILE, "--plot", tmp_path / "p.svg")
+    for words in (
+        "4 of 10 rows",
+        "MatMulV2",
+        "Assumed: the chip is Ascend910B1",
+        "Add is a different kernel",
+    ):
+        assert words in outcome.out
+    assert "add, bfloat16" in (tmp_path / "p.svg").read_text()
+    assert cli("compare --platform a2 --set cores=2 --json", PROFILE).json == clean
+
+
+@pytest.mark.parametrize(
+    ("options", "word"),
+    [
+        ("--attr tlie=3", "did you mean tile"),
+        ("--attr tile=big", "whole number"),
+        ("--kernel fast", "unknown kernel"),
+        ("--l2 hot", "cold, warm"),
+        ("--shape 8", "msprof op"),
+        ("--jobs 0", "jobs"),
+        ("--runs runs.csv", ".yaml"),
+    ],
+)
+def test_bad_options(cli, options, word):
+    cli(f"compare --platform a2 {options}", PROFILE).refused(word)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("16,32;16,32", "16.32;16.32", "line 2: cannot read the input shape"),
+        ("256;", "256", "line 4: the row has 1 input shapes, but 2"),
+        ("14.5", "slow", "line 6: Task Duration(us) must be a number"),
+        ("Duration(us)", "Duration(ms)", "no header"),
+    ],
+)
+def test_a_damaged_profile_is_refused_with_its_line(cli, tmp_path, old, new, message):
+    (tmp_path / "p.csv").write_bytes(PROFILE.read_bytes().replace(old.encode(), new.encode()))
+    cli("compare --platform a2", tmp_path / "p.csv").refused(message)
+
+
+@pytest.mark.parametrize("how", SAVINGS)
+def test_msprof_op_is_compared_pipe_by_pipe_however_it_was_saved(tmp_path, how):
+    files = [saved(f"msprof_op/{stem}.csv", how, tmp_path) for stem in ("OpBasicInfo", "PipeUtilization")]
+    for path in (*files, tmp_path):
+        (launch,) = compare(path, **ONE_LAUNCH).to_dict()["launches"]
+        measured = [
+            launch[f"measured_{key}us"] for key in ("", "core_", "vector_", "scalar_", "mte2_", "mte3_")
+        ]
+        assert (launch["operator"], measured) == ("add", [6.25, 4.5, 0.5, 1.25, 2.5, 0.75])
+
+
+def test_msprof_op_needs_what_its_files_lack(cli, tmp_path):
+    cli("compare --platform a2", MSPROF_OP).refused("shape")
+    cli("compare --platform a2 --shape 8 --dtype int64", MSPROF_OP).refused("int64")
+    shutil.copy(MSPROF_OP / "PipeUtilization.csv", tmp_path)
+    cli("compare --platform a2 --shape 8 --dtype half", tmp_path).refused("no known operator")
+    outcome = cli("compare --platform a2 --shape 512 --dtype half", MSPROF_OP, "--plot", tmp_path / "p.svg")
+    assert "mte2" in outcome.out and "each measured core" in (tmp_path / "p.svg").read_text()
+
+
+def test_our_own_pipe_utilization_compares_without_error(tmp_path):
+    options = {"platform": "kirin", "shape": 9000, "dtype": "float16"}
+    npusim.simulate("add", **options).save_pipe_utilization(tmp_path / "ours.csv")
+    comparison = npusim.compare(tmp_path / "ours.csv", operator="add", **options)
+    launch = comparison.launches.iloc[0]
+    for key in ("", "core_", "vector_", "scalar_", "mte2_", "mte3_"):
+        assert launch[f"measured_{key}us"] == pytest.approx(launch[f"predicted_{key}us"], abs=1e-6)
+    assert "slowest core" in " ".join(comparison.warnings)
+    with pytest.raises(npusim.InputError, match="OpBasicInfo"):
+        comparison.save_runs(tmp_path / "runs.yaml")
+
+
+def test_runs_replay_to_the_same_predictions(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "mine.yaml").write_text("extends: a2\ncores: 2\n")
+    command = "compare --platform mine.yaml --set clock_mhz=1500 --wrap --l2 warm --runs out/r.yaml --json"
+    launches = cli(command, PROFILE).json["launches"]
+    runs = cli("correlate out/r.yaml --json").json["runs"]
+    for key in ("measured_us", "predicted_us"):
+        assert [run[key] for run in runs] == pytest.approx([launch[key] for launch in launches])
+    cli("compare --platform a2 --set cores=2 --runs r.yaml", PROFILE).refused("platform file")
+
+
+def test_a_run_from_msprof_op_calibrates(cli, tmp_path):
+    npusim.compare(MSPROF_OP, **ONE_LAUNCH).save_runs(tmp_path / "runs.yaml")
+    (run,) = yaml.safe_load((tmp_path / "runs.yaml").read_text())["runs"]
+    assert (run["clock_mhz"], run["measured_us"]["task_duration"], run["measured_us"]["vec"]) == (
+        1800,
+        6.25,
+        0.5,
+    )
+    fit = npusim.calibrate(tmp_path / "runs.yaml", platform="a2")
+    assert fit.error_after < fit.error_before
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "compared"),
+    [
+        ("kernel_details_2023-11_arithmetic", 60, 7),
+        ("kernel_details_2025-01_crlf", 48, 2),
+        ("kernel_details_2025-01_quoted_tab", 29, 8),
+        ("kernel_details_2025-11_cann83", 60, 12),
+        ("op_summary_2026-04_56core", 7, 0),
+        ("op_summary_2026-05", 9, 0),
+    ],
+)
+def test_real_profiles(cli, shared, name, rows, compared):
+    found = cli("compare --platform a2 --json", shared / "formats" / "samples" / f"{name}.csv").json
+    assert (len(found["rows"]), sum(found["skipped"].values())) == (compared, rows - compared)
+    assert all(1 / 4 < row["predicted_us"] / row["measured_us"] < 4 for row in found["rows"])
