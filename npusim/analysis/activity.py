@@ -105,7 +105,10 @@ def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: 
             f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
         )
     rows, services = _PackedRows(len(program.cores), Costs(hardware)), _PackedServices()
-    timing = time_program(program, hardware, warm=warm, exact=exact, trace=Trace(rows, services))
+    try:
+        timing = time_program(program, hardware, warm=warm, exact=exact, trace=Trace(rows, services))
+    except OverflowError:
+        raise InputError("the launch lasts over 100 days, more than a timeline can hold") from None
     rows.close(timing)
     lanes = [Lane(*np.frombuffer(lane, np.int64).reshape(-1, len(Lane._fields)).T) for lane in rows.lanes]
     served = {

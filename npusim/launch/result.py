@@ -39,6 +39,11 @@ class Result:
         self.shape: str = format_shapes(launch.call.shapes)
         self.dtype: str = launch.call.dtype.name
         self.attrs: dict[str, Any] = dict(launch.call.attrs)
+        self.overrides: dict[str, Any] = {
+            key: parameter.value
+            for key, parameter in launch.platform.parameters.items()
+            if parameter.source == "set by the user"
+        }
         self.l2: str = "warm" if warm else "cold"
         self.kernel: str = launch.kernel_name
         self.selected_kernel: str = launch.selected
@@ -183,7 +188,8 @@ class Result:
     def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
         """The object that `npusim run --json` prints. `explain` adds the explanation."""
         names = (
-            *("operator", "platform", "soc", "shape", "dtype", "attrs", "l2", "kernel", "selected_kernel"),
+            *("operator", "platform", "soc", "shape", "dtype", "attrs", "overrides", "l2"),
+            *("kernel", "selected_kernel"),
             *("duration_us", "confidence", "borrowed", "bottleneck", "warnings", "tiling"),
             *("pipes", "traffic", "l2_hit_rate"),
         )

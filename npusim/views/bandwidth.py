@@ -32,7 +32,7 @@ def _bins(activity: Activity, window: Window) -> int:
     shown = [
         np.count_nonzero(window.overlaps(served.start, served.end)) for served in activity.served.values()
     ]
-    return int(np.clip(max(shown) // 12, 40, 200))
+    return int(np.clip(max(shown) // 48, 60, 200))
 
 
 def _draw(activity: Activity, resource: str, peak_gb_s: float, window: Window, axes: Axes) -> Legend:

@@ -61,7 +61,9 @@ def draw_bars(axes: Axes, window: Window, bars: Sequence[Bar], middle: float, he
         if visible and (bar.end_ps - bar.start_ps) * points_per_ps > 3:
             parts.append(_box(max(bar.start_ps, window.start_ps), min(bar.end_ps, window.end_ps), low, high))
         if visible and height > 0.2:
-            solid_enough = visible[0][0] > visible[-1][0] / 2
+            solid_enough = visible[0][0] > visible[-1][0] or all(
+                _fits(label, visible[0][0] * points_per_ps) for label in bar.labels
+            )
             length, centre, ground = visible[0 if solid_enough else -1]
             _label(axes, bar.labels, length * points_per_ps, (centre / PS_PER_US, (low + high) / 2), ground)
     axes.add_collection(PolyCollection(shapes, facecolors=colours, linewidths=0, snap=False), autolim=False)
@@ -74,10 +76,14 @@ def _box(start_ps: float, end_ps: float, low: float, high: float) -> list[tuple[
     return [(left, low), (right, low), (right, high), (left, high)]
 
 
+def _fits(label: str, points: float) -> bool:
+    return len(label) * 0.58 * _FONT_POINTS + 2 < points
+
+
 def _label(
     axes: Axes, labels: Sequence[str], points: float, at: tuple[float, float], ground: ColorType
 ) -> None:
-    label = next((label for label in labels if len(label) * 0.58 * _FONT_POINTS + 2 < points), None)
+    label = next((label for label in labels if _fits(label, points)), None)
     if label:
         red, green, blue = to_rgb(ground)
         ink = "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.5 else style.INK

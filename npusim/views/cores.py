@@ -38,7 +38,7 @@ def core_panels(activity: Activity, window: Window) -> list[Panel]:
 def _draw(activity: Activity, pipe: int, window: Window, axes: Axes) -> Legend:
     cores = np.arange(len(activity.cores))
     edges = window.edges(
-        share_bins(activity, last_core(activity.timing), window), activity.timing.duration_ps
+        share_bins(activity, last_core(activity.timing), window, fine_up_to=200), activity.timing.duration_ps
     )
     axes.imshow(
         [busy_shares(activity, int(core), pipe, edges) for core in cores],

@@ -1,7 +1,7 @@
 """An explanation in words: a sentence, the critical path, and each pipe's time by cause.
 
-The critical path says what to shorten: time saved anywhere else does not end the launch sooner. The table of
-pipes says what each was doing meanwhile. docs/results.md has a sample of both.
+The critical path says what the end of the launch waited for, and the table of pipes what each was doing
+meanwhile. docs/results.md has a sample of both.
 """
 
 import textwrap

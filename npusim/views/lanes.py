@@ -6,77 +6,28 @@ pipe that released it. The line under the bars is the critical path. A lane with
 shows its busy share as a height instead.
 """
 
-from collections import defaultdict
-from functools import partial
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from npusim.analysis.activity import PIPES, Activity, Operation
-from npusim.analysis.critical_path import walk_back
-from npusim.analysis.intervals import busy_shares, gaps, memory_shares
+from npusim.analysis.intervals import gaps
 from npusim.analysis.tiles import NO_TILE, Residence, follow_tiles
 from npusim.dtypes import Array
-from npusim.program.instructions import PIPE_NAMES, Copy, ScalarAccess, accesses
+from npusim.program.instructions import Copy, ScalarAccess
 from npusim.program.memory import Buffer, PhasedSpan
-from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.bars import Bar, draw_bars
-from npusim.views.panels import PIPE_LABELS, Legend, Panel, Window, mark_end, share_bins, tint
+from npusim.views.overlays import draw_arrows, draw_path
+from npusim.views.overview import draw_shares
+from npusim.views.panels import BAR_HEIGHT, PIPE_LABELS, WORK_COLOUR, Legend, Panel, Window, mark_end, tint
 from npusim.views.text import size
 
 TILE_COLOURS = style.PALETTE[:4]
-_OTHER, _STALL = "#463E7A", "#DCDCDC"
-_LANE_INCHES, _BAR_HEIGHT, _BUFFER_PITCH = 0.5, 0.66, 0.46
+_STALL = "#DCDCDC"
+_LANE_INCHES, _BUFFER_PITCH = 0.5, 0.46
 _MAX_BARS, _MAX_BUFFERS = 300, 16
-_WHOLE_ROUNDS, _ZOOMED_ROUNDS = 32, 10
-
-
-def _statement(operation: Operation) -> object:
-    """What stays the same from trip to trip while buffers take turns."""
-    buffers = (region.buffer for _, region, _ in accesses(operation.instruction))
-    names = tuple(buffer.name for buffer in buffers if buffer.space == "GM" or buffer.slot is not None)
-    return operation.name, operation.instruction.line, names
-
-
-def readable_window(activity: Activity, core: int) -> Window | None:
-    """A few trips from the middle of the kernel's main loop, if it has too many to show them all."""
-    starts: defaultdict[tuple[bool, object], list[Array]] = defaultdict(list)
-    for lane in activity.cores[core]:
-        work = lane.is_work
-        numbers, times = lane.operation[work], lane.start[work]
-        order = np.argsort(numbers, kind="stable")
-        found, firsts = np.unique(numbers[order], return_index=True)
-        for number, each in zip(found, np.split(times[order], firsts[1:]), strict=False):
-            operation = activity.operations[number]
-            starts[isinstance(operation.instruction, Copy), _statement(operation)].append(each)
-    repeats = [(is_copy, np.concatenate(parts)) for (is_copy, _), parts in starts.items()]
-    if not repeats:
-        return None
-    _, times = max(repeats, key=lambda repeat: (repeat[0] and repeat[1].size > 1, repeat[1].size))
-    if times.size <= _WHOLE_ROUNDS:
-        return None
-    first = (times.size - _ZOOMED_ROUNDS) // 2
-    return Window(*np.sort(times)[[first, first + _ZOOMED_ROUNDS]].tolist())
-
-
-def overview_panel(activity: Activity, core: int, whole: Window, zoom: Window) -> Panel:
-    """The whole run in thin lanes, with the zoomed part framed."""
-
-    def draw(axes: Axes) -> Legend:
-        legend: Legend = {}
-        for pipe in range(PIPES):
-            legend |= _draw_shares(axes, activity, core, pipe, whole, 0.84)
-        axes.set_yticks(range(PIPES), PIPE_NAMES)
-        axes.tick_params(axis="y", length=0, labelsize=8)
-        axes.set_ylim(PIPES - 0.4, -0.6)
-        axes.axvspan(*zoom.limits_us, facecolor="none", edgecolor=style.RED, linewidth=1.4, zorder=3)
-        shown = Patch(facecolor="none", edgecolor=style.RED, linewidth=1.4)
-        return legend | {"shown below": shown} | mark_end(axes, activity, whole)
-
-    return Panel(0.8, draw)
 
 
 def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
@@ -100,11 +51,11 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
         legend: Legend = {}
         for pipe in range(PIPES):
             if crowded[pipe]:
-                legend |= _draw_shares(axes, activity, core, pipe, window, _BAR_HEIGHT)
+                legend |= draw_shares(axes, activity, core, pipe, window, BAR_HEIGHT)
             else:
                 legend |= _draw_lane(axes, activity, core, pipe, window, tiles[pipe])
         if not all(busy or not lane.start.size for busy, lane in zip(crowded, lanes, strict=True)):
-            legend |= _draw_arrows(axes, activity, core, window) | _draw_path(axes, activity, core, window)
+            legend |= draw_arrows(axes, activity, core, window) | draw_path(axes, activity, core, window)
         for buffer, place in zip(buffers, places, strict=True):
             _draw_buffer(axes, window, [stay for stay in stays if stay.buffer == buffer], place)
         _draw_launch(axes, activity, core, window)
@@ -128,7 +79,7 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
 def _draw_launch(axes: Axes, activity: Activity, core: int, window: Window) -> None:
     start = activity.timing.cores[core].start_ps
     draw_bars(
-        axes, window, [Bar(0, start, start, "#F1F1F1", ["launch"])], (PIPES - 1) / 2, PIPES - 1 + _BAR_HEIGHT
+        axes, window, [Bar(0, start, start, "#F1F1F1", ["launch"])], (PIPES - 1) / 2, PIPES - 1 + BAR_HEIGHT
     )
 
 
@@ -137,13 +88,13 @@ def _buffer_label(buffer: Buffer) -> str:
 
 
 def _colour(tile: int) -> str:
-    return _OTHER if tile == NO_TILE else TILE_COLOURS[tile % len(TILE_COLOURS)]
+    return WORK_COLOUR if tile == NO_TILE else TILE_COLOURS[tile % len(TILE_COLOURS)]
 
 
 def _work_labels(operation: Operation, tile: int) -> list[str]:
     name, instruction, _ = operation
     if tile != NO_TILE:
-        return [f"{'tile' if isinstance(instruction, Copy) else name} {tile}", str(tile)]
+        return [str(tile)] if isinstance(instruction, Copy) else [f"{name} {tile}", str(tile)]
     if isinstance(instruction, ScalarAccess) and not isinstance(instruction.region, PhasedSpan):
         count = instruction.region.at(()).bytes // instruction.dtype.itemsize
         if count > 1:
@@ -168,7 +119,7 @@ def _draw_lane(axes: Axes, activity: Activity, core: int, pipe: int, window: Win
         starts, ends = gaps(lane.start, lane.end, timing.start_ps, timing.end_ps)
         rows = window.overlaps(starts, ends)
         pairs = zip(starts[rows].tolist(), ends[rows].tolist(), strict=True)
-        work = sorted(work + [Bar(start, end, end, _OTHER, ["dispatch"]) for start, end in pairs])
+        work = sorted(work + [Bar(start, end, end, WORK_COLOUR, ["dispatch"]) for start, end in pairs])
 
     stalls: list[Bar] = []
     starts = lane.stall_start
@@ -181,94 +132,22 @@ def _draw_lane(axes: Axes, activity: Activity, core: int, pipe: int, window: Win
         if stalls and start - stalls[-1].end_ps < window.length_ps / 1000 and stalls[-1].labels[0] == cause:
             start = stalls.pop().start_ps
         stalls.append(Bar(start, end, end, _STALL, [cause, cause.removeprefix("wait ")]))
+    if len(stalls) > 3:  # a mix of long and short labels would suggest different causes
+        stalls = [bar._replace(labels=bar.labels[1:]) for bar in stalls]
     draw_bars(axes, window, stalls, pipe, 0.3)
-    draw_bars(axes, window, work, pipe, _BAR_HEIGHT)
+    draw_bars(axes, window, work, pipe, BAR_HEIGHT)
 
     colours = {bar.colour for bar in work}
     legend: Legend = {}
-    if colours - {_OTHER}:
+    if colours - {WORK_COLOUR}:
         legend["tiles, in turn"] = tuple(Patch(facecolor=colour) for colour in TILE_COLOURS)
-    if _OTHER in colours:
-        legend["other work"] = Patch(facecolor=_OTHER)
+    if WORK_COLOUR in colours:
+        legend["other work"] = Patch(facecolor=WORK_COLOUR)
     if waiting := {bar.colour for bar in work if bar.end_ps - bar.solid_ps > window.length_ps / 1000}:
         legend["pale: waiting for memory"] = Patch(facecolor=tint(min(waiting)))
     return legend | (
         {"stall": Line2D([], [], color=_STALL, linewidth=5, solid_capstyle="butt")} if stalls else {}
     )
-
-
-def _draw_shares(
-    axes: Axes, activity: Activity, core: int, pipe: int, window: Window, height: float
-) -> Legend:
-    edges, floor = (
-        window.edges(share_bins(activity, core, window), activity.timing.cores[core].end_ps),
-        pipe + height / 2,
-    )
-    busy = busy_shares(activity, core, pipe, edges)
-    stairs = partial(axes.stairs, edges=edges / PS_PER_US, baseline=floor, fill=True, linewidth=0)
-    axes.axhspan(floor - height, floor, color="#F4F4F4", linewidth=0, zorder=0)
-    stairs(floor - height * busy, color=tint(_OTHER))
-    stairs(floor - height * (busy - memory_shares(activity, core, pipe, edges)), color=_OTHER)
-    return {
-        "height: busy share": Patch(facecolor=_OTHER),
-        "pale: waiting for memory": Patch(facecolor=tint(_OTHER)),
-    }
-
-
-def _draw_arrows(axes: Axes, activity: Activity, core: int, window: Window) -> Legend:
-    """From the set to the end of each wait that is long enough to see. A run of waits gets one arrow."""
-    arrows = []
-    for pipe, lane in enumerate(activity.cores[core]):
-        goes_on = np.append((lane.start[1:] == lane.end[:-1]) & (lane.source[1:] == lane.source[:-1]), False)
-        lasts = np.flatnonzero(~goes_on[: lane.start.size])
-        firsts = np.append(0, lasts + 1)[:-1]
-        rows = lasts[lane.end[lasts] - lane.start[firsts] > window.length_ps / 80]
-        here = (lane.source[rows] // PIPES == core) & (lane.source[rows] % PIPES != pipe)
-        for row in rows[here & window.overlaps(lane.handover[rows], lane.end[rows])]:
-            if not activity.operations[lane.operation[row]].name.endswith("queue full"):
-                arrows.append((lane.handover[row], lane.source[row] % PIPES, lane.end[row], pipe))
-    if not arrows:
-        return {}
-    sent, source, released, waiter = np.array(arrows, dtype=float).T
-    down = np.sign(waiter - source)
-    tail, head = source + 0.26 * down, waiter - 0.15 * down
-    axes.quiver(
-        *(sent / PS_PER_US, tail, (released - sent) / PS_PER_US, head - tail),
-        angles="xy",
-        scale_units="xy",
-        scale=1,
-        units="inches",
-        width=0.008,
-        headwidth=7,
-        headlength=9,
-        headaxislength=8,
-        color=style.INK,
-        zorder=2.5,
-    )
-    marker = Line2D(
-        [], [], color=style.INK, marker=r"$\downarrow$", markersize=9, markeredgewidth=0, linestyle=""
-    )
-    return {"flag": marker}
-
-
-def _draw_path(axes: Axes, activity: Activity, core: int, window: Window) -> Legend:
-    steps = []
-    for step in walk_back(activity):
-        if step.end_ps <= window.start_ps:
-            break
-        if (
-            step.core == core
-            and step.pipe is not None
-            and step.start_ps < window.end_ps
-            and step.name != "signal"
-        ):
-            steps.append(
-                (step.pipe + _BAR_HEIGHT / 2 + 0.07, step.start_ps / PS_PER_US, step.end_ps / PS_PER_US)
-            )
-    if not steps:
-        return {}
-    axes.hlines(*np.array(steps).T, color=style.RED, linewidth=2.2, capstyle="butt")
-    return {"critical path": Line2D([], [], color=style.RED, linewidth=2.2)}
 
 
 def _draw_buffer(axes: Axes, window: Window, stays: list[Residence], place: float) -> None:

@@ -7,6 +7,8 @@ from npusim.launch.result import Result
 from npusim.views.explanation import EMPTY, Table, tables
 from npusim.views.summary import is_quick_to_explain, run_title, summary_rows, untraced_sentence
 
+_OPEN = '<div class="tex2jax_ignore mathjax_ignore">'  # a pair of $ in a name is not mathematics
+
 
 def _table(table: Table) -> str:
     sides = ["right" if side == "r" else "left" for side in table.align.ljust(len(table.header), "l")]
@@ -25,8 +27,8 @@ def result_html(result: Result) -> str:
         quick = is_quick_to_explain(result)
         rows.append(("Why", result.explanation.sentence if quick else untraced_sentence(result)))
     body = _table(Table(("", ""), [*rows], "")) if rows else f"<p>{EMPTY}</p>"
-    return f"<div><p><b>{escape(run_title(result))}</b></p>{body}</div>"
+    return f"{_OPEN}<p><b>{escape(run_title(result))}</b></p>{body}</div>"
 
 
 def explanation_html(why: Explanation) -> str:
-    return f"<div><p>{escape(why.sentence)}</p>{''.join(map(_table, tables(why)))}</div>"
+    return f"{_OPEN}<p>{escape(why.sentence)}</p>{''.join(map(_table, tables(why)))}</div>"

@@ -15,6 +15,9 @@ from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 
 FIGURE_INCHES = 11.0
+BAR_HEIGHT = 0.66
+WORK_COLOUR = "#463E7A"
+"""For work that belongs to no one tile."""
 PIPE_LABELS = ("scalar", "vector", "mte2\n(copy in)", "mte3\n(copy out)")
 Legend: TypeAlias = dict[str, Artist | tuple[Artist, ...]]
 
@@ -47,11 +50,11 @@ class Panel(NamedTuple):
     draw: Callable[[Axes], Legend]
 
 
-def share_bins(activity: Activity, core: int, window: Window) -> int:
+def share_bins(activity: Activity, core: int, window: Window, fine_up_to: int) -> int:
     """Bins for busy shares: far finer than an operation or far coarser, so as not to beat against them."""
     lanes = activity.cores[core]
     most = max(int(np.count_nonzero(lane.is_work & window.overlaps(lane.start, lane.end))) for lane in lanes)
-    return 1200 if most < 200 else min(max(most // 16, 40), 240)
+    return 1200 if most <= fine_up_to else min(max(most // 12, 24), 240)
 
 
 def tint(colour: str, strength: float = 0.35) -> tuple[float, float, float]:

@@ -74,7 +74,7 @@ def render(figure: Figure, kind: str, *, dpi: int = _FILE_DPI) -> bytes:
     buffer = io.BytesIO()
     with rc_context({"svg.hashsalt": "npusim", "svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+        figure.savefig(buffer, format=kind, dpi=dpi, facecolor="white", metadata=_UNDATED[kind])
     return buffer.getvalue()
 
 

@@ -21,14 +21,14 @@ _CONFIDENCE = {
 
 
 def run_title(result: Result) -> str:
-    attrs = "".join(f", {name}={value}" for name, value in result.attrs.items())
+    attrs = "".join(f", {name}={value}" for name, value in [*result.attrs.items(), *result.overrides.items()])
     chip = result.platform if result.platform == result.soc else f"{result.platform} ({result.soc})"
     return f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2"
 
 
 def summary_rows(result: Result) -> list[tuple[str, str]]:
     """Labels and values, or none for an empty tensor."""
-    if not result.tiling["cores"]:
+    if not result._timing.cores:
         return []
     forced = (
         ""

@@ -16,7 +16,8 @@ from npusim.views import style
 from npusim.views.bandwidth import bandwidth_panels
 from npusim.views.cores import core_panels
 from npusim.views.explanation import EMPTY
-from npusim.views.lanes import lanes_panel, overview_panel, readable_window
+from npusim.views.lanes import lanes_panel
+from npusim.views.overview import overview_panel, readable_window
 from npusim.views.panels import FIGURE_INCHES, Legend, Panel, Window
 
 VIEWS = ("timeline", "cores", "bandwidth")
@@ -51,8 +52,10 @@ def plot_timelines(
     for run, title in zip(runs, results if isinstance(results, Mapping) else titles, strict=True):
         shown = last_core(run._timing) if core is None else int(core)
         caption = f"{title}: {run.duration_us:,.2f} µs simulated, {run.confidence}"
-        note = f"core {shown} of {run.tiling['cores']}" + (", the last to end" if core is None else "")
-        if not run.tiling["cores"]:
+        note = f"core {shown} of {len(run._timing.cores)}" + (
+            ", the last to end" if core is None and len(run._timing.cores) > 1 else ""
+        )
+        if not run._timing.cores:
             rows.append(_Row(f"{title}", "", Panel(0.6, _draw_empty), window))
         elif view != "timeline":
             panels = (core_panels if view == "cores" else bandwidth_panels)(run._activity, window)
@@ -77,7 +80,7 @@ def _check(runs: Sequence[object], view: str, core: object) -> None:
     for run in runs:
         if not isinstance(run, Result):
             raise InputError(f"beside takes results and names of kernels, not {type(run).__name__}")
-        cores = run.tiling["cores"]
+        cores = len(run._timing.cores)
         if core is not None and cores and not (isinstance(core, Integral) and 0 <= int(core) < cores):
             raise InputError(f"the {run.kernel} kernel runs on cores 0 to {cores - 1}, not on core {core!r}")
 
@@ -102,7 +105,7 @@ def _titles(runs: Sequence[Result]) -> tuple[str, list[str]]:
     facts = [
         [
             *(run.operator, f"on {run.platform}", run.dtype, run.shape),
-            *(f"{name}={value}" for name, value in run.attrs.items()),
+            *(f"{name}={value}" for name, value in [*run.attrs.items(), *run.overrides.items()]),
             f"{run.l2} L2",
         ]
         for run in runs
@@ -150,6 +153,7 @@ def _compose(heading: str, rows: Sequence[_Row]) -> Figure:
             loc="outside lower center",
             ncols=len(labels) if len(labels) < 10 else 5,
             frameon=False,
+            labelcolor=style.INK,
             fontsize=8,
             columnspacing=1.3,
             handletextpad=0.5,

@@ -158,6 +158,8 @@ finally:
 
 
 def test_a_launch_too_long_to_record_is_refused(monkeypatch):
+    with pytest.raises(npusim.InputError, match="over 100 days"):
+        _ = run(lambda core, x, y: core.scalar_ops(10**18)).timeline
     monkeypatch.setattr(activity, "MAX_INSTRUCTIONS", 100)
     result = npusim.simulate("add", platform="a2", shape=2**16, dtype="float16")
     with pytest.raises(npusim.InputError, match="holds at most 100"):

@@ -87,6 +87,9 @@ def test_titles_say_what_differs():
     figure = one.plot(beside=two)
     assert "buffers" not in figure.get_suptitle()
     assert ["buffers=1" in axes.get_title("left") for axes in figure.axes] == [True, False]
+    slow = npusim.simulate("add", platform="kirin", shape=9000, dtype="fp16", overrides={"clock_mhz": 500})
+    assert slow.to_dict()["overrides"] == {"clock_mhz": 500}
+    assert "clock_mhz=500" in two.plot(beside=slow).axes[1].get_title("left")
     assert plot_timelines({"mine": one}).axes[0].get_title("left").startswith("mine: ")
 
 
