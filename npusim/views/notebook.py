@@ -5,8 +5,9 @@ from html import escape
 from npusim.analysis.explanation import Explanation
 from npusim.launch.result import Result
 from npusim.views.explanation import EMPTY, Table, tables
-from npusim.views.summary import is_quick_to_explain, run_title, summary_rows, untraced_sentence
+from npusim.views.summary import quick_sentence, run_title, summary_rows
 
+_TRACED_INSTRUCTIONS = 20_000
 _OPEN = '<div class="tex2jax_ignore mathjax_ignore">'  # a pair of $ in a name is not mathematics
 
 
@@ -24,8 +25,7 @@ def _table(table: Table) -> str:
 def result_html(result: Result) -> str:
     rows = summary_rows(result)
     if rows:
-        quick = is_quick_to_explain(result)
-        rows.append(("Why", result.explanation.sentence if quick else untraced_sentence(result)))
+        rows.append(("Why", quick_sentence(result, _TRACED_INSTRUCTIONS)))
     body = _table(Table(("", ""), [*rows], "")) if rows else f"<p>{EMPTY}</p>"
     return f"{_OPEN}<p><b>{escape(run_title(result))}</b></p>{body}</div>"
 

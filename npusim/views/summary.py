@@ -8,7 +8,7 @@ from npusim.launch.result import Result
 from npusim.views.explanation import EMPTY, WIDTH, limits, tables
 from npusim.views.text import size, table
 
-_QUICK_INSTRUCTIONS = 10_000
+_QUICK_INSTRUCTIONS = 2_000
 """A launch of up to this many instructions is simulated a second time, to explain it, without being asked."""
 _BOUND_INSTRUCTIONS = 5_000_000
 """The lower bound lists every copy's addresses, which beyond this takes more memory than simulating."""
@@ -61,13 +61,12 @@ def summary_rows(result: Result) -> list[tuple[str, str]]:
     ]
 
 
-def is_quick_to_explain(result: Result) -> bool:
-    return instruction_count(result._program) <= _QUICK_INSTRUCTIONS
-
-
-def untraced_sentence(result: Result) -> str:
-    """As much of the explanation as needs no second simulation."""
-    if instruction_count(result._program) > _BOUND_INSTRUCTIONS:
+def quick_sentence(result: Result, traced_instructions: int = _QUICK_INSTRUCTIONS) -> str:
+    """The explanation's sentence, or for a longer launch as much of it as needs no second simulation."""
+    instructions = instruction_count(result._program)
+    if instructions <= traced_instructions:
+        return result.explanation.sentence
+    if instructions > _BOUND_INSTRUCTIONS:
         return f"The slowest core takes {imbalance(result._timing):.2f} times the mean."
     bound_by, bound_us = max(result.lower_bounds_us.items(), key=lambda bound: bound[1])
     return f"T{limits(result.duration_us, bound_us, bound_by, imbalance(result._timing))[1:]}"
@@ -78,9 +77,7 @@ def run_summary(result: Result, *, explain: bool = False) -> str:
     rows = summary_rows(result)
     if not rows:
         return f"{run_title(result)}\n{EMPTY}"
-    sentence = (
-        result.explanation.sentence if explain or is_quick_to_explain(result) else untraced_sentence(result)
-    )
+    sentence = result.explanation.sentence if explain else quick_sentence(result)
     details = [table(*each) for each in tables(result.explanation)] if explain else []
     hint = "" if explain else " Add --explain for the critical path and the stalls."
     return "\n\n".join(

@@ -129,7 +129,8 @@ def test_an_empty_tensor_has_an_empty_explanation():
 
 def test_run_always_gives_a_sentence_and_the_tables_when_asked(cli):
     plain, explained = cli(DENSE).out, cli(DENSE, "--explain").out
-    assert "The time goes to" in plain
+    assert "times the lower bound" in plain
+    assert "The time goes to" in cli(DENSE.replace("100000x100", "64x64")).out
     assert "Critical path" not in plain
     for words in ("The time goes to", "Critical path", "wait for mte2", "Lower bound", "Imbalance"):
         assert words in explained
@@ -138,7 +139,7 @@ def test_run_always_gives_a_sentence_and_the_tables_when_asked(cli):
 
 
 def test_the_summary_of_a_long_run_does_not_simulate_it_again():
-    result = npusim.simulate("add", platform="kirin", shape=2**20, dtype="float16", tile=256)
+    result = npusim.simulate("add", platform="kirin", shape=2**21, dtype="float16", tile=256)
     assert "times the lower bound" in run_summary(result)
     assert "times the lower bound" in result._repr_html_()
     assert not {"_activity", "_trace"} & set(vars(result))
