@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import NoReturn
 
 import click
@@ -42,7 +43,8 @@ def cli() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     try:
-        status = cli.main(args, prog_name="npusim", standalone_mode=False)
+        with redirect_stdout(sys.stdout):  # undoes the diversion of --json if parsing fails after it
+            status = cli.main(args, prog_name="npusim", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         status = BAD_INPUT

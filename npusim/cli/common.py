@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import click
@@ -25,7 +25,19 @@ l2_option = click.option(
     "--l2", default="cold", metavar="cold|warm", show_default=True, help="How L2 starts."
 )
 exact_option = click.option("--exact", is_flag=True, help="Turn the engine's shortcuts off.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def _divert_prints(context: click.Context, option: click.Parameter, as_json: bool) -> bool:
+    """With --json, whatever a user's kernel prints goes to standard error."""
+    if as_json:
+        context.meta["json_stream"] = sys.stdout
+        context.with_resource(redirect_stdout(sys.stderr))
+    return as_json
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_divert_prints, help="Print one JSON object."
+)
 
 
 def pairs(option: str, items: Sequence[str]) -> dict[str, object]:
@@ -59,7 +71,7 @@ def require_picture(path: Path) -> None:
 def print_json(document: object) -> None:
     """NaN and infinity become null, as JSON has neither."""
     encoded = msgspec.json.encode(document, enc_hook=lambda value: getattr(value, "tolist", value.__str__)())
-    click.echo(msgspec.json.format(encoded).decode())
+    click.echo(msgspec.json.format(encoded).decode(), click.get_current_context().meta.get("json_stream"))
 
 
 @contextmanager

@@ -3,39 +3,66 @@
 Skipping trips is right only if it leaves them as running those trips would have.
 """
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from types import FunctionType, MethodType, ModuleType
 
+import numpy as np
+
+from npusim.lang.calls import Calls
 from npusim.lang.index import Frame, Index, Residue
+from npusim.lang.queue import Queue
 from npusim.lang.tensor import Tensor
+from npusim.lang.value import Value
 
 _PLAIN = (int, float, bool, str)
-_LOOKED_INTO = 16
+_MAX_ITEMS = 64
+_MAX_DEPTH = 3
+_STATELESS = (Calls, Queue, type, FunctionType, MethodType, ModuleType)  # or seen through the recorder
 
 
 class Carried:
-    """A snapshot of the variables at the start of a trip. Of a long container it holds only the length."""
+    """A snapshot of the variables at the start of a trip, a few levels into containers and objects."""
 
     def __init__(self, variables: Iterable[object]) -> None:
         self._plain: list[object] = []
         self._indices: list[tuple[Index, object]] = []
         for value in variables:
-            self._add(value)
-            if isinstance(value, list | tuple | dict | set):
-                self._plain.append(len(value))
-                if len(value) <= _LOOKED_INTO:
-                    for item in value.values() if isinstance(value, dict) else value:
-                        self._add(item)
+            self._add(value, _MAX_DEPTH)
 
-    def _add(self, value: object) -> None:
+    def _add(self, value: object, depth: int) -> None:
         if type(value) in _PLAIN:
             self._plain.append(value)
+        elif isinstance(value, Tensor):
+            self._add(value._start, 0)
+            self._add(value._length, 0)
         elif isinstance(value, Index):
             self._indices.append((value, value.address()))
         elif isinstance(value, Residue):
-            self._add(value.index)
-        elif isinstance(value, Tensor):
-            self._add(value._start)
-            self._add(value._length)
+            self._add(value.index, 0)
+        elif value is None or isinstance(value, _STATELESS):
+            pass
+        elif isinstance(value, Value):
+            self._add(value.data, 0)
+        elif isinstance(value, np.ndarray | np.generic | bytearray):
+            self._plain.append(bytes(value) if isinstance(value, bytearray) else value.tobytes())
+        elif isinstance(value, Iterator):
+            self._plain.append(object())  # its position is hidden, so it never repeats
+        elif depth:
+            self._add_parts(value, depth - 1)
+
+    def _add_parts(self, value: object, depth: int) -> None:
+        parts: Collection[object]
+        if isinstance(value, list | tuple | set | deque | dict):
+            parts = value.values() if isinstance(value, dict) else value
+        elif hasattr(value, "__dict__"):
+            parts = vars(value).values()
+        else:
+            parts = [getattr(value, name, None) for name in getattr(type(value), "__slots__", ())]
+        self._plain.append(len(parts))
+        for part in islice(parts, _MAX_ITEMS):
+            self._add(part, depth)
 
     def repeats(self, earlier: "Carried") -> bool:
         """Whether each number is as it was, and each index has kept pace with the loop or been left."""

@@ -15,7 +15,7 @@ AtomicOp = Literal["add", "max", "min"]
 class CopyCalls(Calls):
     def fetch_tiling(self, size_bytes: int = 64) -> None:
         """Read the tiling data from GM (GET_TILING_DATA). Kernels with compile-time sizes leave it out."""
-        self._recorder.drain(FetchTiling(self._recorder.line(), int(size_bytes)))
+        self._recorder.drain(FetchTiling(self._recorder.line(), max(int(size_bytes), 0)))
 
     def data_copy(
         self,
@@ -62,6 +62,8 @@ class CopyCalls(Calls):
             gm, ub = gm._unphased(), ub._unphased()
         if atomic and (inbound or atomic not in ("add", "max", "min")):
             raise recorder.error("atomic is add, max or min, and only for a copy to GM")
+        if count is not None and count < 0:
+            raise recorder.error(f"{call} has a negative count, {count}")
         exact = call == "data_copy_pad"
         length = max(int(gm._length if count is None or gm._dims else count), 0) * gm.dtype.itemsize
         if exact:

@@ -5,8 +5,12 @@ state of the queues, the flags and the kernel's own variables. The trips between
 which is then skipped as often as the index guards allow.
 """
 
+import dis
+import inspect
 from collections.abc import Iterator
-from types import FrameType
+from functools import lru_cache
+from itertools import islice
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from npusim.lang.carried import Carried
@@ -27,7 +31,30 @@ class _Trip(NamedTuple):
 
 
 def record_loop(recorder: Recorder, start: int, step: int, count: int, kernel: FrameType) -> Iterator[Any]:
-    """Yield the indices of the trips that need recording, and add the loop to the recorder's block."""
+    """The indices of the trips that need recording. `kernel` is the frame that is calling `core.loop`."""
+    if not recorder.machine and _feeds_a_for_statement(kernel.f_code, kernel.f_lasti):
+        return _folded(recorder, start, step, count, kernel)
+    return _unrolled(recorder, start, step, count)
+
+
+@lru_cache(maxsize=1024)
+def _feeds_a_for_statement(code: CodeType, call_offset: int) -> bool:
+    """Whether the call is the `x` of a plain `for ... in x`.
+
+    Through `zip`, `list` or a generator, the indices reach code whose state the recorder cannot see.
+    """
+    following = (each.opname for each in dis.get_instructions(code) if each.offset > call_offset)
+    names = list(islice((name for name in following if name not in ("EXTENDED_ARG", "NOP")), 2))
+    return names == ["GET_ITER", "FOR_ITER"] and not code.co_flags & inspect.CO_GENERATOR
+
+
+def _unrolled(recorder: Recorder, start: int, step: int, count: int) -> Iterator[int]:
+    for trip in range(count):
+        recorder.spend()
+        yield start + trip * step
+
+
+def _folded(recorder: Recorder, start: int, step: int, count: int, kernel: FrameType) -> Iterator[Any]:
     if recorder.depth >= MAX_NESTING:
         raise recorder.error(f"loops are nested deeper than the limit of {MAX_NESTING}")
     frame = Frame(recorder.depth)

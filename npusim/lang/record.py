@@ -96,7 +96,7 @@ def blaming_user_code() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         package = Path(__file__).parents[1]
         frames = [
             frame

@@ -5,14 +5,18 @@ from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
+from npusim import kernels
 from npusim.dtypes import parse_dtype
-from npusim.errors import InputError, KernelError, unknown
+from npusim.errors import KernelError, unknown
 from npusim.lang import Call, Kernel, Operator, Plan
 from npusim.lang.record import blaming_user_code, lay_out, record
+from npusim.launch.declarations import check_signature, checked_plan
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
 from npusim.launch.shapes import ShapeLike, parse_shapes
 from npusim.platforms import Platform, PlatformLike, load_platform
-from npusim.program.program import Program
+from npusim.program.program import Program, out_of_bounds
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,8 @@ class Launch:
         """The key of the kernel that runs, the cores launched, and the operator's own fields."""
         data = self.plan.tiling
         fields = asdict(data) if is_dataclass(data) and not isinstance(data, type) else data
-        return {
-            "key": self.kernel.key,
-            "cores": self.plan.cores,
-            **(fields if isinstance(fields, Mapping) else {}),
-        }
+        launched = {"key": self.kernel.key, "cores": self.plan.cores}
+        return {**launched, **(fields if isinstance(fields, Mapping) else {}), **launched}
 
     @cached_property
     def program(self) -> Program:
@@ -52,10 +53,16 @@ class Launch:
         return record(self.kernel, self.plan, self.platform.hardware)
 
     def sound_program(self) -> Program:
-        """The recording, or an error for its first fault."""
+        """The recording with a warning for each access out of bounds, or an error for its first fault."""
         for fault in self.program.faults[:1]:
             raise KernelError(fault.message, fault.line)
-        return self.program
+        if getattr(self.kernel.function, "__module__", "").startswith(f"{kernels.__name__}."):
+            return self.program  # the tests check the bundled kernels
+        strays = [
+            f"{line}: an access lies outside {buffer}; `--check` says where"
+            for line, buffer in out_of_bounds(self.program)
+        ]
+        return replace(self.program, warnings=(*self.program.warnings, *strays))
 
 
 def prepare(
@@ -77,12 +84,10 @@ def prepare(
     call = Call(parse_shapes(shape), parse_dtype(dtype), values, chip.hardware, names.get(wanted))
     with blaming_user_code():
         plan = found.plan(call)
-    if not isinstance(plan, Plan):
-        raise InputError(f"the plan of {found.name} must return a Plan, not {type(plan).__name__}")
-    if plan.kernel is not None and plan.kernel not in found.kernels:
-        raise unknown(f"kernel in the plan of {found.name},", plan.kernel, found.kernels)
-    lay_out(plan, chip.hardware)
-    return Launch(found, chip, call, plan)
+    launch = Launch(found, chip, call, checked_plan(found, plan))
+    check_signature(launch.kernel_name, launch.kernel, launch.plan)
+    lay_out(launch.plan, chip.hardware)
+    return launch
 
 
 def is_warm(l2: str) -> bool:

@@ -17,6 +17,7 @@ from npusim.errors import InputError, unknown
 from npusim.files.text import read_text
 from npusim.lang import Operator
 from npusim.lang.record import blaming_user_code
+from npusim.launch.declarations import checked_operator
 
 OperatorLike: TypeAlias = str | PathLike[str] | Operator
 
@@ -33,10 +34,10 @@ def operator_names() -> list[str]:
 def load_operator(operator: OperatorLike) -> Operator:
     """A bundled operator by name, in snake or camel case, or the one that a `.py` file defines."""
     if isinstance(operator, Operator):
-        return operator
+        return checked_operator(operator)
     name = str(operator).strip()
     if name.lower().endswith(".py"):
-        return _from_file(Path(name))
+        return checked_operator(_from_file(Path(name)))
     for bundled in operator_names():
         if name.lower().replace("_", "") == bundled.replace("_", ""):
             found: Operator = importlib.import_module(f"{kernels.__name__}.{bundled}").OPERATOR

@@ -59,7 +59,7 @@ def convert(key: str, value: object, origin: str) -> Any:
     try:
         return msgspec.convert(plain(value), keys()[key].type, strict=False)
     except msgspec.ValidationError as error:
-        reason = str(error).replace("`", "").replace("Expected", "expected")
+        reason = str(error).replace("`", "").replace("Expected", "expected").removesuffix(", got str")
         raise InputError(f"{origin}: {key} cannot be {repr(value)[:60]}: {reason}") from None
 
 
@@ -68,7 +68,7 @@ def _unknown_key(key: str, origin: str) -> InputError:
     siblings = [name for name in keys() if name.startswith(f"{section}.")]
     choices = siblings or dict.fromkeys(name.partition(".")[0] for name in keys())
     near = get_close_matches(key, list(keys()), n=1)
-    hint = f" (did you mean {near[0]}?)" if near and key != section else ""
+    hint = f" (did you mean {near[0]}?)" if near else ""
     return InputError(f"{origin}: unknown key {key[:80]!r}{hint}; choose from {', '.join(choices)}")
 
 

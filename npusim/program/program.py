@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from npusim.program.instructions import Instruction, Line
-from npusim.program.memory import Buffer
+from npusim.program.instructions import Instruction, Line, accesses
+from npusim.program.memory import Affine, Buffer
 
 
 class Loop(Struct, frozen=True):
@@ -86,3 +86,19 @@ def count_instructions(block: Block) -> int:
 def executions(block: Block) -> Iterator[tuple[Instruction, int]]:
     """Every instruction once, as recorded, with the number of times that it runs."""
     return ((instruction, prod(map(len, loops))) for instruction, loops in recorded(block))
+
+
+def out_of_bounds(program: Program) -> list[tuple[Line, Buffer]]:
+    """The lines that touch bytes outside their buffer, judged by the two ends of each loop."""
+    found: dict[Line, Buffer] = {}
+    for core in program.cores:
+        for instruction, loops in recorded(core.body):
+            for _, region, _ in accesses(instruction):
+                slopes = region.start.slopes if isinstance(region.start, Affine) else ()
+                rising = [slope >= 0 for slope in slopes] + [True] * (len(loops) - len(slopes))
+                low = region.at([trips[0 if up else -1] for trips, up in zip(loops, rising, strict=True)])
+                high = region.at([trips[-1 if up else 0] for trips, up in zip(loops, rising, strict=True)])
+                buffer = region.buffer
+                if high.bytes and (low.start < buffer.address or high.stop > buffer.address + buffer.bytes):
+                    found.setdefault(instruction.line, buffer)
+    return list(found.items())

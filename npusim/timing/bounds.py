@@ -10,12 +10,13 @@ from npusim.dtypes import Array
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.instructions import PIPE_NAMES, Pipe
-from npusim.program.memory import Address, Affine, PhasedSpan, Region, Span
+from npusim.program.memory import Address, Affine, Buffer, PhasedSpan, Region, Span
 from npusim.program.program import Program, recorded
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
 from npusim.timing.engine import start_times
 from npusim.timing.lines import distinct_lines
 
+_ROUNDING = 0.999  # the engine rounds its times to picoseconds
 _MAX_PIECES = 100_000
 """An instruction's bursts are listed one by one up to this many."""
 
@@ -30,10 +31,12 @@ def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) ->
     for core, start in zip(program.cores, starts, strict=True):
         busy = [0.0] * len(Pipe)
         footprints.next_core()
+        dcache = _DCacheBound(costs)
         for instruction, loops in recorded(core.body):
             times = prod(map(len, loops))
             for pipe, least_ps in _least_times(costs, instruction, [trips[0] for trips in loops]):
                 busy[pipe] += times * max(least_ps - 1, 0)  # the engine rounds each to a picosecond
+            busy[Pipe.S] += times * dcache.least_ps(instruction, times)
             footprints.add(instruction, loops)
             if isinstance(instruction, isa.Copy) and hardware.l2.bytes and not instruction.expands:
                 inbound, l2 = instruction.pipe is Pipe.MTE2, hardware.l2
@@ -43,9 +46,7 @@ def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) ->
             bounds[name] = max(bounds[name], start + least)
     read, written = footprints.hbm_bytes(warm)
     if hardware.l2.bytes and footprints.all_allocate:
-        l2_ps += (
-            0.999 * read * ps_per_byte(hardware.l2.write_bandwidth_gb_s)
-        )  # the fills, less their rounding
+        l2_ps += _ROUNDING * read * ps_per_byte(hardware.l2.write_bandwidth_gb_s)  # the fills
     hbm = hardware.hbm
     bounds["l2"] = starts[0] + l2_ps
     bounds["hbm"] = starts[0] + (read + written * hbm.write_cost) * ps_per_byte(hbm.bandwidth_gb_s)
@@ -70,8 +71,9 @@ def _least_times(
             (Pipe.S, costs.dispatch_ps),
             (Pipe.V, (vector.startup_cycles + instruction.repeats * each) * costs.cycle_ps),
         ]
-    if isinstance(instruction, isa.ScalarAccess):
-        return [(Pipe.S, _least_scalar_ps(costs, instruction))]
+    if isinstance(instruction, isa.ScalarAccess) and instruction.region.buffer.space == "UB":
+        each_ps = costs.ub_element_ps(instruction, previous=instruction)
+        return [(Pipe.S, each_ps * (_smallest(instruction.region).bytes // instruction.dtype.itemsize))]
     if isinstance(instruction, isa.Arithmetic):
         return [(Pipe.S, costs.arithmetic(instruction))]
     if isinstance(instruction, isa.FetchTiling):
@@ -79,19 +81,36 @@ def _least_times(
     return [(Pipe.S, costs.dispatch(instruction))] if isinstance(instruction, isa.Flag) else []
 
 
-def _least_scalar_ps(costs: Costs, access: isa.ScalarAccess) -> float:
-    scalar, dcache, span = costs.hardware.scalar, costs.hardware.dcache, _smallest(access.region)
-    count, is_store = span.bytes // access.dtype.itemsize, isinstance(access, isa.Store)
-    if span.buffer.space == "UB":
-        return count * (scalar.ub_store_cycles if is_store else scalar.ub_load_cycles) * costs.cycle_ps
-    # Another alignment may touch fewer lines, and a full cache may hold some of them.
-    lines = distinct_lines(span, dcache.line_bytes)
-    if not isinstance(access.region, Span):
-        lines = min(lines, span.bursts) - 1
-    misses = max(lines - dcache.bytes // dcache.line_bytes, 0)
-    fills_ps = misses * ns(dcache.miss_ns) / (dcache.fills_in_flight if is_store else 1)
-    posted_ps = ns(dcache.miss_ns + costs.hardware.hbm.latency_ns)
-    return 0.999 * max(count * scalar.gm_access_cycles * costs.cycle_ps, fills_ps - posted_ps)
+class _DCacheBound:
+    """The least time of one core's scalar accesses to GM, taken in program order."""
+
+    def __init__(self, costs: Costs) -> None:
+        self._costs = costs
+        self._touched: set[Buffer] = set()
+        self._dirty_lines = 0  # as the instruction before certainly left them
+
+    def least_ps(self, instruction: isa.Instruction, times: int) -> float:
+        hardware, dcache = self._costs.hardware, self._costs.hardware.dcache
+        dirty, self._dirty_lines = self._dirty_lines * (times == 1), 0
+        if isinstance(instruction, isa.Clean) and instruction.region is None and not instruction.discard:
+            return _ROUNDING * ns(dcache.clean_all_ns + dirty * dcache.clean_all_line_ns)
+        if isinstance(instruction, isa.Preload):
+            self._touched.add(instruction.region.buffer)
+        if not isinstance(instruction, isa.ScalarAccess) or instruction.region.buffer.space == "UB":
+            return 0
+        span, is_store = _smallest(instruction.region), isinstance(instruction, isa.Store)
+        lines, capacity = distinct_lines(span, dcache.line_bytes), dcache.bytes // dcache.line_bytes
+        if not isinstance(instruction.region, Span):  # another alignment may touch fewer lines
+            lines = max(min(lines, span.bursts) - 1, 0)
+        misses = lines if times == 1 and span.buffer not in self._touched else max(lines - capacity, 0)
+        self._touched.add(span.buffer)
+        if is_store and instruction.cached:
+            self._dirty_lines = min(lines, capacity)
+        fills_ps = misses * ns(dcache.miss_ns) / (dcache.fills_in_flight if is_store else 1)
+        issue_ps = (
+            span.bytes // instruction.dtype.itemsize * hardware.scalar.gm_access_cycles * self._costs.cycle_ps
+        )
+        return _ROUNDING * max(issue_ps, fills_ps - ns(dcache.miss_ns + hardware.hbm.latency_ns))
 
 
 def _smallest(region: Region) -> Span:

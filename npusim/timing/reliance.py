@@ -76,10 +76,18 @@ def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> li
 
 
 def assumed_costs(program: Program) -> list[str]:
-    """The calls whose cost is only an analogy."""
+    """The calls and patterns whose cost is only an analogy."""
     names = set()
-    for core in program.cores:
+    readers: dict[object, int] = {}
+    for index, core in enumerate(program.cores):
         for instruction, _ in recorded(core.body):
+            if (
+                isinstance(instruction, isa.Copy)
+                and instruction.pipe is Pipe.MTE2
+                and not instruction.allocate
+                and readers.setdefault(instruction.src, index) != index
+            ):
+                names.add("several cores reading one address past L2")  # the chip serialises them
             if isinstance(instruction, isa.Vector) and instruction.assumed:
                 names.add(instruction.name)
             elif isinstance(instruction, isa.Atomic) or (

@@ -1,6 +1,8 @@
 """`core.loop` and shared recordings against their twin: the same kernel with `range`, core by core."""
 
+import itertools
 import random
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -64,7 +66,7 @@ def test_a_folded_loop_is_the_unrolled_one(seed):
     def kernel(core, loop, x, y):
         queue = core.queue("vecin_vecout", "uint8", 4096, buffers=buffers)
         for i in loop(core.block_idx, outer):
-            for j in loop(i % 5 if triangular else inner, 0, -1) if seed % 4 else loop(1):
+            for j in loop(*((i % 5 if triangular else inner, 0, -1) if seed % 4 else (1,))):
                 tile = queue.alloc_tensor()
                 core.data_copy_pad(tile, x[address(i, j, k) :], 1 + size(i, j, k) % 2 if seed % 3 else 64)
                 queue.enque(tile)
@@ -139,6 +141,44 @@ def test_variables_that_the_kernel_carries_between_trips_stay_right():
     assert both_ways(first_index) < 10
     both_ways(counter)
     both_ways(running_sum)
+
+
+def test_state_that_lies_outside_plain_variables_keeps_a_loop_unrolled():
+    def product(core, loop, x, y):
+        for i, j in itertools.product(loop(20), loop(10)):
+            core.get_value(x[i * 640 + j])
+
+    def zipped(core, loop, x, y):
+        for i, size in zip(loop(60), [1] * 30 + [2] * 30, strict=True):
+            core.get_value(x[i : i + size])
+
+    def iterator(core, loop, x, y):
+        sizes = iter([1] * 30 + [2] * 30)
+        for i in loop(60):
+            core.get_value(x[i : i + next(sizes)])
+
+    def member(core, loop, x, y):
+        state = SimpleNamespace(inner=SimpleNamespace(done=0))
+        for i in loop(60):
+            state.inner.done += 1
+            core.get_value(x[i : i + 1 + (state.inner.done > 30)])
+
+    def array(core, loop, x, y):
+        done = np.zeros(1)
+        for i in loop(60):
+            done += 1
+            core.get_value(x[i : i + 1 + int(done[0] > 30)])
+
+    def generator(core, loop, x, y):
+        def offsets():
+            for i in loop(60):
+                yield i * 8
+
+        for count, offset in enumerate(offsets()):
+            core.get_value(x[offset : offset + 1 + (count > 30)])
+
+    for kernel in (product, zipped, iterator, member, array, generator):
+        both_ways(kernel)
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,11 @@ def test_only_closed_kernels_are_left_out(correlation):
     assert {run.structure for run in correlation.runs if run.reason} == {"builtin", "copy_small"}
 
 
+def test_no_calibrated_result_is_far_off(correlation):
+    assert max(abs(run.error) for run in correlation.runs if run.confidence == "calibrated") <= 0.20
+    assert sum(run.confidence == "calibrated" for run in correlation.runs) > 30
+
+
 def test_each_add_step_that_gains_on_the_chip_gains_in_the_model(correlation):
     steps = [run for run in correlation.runs if run.id.startswith("a2_add_case")]
     gains = [(a, b) for a, b in pairwise(steps) if b.measured_us < 0.95 * a.measured_us]
