@@ -42,7 +42,8 @@ def parse_dtype(spec: object) -> DType:
     if name == "bfloat16":
         import ml_dtypes  # takes longer than all else at start-up together
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
     return np.dtype(name)
 
 

@@ -41,11 +41,11 @@ class Launch:
 
     @property
     def tiling(self) -> dict[str, Any]:
-        """The key of the kernel that runs, the cores launched, and the operator's own fields."""
+        """The kernel's key, the cores launched and the tiling's fields, which may give a finer `key`."""
         data = self.plan.tiling
         fields = asdict(data) if is_dataclass(data) and not isinstance(data, type) else data
-        launched = {"key": self.kernel.key, "cores": self.plan.cores}
-        return {**launched, **(fields if isinstance(fields, Mapping) else {}), **launched}
+        own = fields if isinstance(fields, Mapping) else {}
+        return {"key": self.kernel.key, "cores": 0, **own} | {"cores": self.plan.cores}
 
     @cached_property
     def program(self) -> Program:
@@ -56,7 +56,8 @@ class Launch:
         """The recording with a warning for each access out of bounds, or an error for its first fault."""
         for fault in self.program.faults[:1]:
             raise KernelError(fault.message, fault.line)
-        if getattr(self.kernel.function, "__module__", "").startswith(f"{kernels.__name__}."):
+        function = getattr(self.kernel.function, "func", self.kernel.function)  # through a partial
+        if getattr(function, "__module__", "").startswith(f"{kernels.__name__}."):
             return self.program  # the tests check the bundled kernels
         strays = [
             f"{line}: an access lies outside {buffer}; `--check` says where"

@@ -60,6 +60,6 @@ def test_a_plain_run_warns_of_an_access_out_of_bounds(run):
     assert warning.startswith("mine.py:7: an access lies outside x")
 
 
-def test_a_tiling_field_cannot_hide_the_real_key(run):
+def test_a_tiling_field_cannot_hide_the_cores_launched(run):
     data = run(plan='Plan(2, {"x": GlobalTensor(64, "fp32")}, {"cores": 9, "n": 1}, warnings="careful")').json
     assert (data["tiling"], data["warnings"]) == ({"key": 0, "cores": 2, "n": 1}, ["careful"])
