@@ -24,7 +24,7 @@ def dense_aligned(core: Core, tiling: Tiling, x: Tensor, value: Tensor) -> None:
     core.fetch_tiling()
     fill = core.get_value(value[0])
     block, line = BLOCK_BYTES // x.dtype.itemsize, LINE_BYTES // x.dtype.itemsize
-    length = tiling.ub_size // 3 // LINE_BYTES * line
+    length = (tiling.ub_size - core.hardware.ub.scratch_bytes) // 3 // LINE_BYTES * line
     start, stop = share(core, tiling.end, line)
     if start >= stop:
         return

@@ -42,7 +42,8 @@ STUDY = Study(
         ),
         Clause(f"end > {DENSE_ABOVE_END:,}", lambda call, plan: plan.tiling.end > DENSE_ABOVE_END, "sparse"),
     ),
-    grid_bytes=(500_000, 5_000_000, 250_000_000),
+    steps_bytes=(48, 65_536),
+    grid_bytes=(500_000, 5_000_000, 200_000_000),
     dtypes=("float32", "int8", "float16", "int64"),
     others=others,
 )

@@ -9,11 +9,11 @@ from npusim.studies.validation.bench import Bench, Point
 from npusim.studies.validation.search import Curve, search
 
 MAX_SIZE_BYTES = 2**32
-GRID_RATIO = 1.9
-"""Not 2, which would keep the threshold's own alignment at every step."""
-GRID_POWERS = range(-2, 5)
+GRID_RATIO = 2.3
+"""Not a whole number, which would keep the threshold's own alignment at every step."""
+GRID_POWERS = range(-1, 4)
 SCAN_RATIO = 4
-HELD_OUT_SHAPES = 12
+HELD_OUT_SHAPES = 10
 
 
 class Axis:

@@ -1,7 +1,7 @@
 """How far the uncertain parameters could move a crossover, and what that leaves of a verdict."""
 
 from collections.abc import Sequence
-from math import ceil, floor, hypot, inf
+from math import ceil, floor, hypot, inf, log
 from typing import Literal, NamedTuple
 
 from npusim.studies.validation.axis import Axis
@@ -10,6 +10,8 @@ from npusim.studies.validation.search import Curve, on_axis
 
 Verdict = Literal["consistent", "too low", "too high", "undecided", "not applicable"]
 
+TIE = 1.1
+"""A threshold is right where neither kernel takes more than this times the other."""
 DECISIVE_WIDTH = 2
 """A band whose ends are further apart than this factor cannot confirm a threshold."""
 
@@ -17,17 +19,18 @@ DECISIVE_WIDTH = 2
 class Band(NamedTuple):
     """`driven` are the crossovers at the ends of the driver's range. 0 and infinity lie off the axis."""
 
+    curve: Curve
     low: float
     high: float
     driven: Sequence[float] = ()
 
     def verdict(self, threshold: int) -> Verdict:
         low, high = self.steps()
-        if threshold < (low or self.low):
-            return "too low"
-        if threshold > (high or self.high):
-            return "too high"
-        return "consistent" if low and high and high <= low * DECISIVE_WIDTH else "undecided"
+        if (low or self.low) <= threshold <= (high or self.high):
+            return "consistent" if low and high and high <= low * DECISIVE_WIDTH else "undecided"
+        if abs(self.curve.at(max(threshold, 1))) <= log(TIE):
+            return "consistent"
+        return "too low" if threshold < self.low else "too high"
 
     def steps(self) -> tuple[int | None, int | None]:
         return floor(self.low) if on_axis(self.low) else None, ceil(self.high) if on_axis(self.high) else None
@@ -36,14 +39,14 @@ class Band(NamedTuple):
 def find_band(axis: Axis, l2: str, curve: Curve, crossover: float, effects: Sequence[Effect]) -> Band:
     """The effects add as a root sum of squares, on each side. The greatest is followed to its crossovers."""
     if not effects:
-        return Band(crossover, crossover)
+        return Band(curve, crossover, crossover)
     first, *others = effects
     ends = [_follow(axis, l2, curve, first, side) for side in (0, 1)]
     driven = [-curve.at(end) if on_axis(end) else lead for end, lead in zip(ends, first.leads, strict=True)]
     shifts = [driven, *(effect.leads for effect in others)]
     down, up = (hypot(*(side(0, *leads) for leads in shifts)) for side in (min, max))
     return Band(
-        min(curve.threshold(-down), crossover, *ends), max(curve.threshold(up), crossover, *ends), ends
+        curve, min(curve.threshold(-down), crossover, *ends), max(curve.threshold(up), crossover, *ends), ends
     )
 
 

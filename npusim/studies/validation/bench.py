@@ -22,7 +22,7 @@ Change: TypeAlias = tuple[tuple[str, float], ...]
 Times: TypeAlias = dict[tuple[object, ...], float]
 
 _SHAPES_THE_PROGRAM = ("cores", "ub.")
-_KEPT_PROGRAMS = 64
+_KEPT_PROGRAMS = 8
 
 
 class Point(Struct, frozen=True):
@@ -64,6 +64,8 @@ def study_of(operator: Operator) -> Study:
             f"the study of {operator.name} needs two different kernels, not {study.below!r} and "
             f"{study.above!r}; choose from {', '.join(operator.kernels)}"
         )
+    if not study.dtypes:
+        raise InputError(f"the study of {operator.name} must name at least one dtype")
     for clause in study.clauses:
         if clause.otherwise not in pair:
             raise InputError(

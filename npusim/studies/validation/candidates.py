@@ -7,12 +7,12 @@ from msgspec import Struct
 from npusim.errors import InputError
 from npusim.launch.result import Result
 from npusim.platforms import Confidence
-from npusim.studies.validation.axis import Axis
+from npusim.studies.validation.axis import GRID_RATIO, Axis
 from npusim.studies.validation.regret import Place, best_us, place_of
 
 WIN = 1.05
 """A smaller gain is within the model's error."""
-_STEP_FACTORS = (1 / 16, 1, 13)
+_STEP_FACTORS = (1 / 16, 1, GRID_RATIO**3)
 
 
 class Trial(Struct, frozen=True):

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from npusim.lang import Study
 from npusim.studies.validation.axis import Axis
+from npusim.studies.validation.band import TIE
 from npusim.studies.validation.bench import Point, Sample
-from npusim.studies.validation.driver import TIE
 from npusim.studies.validation.regret import Regret, summarise
 from npusim.studies.validation.rules import check_statement, pick, required_kernel
 
@@ -38,10 +38,10 @@ class ClauseTrial(Struct, frozen=True):
 
 def try_clauses(axis: Axis, states: Sequence[str]) -> ClauseTrial:
     bench, study = axis.bench, axis.bench.study
-    found = []
+    found, steps = [], [max(axis.vendor_step // 4, axis.first), *axis.grid_steps]
     for size in sorted({*axis.study_sizes, *_edges(axis)}):
-        found += bench.along(axis.dtype, axis.grid_steps, size)
-        found += bench.off_axis(axis.dtype, axis.grid_steps, size)
+        found += bench.along(axis.dtype, steps, size)
+        found += bench.off_axis(axis.dtype, steps, size)
     points = list({(point.shape, repr(point.attrs)): point for point in found}.values())
     check_statement(bench.operator.name, study, points)
     decided = []

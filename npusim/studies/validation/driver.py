@@ -8,12 +8,10 @@ from msgspec import Struct
 
 from npusim.errors import InputError
 from npusim.studies.validation.axis import Axis
-from npusim.studies.validation.band import Band
+from npusim.studies.validation.band import TIE, Band
 from npusim.studies.validation.effects import Effect, lead_with
 from npusim.studies.validation.search import on_axis
 
-TIE = 1.1
-"""A threshold is right where neither kernel takes more than this times the other."""
 MAX_TOGETHER = 4
 _RANGE_VALUES = 6
 

@@ -65,7 +65,7 @@ def validate(
     batches = _batches(listed.cases if listed else [], request)
     featured = _featured(study, request)
 
-    screenings = len({_pilot_key(study, subject) for subject in request.subjects}) * len(request.states)
+    screenings = len({_pilot_key(study, subject) for subject in request.subjects})
     runner = _Runner(jobs, progress, len(batches) * len(featured) + screenings + len(request.subjects))
     outcomes: dict[str, list[Outcome]] = {}
     for name, subject in featured.items() if batches else ():
@@ -135,18 +135,14 @@ def _gather(
 ) -> list[Evidence]:
     """Screen the parameters, then study each subject."""
     screenings = {
-        (name, dtype, state): partial(screen_subject, replace(subject, dtype=dtype), state)
+        (name, dtype): partial(screen_subject, replace(subject, dtype=dtype), request.states)
         for subject in request.subjects
         for name, dtype in [_pilot_key(study, subject)]
-        for state in request.states
     }
     screened = dict(zip(screenings, runner.run(list(screenings.values())), strict=True))
     tasks = []
     for subject in request.subjects:
-        effects, known = {}, {}
-        for state in request.states:
-            effects[state], times = screened[*_pilot_key(study, subject), state]
-            known.update(times)
+        effects, known = screened[_pilot_key(study, subject)]
         step = own.step(subject.dtype, subject.axis().vendor_step) if isinstance(own, Thresholds) else None
         tasks.append(partial(study_subject, subject, effects, known, step, subject in featured.values()))
     return runner.run(tasks)

@@ -6,9 +6,10 @@ from math import exp, inf, log
 
 import numpy as np
 
-CLOSE_LEAD = log(1.1)
+CLOSE_LEAD = log(1.25)
 """Between steps at which the kernels are this close, the curve may cross and come back."""
 CLOSE_SPACING = 1.2
+MAX_CLOSER_LOOKS = 12
 
 
 def on_axis(step: float) -> bool:
@@ -62,24 +63,31 @@ def search(lead: Callable[[int], float | None], scan: Iterable[int], *, spacing:
     `lead` gives None for a step that cannot run.
     """
     tried = {step: lead(step) for step in scan}
+    looks = MAX_CLOSER_LOOKS
     while True:
         curve = Curve({step: value for step, value in tried.items() if value is not None})
-        wanted = set(_close_calls(curve)) - tried.keys() or set(_narrower(curve, spacing)) - tried.keys()
+        wanted = [step for step in _close_calls(curve) if step not in tried][:looks]
+        looks -= len(wanted)
+        wanted = wanted or [step for step in _narrower(curve, spacing) if step not in tried]
         if not wanted:
             return curve
-        tried |= {step: lead(step) for step in sorted(wanted)}
+        tried |= {step: lead(step) for step in wanted}
 
 
-def _close_calls(curve: Curve) -> Iterable[int]:
+def _close_calls(curve: Curve) -> list[int]:
+    """The middle of each wide gap with one of several crossings, then of each with the kernels close."""
+    crossings = curve.crossings()
+    gaps = []
     for a, b in pairwise(curve.steps):
-        left, right = curve.leads[a], curve.leads[b]
-        if b > a * CLOSE_SPACING and min(abs(left), abs(right)) < CLOSE_LEAD and (left > 0) == (right > 0):
-            yield round((a * b) ** 0.5)
+        if b > a * CLOSE_SPACING and [b] != crossings:
+            lead = 0 if b in crossings else max(abs(curve.leads[a]), abs(curve.leads[b]))
+            gaps.append((lead, round((a * b) ** 0.5)))
+    return [middle for lead, middle in sorted(gaps) if lead < CLOSE_LEAD]
 
 
 def _narrower(curve: Curve, spacing: float) -> Iterable[int]:
     if on_axis(guess := curve.threshold()):
         a, b = curve.around(guess)
         if b > max(a + 1, a * spacing):
-            margin = max((b - a) // 16, 1)  # a guess that hugs one end would creep
+            margin = max((b - a) // 64, 1)  # a guess that hugs one end would creep
             yield min(max(round(guess), a + margin), b - margin)

@@ -45,9 +45,10 @@ class Evidence:
     candidates: list[CandidateFinding]
 
 
-def screen_subject(subject: Subject, l2: str) -> tuple[list[Effect], Times]:
+def screen_subject(subject: Subject, states: Sequence[str]) -> tuple[dict[str, list[Effect]], Times]:
     axis = subject.axis()
-    return screen(axis, l2), axis.bench.times
+    effects = {l2: screen(axis, l2) for l2 in sorted(states, reverse=True)}
+    return {l2: effects[l2] for l2 in states}, axis.bench.times
 
 
 def study_subject(

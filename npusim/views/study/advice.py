@@ -32,9 +32,10 @@ def _clause(validation: Validation, finding: ClauseFinding) -> str:
         text = f"is redundant: dropping it changes the kernel on none of {finding.shapes_tried} shapes."
     else:
         text = (
-            f"{_CLAUSE_VERBS.get(finding.finding, finding.finding)}. On {price.shapes} shapes where it alone "
-            f"decides, a launch takes {price.mean:.2f} times as long with it as without on average, and "
-            f"{price.worst:.2f} times at worst ({phrases.place(price.worst_at, validation._operator)})."
+            f"{_CLAUSE_VERBS.get(finding.finding, finding.finding)}. Where it alone decides "
+            f"({price.shapes} of the shapes tried), a launch takes {price.mean:.2f} times as long with it as "
+            f"without on average, and {price.worst:.2f} times at worst "
+            f"({phrases.place(price.worst_at, validation._operator)})."
         )
     return f'"{finding.clause}" {text} {finding.note}'
 

@@ -1,7 +1,6 @@
 """Crossover curves: the time of each kernel along the axis, with the band and the vendor's line.
 
-The kernel whose line is lower wins. If the dashed line lies outside the grey band, no plausible value of one
-parameter makes the vendor's threshold right.
+The kernel whose line is lower wins. A dashed line outside the grey band is a threshold too low or too high.
 """
 
 from matplotlib.axes import Axes

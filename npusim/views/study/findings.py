@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from npusim.studies.validation.band import DECISIVE_WIDTH
+from npusim.studies.validation.band import DECISIVE_WIDTH, TIE
 from npusim.studies.validation.candidates import WIN
-from npusim.studies.validation.driver import TIE
 from npusim.studies.validation.result import Validation
 from npusim.version import __version__
 from npusim.views.study import phrases
@@ -56,9 +55,9 @@ def method(validation: Validation) -> Iterator[Block]:
         f"The crossover is the {study.axis}, in elements, from which {study.above} is the faster kernel. "
         "Its band adds the effects of all uncertain parameters, each at the ends of its range, as a root "
         "sum of squares.",
-        "A threshold outside the band is too low or too high. Inside, it is consistent, or undecided if the "
-        f"band is too wide to decide: over a factor of {DECISIVE_WIDTH}. A threshold is right where the "
-        f"kernels are within {TIE - 1:.0%} of each other.",
+        f"A threshold is right where the kernels are within {TIE - 1:.0%} of each other. Otherwise, outside "
+        "the band it is too low or too high. Inside the band it is consistent, or undecided if the band is "
+        f"too wide to decide: over a factor of {DECISIVE_WIDTH}.",
         "Regret is the time of the chosen kernel over that of the better one, on the grid below. A kernel "
         "that is banned for correctness does not count as better.",
     ]

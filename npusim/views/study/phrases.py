@@ -30,10 +30,13 @@ def count(number: int) -> str:
     return f"{number / scale:.3g}{suffix}"
 
 
+def is_jagged(row: Threshold) -> bool:
+    """Whether the winner changes anywhere but at the crossover."""
+    return any(step != row.crossover_step for step in row.crossings)
+
+
 def crossover(row: Threshold) -> str:
-    if row.crossover_step is None:
-        return f"none ({row.always})"
-    return f"{row.crossover_step}{'*' if len(row.crossings) > 1 else ''}"
+    return f"{row.crossover_step or f'none ({row.always})'}{'*' * is_jagged(row)}"
 
 
 def band(row: Threshold) -> str:

@@ -1,6 +1,6 @@
 """A map over step and size. A cell's colour is the kernel that wins, and its depth is by how much.
 
-A cell has a number where the vendor's rule picks the loser: the regret.
+A cell has a number where the rule picks the loser: the regret, or the price of a ban on the winner.
 """
 
 from math import log2
@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from npusim.studies.validation.regret import best_us, chosen_us
+from npusim.studies.validation.regret import chosen_us
 from npusim.studies.validation.result import Validation
 from npusim.studies.validation.rules import vendor_rule
 from npusim.views import style
@@ -22,10 +22,10 @@ _SHOWN_REGRET = 1.05
 
 def plot_map(validation: Validation, platform: str, path: style.PathLikeOrNone = None) -> Figure:
     study, rule = validation._study, validation._rule or vendor_rule
-    whose = "your" if validation._rule else "the vendor's"
-    figure, placed = panels(
-        validation, platform, f"the winner in colour, and the regret of {whose} rule in figures", 2.3
-    )
+    cost = "your regret" if validation._rule else "the vendor's regret"
+    if all(row.verdict == "not applicable" for row in validation._rows(platform)):
+        cost = "the ban's price"
+    figure, placed = panels(validation, platform, f"the winner in colour, {cost} in figures", 2.3)
     colours = LinearSegmentedColormap.from_list("winner", [KERNEL_COLOURS[0], "white", KERNEL_COLOURS[1]])
     for axes, row in placed:
         cells = np.full((len(row.grid_elements), len(row.grid_steps)), np.nan)
@@ -35,7 +35,7 @@ def plot_map(validation: Validation, platform: str, path: style.PathLikeOrNone =
                 continue
             line, column = row.grid_elements.index(sample.size), row.grid_steps.index(point.step)
             cells[line, column] = ratio = log2(sample.times_us[study.below] / sample.times_us[study.above])
-            if (regret := chosen_us(study, rule, sample) / best_us(study, sample)) >= _SHOWN_REGRET:
+            if (regret := chosen_us(study, rule, sample) / min(sample.times_us.values())) >= _SHOWN_REGRET:
                 text, ink = f"{regret:.{int(regret < 9.95)}f}", "white" if ratio < -2 else style.INK
                 axes.text(column, line, text, ha="center", va="center", fontsize=8, color=ink)
         image = axes.imshow(

@@ -26,14 +26,17 @@ def headline(validation: Validation, platform: str) -> str:
     tally = listing(
         f"{number} {verdict}" for verdict, number in Counter(row.verdict for row in rows).most_common()
     )
-    where = f"The kernels cross at {span(ratios, '.1f')} times the vendor's threshold."
-    if not ratios:
+    if ratios:
+        where = f"The kernels cross at {span(ratios, '.1f')} times the vendor's threshold."
+    elif any(row.crossings for row in rows):
+        where = "No threshold does better than one kernel throughout."
+    else:
         where = f"The kernels do not cross at any {study.axis} studied."
     return f"{where} Verdicts: {tally}. The worst regret is {max(row.worst_regret for row in rows):.2f}."
 
 
 def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
-    rows, study = validation._rows(platform), validation._study
+    rows = validation._rows(platform)
     has_l2 = validation._featured[platform].platform.hardware.l2.bytes
     yield headline(validation, platform)
     yield Table(
@@ -51,13 +54,11 @@ def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
     )
     remarks = []
     if jagged := [
-        f"{span(row.crossings)} for {row.dtype} {row.l2}" for row in rows if len(row.crossings) > 1
+        f"{span(row.crossings)} for {row.dtype} {row.l2}" for row in rows if phrases.is_jagged(row)
     ]:
-        remarks.append(f"(*) The winner changes more than once, within {listing(jagged)}.")
+        remarks.append(f"(*) The curves are jagged: the winner changes at {listing(jagged)}.")
     if any(row.crossover_step is None for row in rows):
-        remarks.append(
-            f"With no crossover, the kernel in brackets is the better one along the whole {study.axis} axis."
-        )
+        remarks.append("With no crossover, the kernel in brackets is the one to use throughout.")
     for clause in dict.fromkeys(row.overruled_by for row in rows if row.verdict != "not applicable"):
         remarks += [f'At this size the clause "{clause}" overrules the threshold.'] if clause else []
     if remarks:
@@ -94,13 +95,6 @@ def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
             f"`{key}` drives the band {phrases.which(driven, rows)}. It is {driver.value:g} "
             f"({driver.basis}), with a range of {span(driver.range)}."
         )
-    conditions: dict[str, list[Threshold]] = {}
-    for row in rows:
-        if row.driver and row.verdict != "not applicable":
-            conditions.setdefault(_condition(row.driver), []).append(row)
-    if conditions:
-        parts = [f"{phrases.which(some, rows)}, {condition}" for condition, some in conditions.items()]
-        items.append(f"The vendor's threshold would be right: {'; '.join(parts)}.")
     row = validation._featured_row(platform)
     if len(row.grid_elements) > 1:
         sizes = zip(row.grid_crossovers, map(phrases.count, row.grid_elements), strict=True)
@@ -118,12 +112,20 @@ def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
         items.append("No parameter with a range moves the crossover, so the band has no width.")
     yield Heading(3, "How sure this is")
     yield Bullets(items)
+    conditions: dict[str, list[Threshold]] = {}
+    for row in rows:
+        if row.driver and row.verdict != "not applicable":
+            conditions.setdefault(_condition(row.driver), []).append(row)
+    if conditions:
+        cells = [
+            (phrases.which(some, rows).partition(" ")[2], condition) for condition, some in conditions.items()
+        ]
+        yield Table(("Rows", "The vendor's threshold is right if"), cells, "ll")
 
 
 def _condition(driver: Driver) -> str:
     if driver.vendor_right:
-        return f"with `{driver.key}` at {span(driver.vendor_right)}"
+        return f"`{driver.key}` is {span(driver.vendor_right)}"
     if driver.vendor_right_with:
-        values = [f"`{key}={value:g}`" for key, value in driver.vendor_right_with.items()]
-        return f"with {listing(values)}{' together' * (len(values) > 1)}"
-    return f"not even with the {MAX_TOGETHER} strongest parameters at their most favourable"
+        return listing(f"`{key}` is {value:g}" for key, value in sorted(driver.vendor_right_with.items()))
+    return f"never, even with the {MAX_TOGETHER} strongest parameters at their most favourable"
