@@ -46,7 +46,7 @@ def rule(graph: Graph) -> Study:
             ),
             Clause("an input is broadcast along an outer axis but not the last", _repeats_rows, "nddma"),
         ),
-        steps_bytes=(16, 65_536),
+        steps_bytes=(128, 16_384),
         size_bytes=4_000_000,
         dtypes=("float32", "float16"),
         platforms=("950",),

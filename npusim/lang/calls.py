@@ -1,5 +1,7 @@
 """What the families of calls on a core have in common."""
 
+from npusim.dtypes import DType, parse_dtype
+from npusim.errors import InputError
 from npusim.lang.index import Index
 from npusim.lang.recorder import Recorder
 from npusim.lang.tensor import Tensor
@@ -15,6 +17,12 @@ class Calls:
         for operand in operands:
             if not isinstance(operand, Tensor):
                 raise self._recorder.error(f"{call} takes tensors, not {type(operand).__name__}")
+
+    def _dtype(self, spec: object) -> DType:
+        try:
+            return parse_dtype(spec)
+        except InputError as error:
+            raise self._recorder.error(str(error)) from None
 
     def _check_aligned(self, call: str, tensor: Tensor, alignment: int = BLOCK_BYTES) -> None:
         start: object = tensor._start

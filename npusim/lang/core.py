@@ -14,6 +14,7 @@ from npusim.lang.recorder import Recorder
 from npusim.lang.scalar import ScalarCalls
 from npusim.lang.sync import SyncCalls
 from npusim.lang.tensor import Tensor, whole
+from npusim.lang.value import Value
 from npusim.lang.vector import VectorCalls
 from npusim.platforms import Hardware
 from npusim.program.instructions import Copy, Pipe
@@ -33,24 +34,18 @@ class Core(CopyCalls, ScalarCalls, SyncCalls, VectorCalls, CApiCalls):
     def loop(self, start: int, stop: int | None = None, step: int = 1) -> Iterator[int]:
         """Like `range`, but trips that repeat are recorded once.
 
-        The body may branch on the index and take `min`, `//` and `%` of it. Anything else that changes from
-        trip to trip must be a local variable of the function that holds the loop.
+        It folds only as the iterable of a `for` statement. The body may branch on the index and take `min`,
+        `//` and `%` of it. Anything else that changes from trip to trip must be a local variable of the
+        function that holds the loop.
         """
         if stop is None:
             start, stop = 0, start
-        count = len(range(0, stop - start, step))
-        if self._recorder.machine:
-            return self._every_trip(range(start, stop, step))
-        return record_loop(self._recorder, start, step, count, sys._getframe(1))
-
-    def _every_trip(self, indices: range) -> Iterator[int]:
-        for index in indices:
-            self._recorder.spend()
-            yield index
+        start, stop, step = (int(n) if isinstance(n, Value) else n for n in (start, stop, step))
+        return record_loop(self._recorder, start, step, len(range(0, stop - start, step)), sys._getframe(1))
 
     def local_tensor(self, dtype: object, size: int, *, name: str = "", address: int | None = None) -> Tensor:
         """A UB buffer of `size` elements (TBuf), after the others or at a byte address."""
-        element, recorder = parse_dtype(dtype), self._recorder
+        element, recorder = self._dtype(dtype), self._recorder
         name = name or f"buffer{len(recorder.ub_buffers)}"
         start = None if address is None else int(address)
         return whole(recorder.allocate(name, int(size) * element.itemsize, start), element, int(size))
@@ -62,7 +57,7 @@ class Core(CopyCalls, ScalarCalls, SyncCalls, VectorCalls, CApiCalls):
 
         `vecin` hands from MTE2 to V, `vecout` from V to MTE3, `vecin_vecout` (TQueBind) from MTE2 to MTE3.
         """
-        element, recorder = parse_dtype(dtype), self._recorder
+        element, recorder = self._dtype(dtype), self._recorder
         if position not in HANDOVERS:
             raise recorder.error(f"unknown queue position {position!r}; choose from {', '.join(HANDOVERS)}")
         if not 1 <= buffers <= MAX_QUEUE_BUFFERS:

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from npusim.dtypes import Array, DType
+from npusim.lang.c_api.rounding import Conversion
 
 _FLOATS = ("float16", "float32")
 _NUMBERS = (*_FLOATS, "int16", "int32")
@@ -94,8 +95,8 @@ class Expression(Struct, frozen=True):
             for step in self.steps:
                 args = [values[arg] if isinstance(arg, int) else arg.array(step.dtype) for arg in step.args]
                 result = OPERATIONS[step.op].function(*args)
-                if step.dtype.kind in "iu" and result.dtype.kind not in "iub":
-                    result = np.rint(result.astype(np.float64))
+                if step.op == "cast" and step.dtype.kind in "iu":
+                    result = Conversion(step.dtype.name, "rn")(result)
                 values.append(result.astype(step.dtype))
         return [np.broadcast_to(values[-1], self.count)]
 

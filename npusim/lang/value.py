@@ -12,6 +12,20 @@ from npusim.program.instructions import Arithmetic
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 _DIVISIONS = (np.true_divide, np.floor_divide, np.remainder)
+_MAX_ORIGIN_PARTS = 16  # so that a running sum stops changing its origin, and its loop folds
+
+
+def _derived(operation: Hashable, *operands: object) -> Hashable:
+    """The origin of a result, in prefix notation, if each operand has one or is a plain number."""
+    parts = [operation]
+    for operand in operands:
+        if isinstance(operand, Value) and (origin := operand._origin) is not None:
+            parts += origin if isinstance(origin, tuple) else [origin]
+        elif isinstance(operand, int | float | np.generic):
+            parts.append(repr(operand))
+        else:
+            return None
+    return tuple(parts) if len(parts) <= _MAX_ORIGIN_PARTS else None
 
 
 def _binary(function: np.ufunc, swap: bool = False) -> Callable[["Value", Any], Any]:
@@ -19,11 +33,12 @@ def _binary(function: np.ufunc, swap: bool = False) -> Callable[["Value", Any], 
         count = max(self.count, other.count) if isinstance(other, Value) else self.count
         self._recorder.emit(Arithmetic(self._recorder.line(), count, function in _DIVISIONS))
         dtype = np.dtype(bool) if function in _COMPARISONS else self.dtype
+        origin = _derived((function.__name__, swap), self, other)
         if self.data is None or (operand := known(other)) is None:
-            return Value(self._recorder, count, dtype, None)
+            return Value(self._recorder, count, dtype, None, origin)
         with np.errstate(all="ignore"):
             data = function(operand, self.data) if swap else function(self.data, operand)
-        return Value(self._recorder, count, data.dtype, data)
+        return Value(self._recorder, count, data.dtype, data, origin)
 
     return apply
 
@@ -51,7 +66,8 @@ class Value:
         """The value converted to another type."""
         new = parse_dtype(dtype)
         self._recorder.emit(Arithmetic(self._recorder.line(), self.count))
-        return Value(self._recorder, self.count, new, None if self.data is None else convert(self.data, new))
+        data = None if self.data is None else convert(self.data, new)
+        return Value(self._recorder, self.count, new, data, _derived(new, self))
 
     def _item(self) -> Any:
         if self.data is None:

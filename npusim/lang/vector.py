@@ -96,27 +96,27 @@ class VectorCalls(Calls):
 
     def adds(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst = src + value."""
-        self._single("adds", "add", dst, (src, constant(value, dst.dtype)), count)
+        self._single("adds", "add", dst, (src, self._scalar(value, dst)), count)
 
     def muls(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst = src * value."""
-        self._single("muls", "mul", dst, (src, constant(value, dst.dtype)), count)
+        self._single("muls", "mul", dst, (src, self._scalar(value, dst)), count)
 
     def axpy(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst += src * value. A float16 `src` may go into a float32 `dst`."""
-        self._single("axpy", "axpy", dst, (src, constant(value, dst.dtype), dst), count)
+        self._single("axpy", "axpy", dst, (src, self._scalar(value, dst), dst), count)
 
     def exp(self, dst: Tensor, src: Tensor, count: int | None = None) -> None:
         """dst = e ** src."""
         self._single("exp", "exp", dst, (src,), count)
 
     def cast(self, dst: Tensor, src: Tensor, count: int | None = None) -> None:
-        """Convert to the type of `dst`, rounding to nearest even."""
+        """Convert to the type of `dst`, rounding to nearest even. An integer result saturates."""
         self._single("cast", "cast", dst, (src,), count)
 
     def duplicate(self, dst: Tensor, value: Scalar, count: int | None = None) -> None:
         """Fill `dst` with one value."""
-        self._single("duplicate", "duplicate", dst, (constant(value, dst.dtype),), count)
+        self._single("duplicate", "duplicate", dst, (self._scalar(value, dst),), count)
 
     def compare(self, dst: Tensor, src0: Tensor, src1: Tensor, mode: str, count: int | None = None) -> None:
         """One bit of `dst` for each element, lowest first. `mode` is lt, le, gt, ge, eq or ne."""
@@ -203,6 +203,10 @@ class VectorCalls(Calls):
                 line, call, work, repeats, (operands[0],), tuple(operands[1:]), Expression(steps, elements)
             )
         )
+
+    def _scalar(self, value: Scalar, dst: Tensor) -> Constant:
+        self._require_tensors("a vector call", dst)
+        return constant(value, dst.dtype)
 
     def _require_one_dtype(self, call: str, first: Tensor, *others: Tensor) -> None:
         if any(other.dtype != first.dtype for other in others):

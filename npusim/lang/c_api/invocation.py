@@ -80,8 +80,16 @@ class Invocation:
     def field(self, parameter: str, bits: int = 32) -> int:
         """A parameter as its instruction field holds it."""
         value = self.whole(parameter, self.args[parameter])
-        kept = self.args[parameter] = self.core._check_field(self.name, parameter, value, bits)
+        kept = self.core._check_field(self.name, parameter, value, bits)
+        kept = self.args[parameter] = kept if value >= 0 else 0  # and not gigabytes, after the fault
         return kept
+
+    def fits_ub(self, size_bytes: int) -> bool:
+        """Whether an operand of this length can exist. If not, that is a fault."""
+        capacity = self.recorder.hardware.ub.physical_bytes
+        if size_bytes > capacity:
+            self.fault("out_of_bounds", f"an operand spans {size_bytes:,} B, but UB has {capacity:,} B")
+        return size_bytes <= capacity
 
     def number(self, parameter: str, last: int) -> int:
         value = self.whole(parameter, self.args[parameter])

@@ -13,6 +13,7 @@ from npusim.lang.tensor import Tensor
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES
 
 _COUNT_FORM_SCALAR_OPS = 3  # counter mode, the count, and normal mode again
+_MAX_COUNTED_REPEATS = 65_535
 
 
 class Lanes(Struct, frozen=True):
@@ -60,6 +61,7 @@ def select_lanes(
     dense = {name: (1, width * tensor.dtype.itemsize // BLOCK_BYTES) for name, tensor in tensors.items()}
     if "count" in call.args:
         count, mask, strides = call.field("count"), full, dense
+        count = count if call.fits_ub(count * max(sizes)) else 0
         call.scalar_ops(_COUNT_FORM_SCALAR_OPS)
         call.state.mask, call.state.mask_counts = None, False
     else:
@@ -106,6 +108,10 @@ def _apply_mask(call: Invocation, count: int, full: int) -> tuple[int, int]:
         if mask >> 32:
             call.fault("bad_mask", "in counter mode the mask is (0, count); call asc_set_vector_mask first")
             return count, full
+        if mask > _MAX_COUNTED_REPEATS * full.bit_length():
+            raise call.error(
+                f"the mask's count of {mask:,} is over the limit of {_MAX_COUNTED_REPEATS:,} repeats"
+            )
         return mask, full
     if not mask & full:
         call.fault("bad_mask", f"none of the mask's low {full.bit_length()} bits is set; set at least one")

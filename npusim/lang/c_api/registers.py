@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from npusim.dtypes import Array, DType, parse_dtype
+from npusim.dtypes import Array, DType
 from npusim.lang.c_api.casts import casts
 from npusim.lang.c_api.invocation import Invocation
 from npusim.lang.c_api.operations import OPERATIONS, Operation, tree_sum
@@ -40,7 +40,7 @@ def _declare(call: Invocation) -> VectorRegister:
     scope = call.state.function
     assert scope is not None
     scope.registers += 1
-    return VectorRegister(scope, scope.registers, parse_dtype(call.args["dtype"]))
+    return VectorRegister(scope, scope.registers, call.core._dtype(call.args["dtype"]))
 
 
 def _register(call: Invocation, parameter: str) -> VectorRegister:

@@ -51,7 +51,8 @@ class Conversion(Struct, frozen=True):
     def _to_integer(self, x: Array) -> Array:
         limits = np.iinfo(self.dtype)
         if x.dtype.kind in "iu":
-            return np.clip(x.astype(np.int64), limits.min, limits.max).astype(self.dtype)
+            own = np.iinfo(x.dtype)
+            return np.clip(x, max(limits.min, own.min), min(limits.max, own.max)).astype(self.dtype)
         whole = np.maximum(np.nan_to_num(MODES[self.mode](x.astype(np.float64))), limits.min)
         too_large = whole >= float(limits.max)
         return np.where(

@@ -15,7 +15,7 @@ from npusim.lang.c_api.invocation import Invocation
 from npusim.lang.elementwise import Constant
 from npusim.program.instructions import Arithmetic, Instruction, Line, Operand, Vector
 from npusim.program.memory import REPEAT_BYTES, Affine, Buffer, Dims, MovingSpan, Span
-from npusim.program.program import Block, recorded, unroll
+from npusim.program.program import Block, Loop, recorded, unroll
 
 
 @dataclass
@@ -223,6 +223,8 @@ class _Interpreter(Struct, frozen=True):
     src: tuple[Operand, ...]
 
     def __call__(self, *sources: Array) -> list[Array]:
+        if any(isinstance(step, Loop) for step in self.body):
+            raise KernelError("a vector function that was recorded without data cannot run")
         spans = [step.region.at(()) for step in self.body if isinstance(step, Move)]
         base = min((span.start for span in spans), default=0)
         image = np.zeros(max((span.stop for span in spans), default=0) - base, np.uint8)

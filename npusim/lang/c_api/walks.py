@@ -95,7 +95,7 @@ def check_overlap(call: Invocation, dst: Walk, src: Walk, parameter: str, chaine
 
 def check_apart(call: Invocation, dst: Walk, src: Walk, parameter: str) -> None:
     shift = dst.distance(src)
-    if shift is None:
+    if shift is None or not call.fits_ub(max(dst.path.stop, src.path.stop)):
         return
     written = {block for blocks in dst.path.blocks(shift) for block in blocks}
     if any(written.intersection(blocks) for blocks in src.path.blocks(0)):
