@@ -69,6 +69,9 @@ class Accesses:
         known: Array = np.where(self._core[self._rows[rows, SITE]] == core, own, remote)
         return known
 
+    def site_of(self, access: int) -> Site:
+        return self.site(self.row[access])
+
     def site(self, row: int) -> Site:
         return self._sites.site(self._rows[row, SITE], self._rows[row, START])
 

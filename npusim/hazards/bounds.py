@@ -46,20 +46,21 @@ class Bounds:
         return low < end and high > buffer.address
 
     def reserved_area(self, fallback: Site) -> None:
-        """A buffer does not know where it was made, so the finding names its first use."""
+        """The highest buffer. It does not know where it was made, so the finding names its first use."""
         ub = self._hardware.ub
         start = ub.physical_bytes - ub.scratch_bytes
-        for buffer in self._buffers:
-            end = buffer.address + buffer.bytes
-            if buffer.space == "UB" and buffer.bytes and start < end <= ub.physical_bytes:
-                message = (
-                    f"{buffer} reaches {end - start:,} B into the top {ub.scratch_bytes:,} B of UB, which "
-                    "the vendor's library keeps as scratch; that is harmless while no library call uses it"
-                )
-                fix = f"keep the buffers within {start:,} B"
-                site = self._users.get(buffer.name, fallback)._replace(span=Span(buffer, buffer.address, 0))
-                addresses = max(start, buffer.address), end
-                self._findings.add("warning", "reserved_ub", message, fix, site, addresses=addresses)
+        ends = {b.address + b.bytes: b for b in self._buffers if b.space == "UB" and b.bytes}
+        end = max(ends, default=0)
+        if ends and start < end <= ub.physical_bytes:
+            buffer = ends[end]
+            message = (
+                f"{buffer} reaches {end - start:,} B into the top {ub.scratch_bytes:,} B of UB, which "
+                "the vendor's library keeps as scratch; that is harmless while no library call uses it"
+            )
+            fix = f"keep the buffers within {start:,} B"
+            site = self._users.get(buffer.name, fallback)._replace(span=Span(buffer, buffer.address, 0))
+            addresses = max(start, buffer.address), end
+            self._findings.add("warning", "reserved_ub", message, fix, site, addresses=addresses)
 
     def _copy(self, site: Site, gm: Span, write: bool) -> None:
         if not gm.bytes:

@@ -26,8 +26,7 @@ class Meetings:
         self.cores = cores
         self.knowledge: list[Array] = [np.zeros((cores, PIPES), np.int64)]
         self._joined: dict[tuple[int, int], int] = {}
-        self._arrivals: Counter[Hashable] = Counter()
-        self._waits: Counter[Hashable] = Counter()
+        self._rounds: Counter[Hashable] = Counter()
         self._open: dict[Hashable, list[tuple[int, Clock]]] = {}
         self._complete: dict[Hashable, int] = {}
 
@@ -43,9 +42,14 @@ class Meetings:
         size = flag.group or self.cores
         return range(core - core % size, min(core - core % size + size, self.cores))
 
-    def arrive(self, flag: CrossCore, core: int, clock: Clock) -> None:
-        meeting = self._next(self._arrivals, flag, core)
-        self._arrivals[flag.id, flag.group, core] += 1
+    def next_round(self, flag: CrossCore, core: int) -> int:
+        """A core's arrivals at a flag are numbered in program order, and so are its waits."""
+        key = type(flag), flag.id, flag.group, core
+        self._rounds[key] += 1
+        return self._rounds[key]
+
+    def arrive(self, flag: CrossCore, core: int, round_: int, clock: Clock) -> None:
+        meeting = self._meeting(flag, core, round_)
         present = self._open.setdefault(meeting, [])
         present.append((core, clock))
         if len(present) == len(self.members(flag, core)):
@@ -55,21 +59,17 @@ class Meetings:
             self._complete[meeting] = len(self.knowledge)
             self.knowledge.append(known)
 
-    def can_leave(self, flag: CrossCore, core: int) -> bool:
-        return self._next(self._waits, flag, core) in self._complete
+    def outcome(self, flag: CrossCore, core: int, round_: int) -> Clock | None:
+        """What a waiting core learns, or None while others are absent."""
+        entry = self._complete.get(self._meeting(flag, core, round_))
+        return None if entry is None else [*self.knowledge[entry][core].tolist(), entry]
 
-    def leave(self, flag: CrossCore, core: int) -> Clock:
-        entry = self._complete[self._next(self._waits, flag, core)]
-        self._waits[flag.id, flag.group, core] += 1
-        return [*self.knowledge[entry][core].tolist(), entry]
-
-    def absent(self, flag: CrossCore, core: int) -> list[int]:
-        """The cores that a waiting core still waits for."""
-        present = {member for member, _ in self._open.get(self._next(self._waits, flag, core), ())}
+    def absent(self, flag: CrossCore, core: int, round_: int) -> list[int]:
+        present = {member for member, _ in self._open.get(self._meeting(flag, core, round_), ())}
         return [member for member in self.members(flag, core) if member not in present]
 
-    def _next(self, counts: Counter[Hashable], flag: CrossCore, core: int) -> Hashable:
-        return flag.id, flag.group, self.members(flag, core).start, counts[flag.id, flag.group, core]
+    def _meeting(self, flag: CrossCore, core: int, round_: int) -> Hashable:
+        return flag.id, flag.group, self.members(flag, core).start, round_
 
     def _join(self, first: int, second: int) -> int:
         if (first, second) not in self._joined:

@@ -35,7 +35,7 @@ def _cause(walk: CoreWalk, op: Op, meetings: Meetings) -> tuple[int, int, Site, 
         behind_others = any(held and isinstance(held[0].instruction, isa.Await) for held in walk.held)
         return _KNOCK_ON if behind_others else _CYCLE, op.position, site, text, reorder
     if isinstance(wait, isa.Await):
-        absent = meetings.absent(wait, core)
+        absent = meetings.absent(wait, core, op.ticket)
         text = (
             f"{waits} cross-core flag {wait.id}, at which {len(absent)} of "
             f"{len(meetings.members(wait, core))} cores never arrive, the first being core {absent[0]}"

@@ -30,7 +30,8 @@ class Op(NamedTuple):
     trips: tuple[int, ...]
     position: int
     dispatched: Clock
-    ticket: int  # the unlocks that a mutex call comes after, or the last data barrier before an arrival
+    ticket: int  # the unlocks that a mutex call comes after, or the round of a cross-core call
+    data_barrier: int  # the position of the last one
 
 
 @dataclass
@@ -82,7 +83,7 @@ class CoreWalk:
                     self._meetings.merge(scalar, clock)
                 scalar[:PIPES] = [self._position] * PIPES
                 continue
-            op = Op(node, pipe, trips, self._position, scalar, ticket)
+            op = Op(node, pipe, trips, self._position, scalar, ticket, self._data_barrier)
             if held[pipe] or not self._can_run(op):
                 held[pipe].append(op._replace(dispatched=scalar.copy()))
             else:
@@ -109,7 +110,7 @@ class CoreWalk:
             return node.pipe, earlier if node.blocking or isinstance(node, isa.Unlock) else 0
         if isinstance(node, isa.CrossCore):
             self.rules.pairing.cross_core(node)
-            return node.pipe, self._data_barrier
+            return node.pipe, self._meetings.next_round(node, self.rules.core)
         if isinstance(node, isa.DataBarrier):
             self._data_barrier = self._position
         return None if isinstance(node, isa.FetchTiling) else Pipe.S, 0
@@ -120,14 +121,16 @@ class CoreWalk:
             return bool(self._flags[node.src, node.dst, node.id])
         if isinstance(node, isa.Mutex):
             return self._unlocks_run[node.id] >= op.ticket
-        return not isinstance(node, isa.Await) or self._meetings.can_leave(node, self.rules.core)
+        return not isinstance(node, isa.Await) or bool(
+            self._meetings.outcome(node, self.rules.core, op.ticket)
+        )
 
     def _release(self) -> None:
         while ready := [held for held in self.held if held and self._can_run(held[0])]:
             self._run(ready[0].popleft())
 
     def _run(self, op: Op) -> None:
-        node, pipe, trips, position, dispatched, ticket = op
+        node, pipe, trips, position, dispatched, ticket, data_barrier = op
         clock, merge = self._clocks[pipe], self._meetings.merge
         merge(clock, dispatched)
         self._progress.walked += 1
@@ -146,10 +149,10 @@ class CoreWalk:
                     merge(clock, unlocked)
         elif isinstance(node, isa.Arrive):
             arrival = _completed(clock, op)
-            arrival[Pipe.S] = max(arrival[Pipe.S], ticket)
-            self._meetings.arrive(node, self.rules.core, arrival)
+            arrival[Pipe.S] = max(arrival[Pipe.S], data_barrier)
+            self._meetings.arrive(node, self.rules.core, ticket, arrival)
         elif isinstance(node, isa.Await):
-            merge(clock, self._meetings.leave(node, self.rules.core))
+            merge(clock, self._meetings.outcome(node, self.rules.core, ticket) or clock)
         else:
             self.rules.run(node, trips, position, clock)
 

@@ -80,27 +80,40 @@ def overlapping(a: Series, b: Series) -> Pairs:
 
 
 def unordered(a: Series, b: Series, matters: Callable[[Array, Array], Array] | None = None) -> Pairs:
-    """Accesses from overlapping series, of which neither waits for the other. Each series pair that has any
-    gives at least one. `matters` picks among series, by their first accesses.
+    """Accesses from overlapping series, of which neither waits for the other.
+
+    `matters` picks among series, by their first accesses.
     """
     for i, j in overlapping(a, b):
         if matters:
             wanted = matters(a.first[i], b.first[j])
             i, j = i[wanted], j[wanted]
         is_shorter = a.count[i] <= b.count[j]
-        yield from _search(a, i[is_shorter], b, j[is_shorter])
-        yield from ((x, y) for y, x in _search(b, j[~is_shorter], a, i[~is_shorter]))
+        yield from _search_both_ways(a, i[is_shorter], b, j[is_shorter])
+        yield from ((x, y) for y, x in _search_both_ways(b, j[~is_shorter], a, i[~is_shorter]))
 
 
-def _search(a: Series, i: Array, b: Series, j: Array) -> Pairs:
+def _search_both_ways(a: Series, i: Array, b: Series, j: Array) -> Pairs:
+    """The shorter series, of `a`, tell which pairs race. Then each access of those in `b` gets its own look,
+    since one may be harmless and the next not.
+    """
+    races = np.zeros(i.size, bool)
+    for pair, x, y in _search(a, i, b, j):
+        races[pair] = True
+        yield x, y
+    races &= b.count[j] > 1
+    races &= np.cumsum(b.count[j] * races) <= MAX_PAIRS // 100
+    yield from ((x, y) for _, y, x in _search(b, j[races], a, i[races]))
+
+
+def _search(a: Series, i: Array, b: Series, j: Array) -> Iterator[tuple[Array, Array, Array]]:
     table = a.table
     for pair, index in _expand(a.offset[i], a.count[i]):
         x = a.accesses[index]
         y = b.first_after(j[pair], table.known(a.begins[x], b.first[j[pair]]))
-        x, y = x[(y >= 0) & (y != x)], y[(y >= 0) & (y != x)]
-        is_free = table.known(b.begins[y], x) < table.done[x]
+        is_free = (y >= 0) & (y != x) & (table.known(b.begins[y], x) < table.done[x])
         if is_free.any():
-            yield x[is_free], y[is_free]
+            yield pair[is_free], x[is_free], y[is_free]
 
 
 _Join: TypeAlias = list[tuple[Array, Array, Array]]

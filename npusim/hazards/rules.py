@@ -73,7 +73,7 @@ class CoreRules:
         mode = Mode.PRELOAD if isinstance(instruction, isa.Preload) else Mode.DATA_BARRIER
         if isinstance(instruction, isa.Clean):
             mode = Mode.DISCARD if instruction.discard else Mode.CLEAN
-        if span is None or span.bytes:
+        if span is None or (span.bytes and abs(span.start) < 2**62):
             site = Site(self.core, Pipe.S, instruction.line, _NAMES[type(instruction)], span)
             self.log.add(site, mode, at, [at - 1, *clock[1:]])
 

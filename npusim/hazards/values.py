@@ -14,7 +14,7 @@ from npusim.dtypes import Array
 from npusim.hazards.cursor import Cursor, Step
 from npusim.hazards.spans import address_at, offset_of
 from npusim.program import instructions as isa
-from npusim.program.memory import Buffer, Span
+from npusim.program.memory import Buffer, MovingSpan, PhasedSpan, Span
 from npusim.program.program import Block
 
 TRIALS = 4
@@ -51,6 +51,13 @@ def try_compute(vector: isa.Vector, inputs: Sequence[Array]) -> list[tuple[Array
         return None
 
 
+def _is_fixed(origin: object) -> bool:
+    """Whether an origin stands for one value, the same on every trip of a loop."""
+    if isinstance(origin, tuple):
+        return all(map(_is_fixed, origin))
+    return origin is not None and not isinstance(origin, MovingSpan | PhasedSpan)
+
+
 class Values:
     """The values in one core."""
 
@@ -71,15 +78,20 @@ class Values:
         changed: Array = addresses[(self.written(position, addresses) != made_up(addresses)).any(axis=0)]
         return changed
 
-    def is_used(self, position: int, addresses: Array) -> bool:
-        """Whether any of some bytes that an instruction reads from GM is used before it is overwritten."""
+    def are_spare(self, position: int, addresses: Array) -> bool:
+        """Whether some bytes that a copy brings in go unused, while others that it brings are used."""
         _, copy, trips = self._cursor.at(position)
         if not isinstance(copy, isa.Copy) or copy.expands:
-            return True
+            return False
         src, dst = copy.src.at(trips), copy.dst.at(trips)
         burst, offset = np.divmod(offset_of(src, addresses), src.bytes // dst.bursts)
-        live = address_at(dst, burst * dst.length + offset + (copy.padding.left_bytes if copy.padding else 0))
-        for count, (_, instruction, trips) in enumerate(self._cursor.beyond(position, 1, dst.buffer)):
+        some = address_at(dst, burst * dst.length + offset + (copy.padding.left_bytes if copy.padding else 0))
+        every = address_at(dst, np.arange(dst.bytes))
+        return not self._is_used(position, dst.buffer, some) and self._is_used(position, dst.buffer, every)
+
+    def _is_used(self, position: int, buffer: Buffer, live: Array) -> bool:
+        """Whether any of some bytes of UB is read before it is overwritten."""
+        for count, (_, instruction, trips) in enumerate(self._cursor.beyond(position, 1, buffer)):
             for _, region, write in isa.accesses(instruction):
                 if region.buffer.space == "UB" and (span := region.at(trips)).bytes:
                     hit = offset_of(span, live) >= 0
@@ -115,7 +127,7 @@ class Values:
             origin, place = instruction.origin, offsets % instruction.dtype.itemsize
             if isinstance(origin, bytes):
                 return np.tile(np.frombuffer(origin, np.uint8)[place], (TRIALS, 1)), everywhere
-            if isinstance(origin, Span):
+            if _is_fixed(origin):
                 return made_up(place, (origin, instruction.dtype)), everywhere
         if isinstance(instruction, isa.Vector) and (results := self._computed(step, instruction)):
             return results[number][0][:, offsets], results[number][1][offsets]

@@ -24,6 +24,7 @@ FORMAT_VERSION = 1
 MAX_DATA_BYTES = 2**30
 MAX_DATA_INSTRUCTIONS = 1_000_000
 """A launch over either limit is checked for hazards, but not run on data."""
+_NEEDS_DATA = "without data"  # in the error for a kernel that branches on a loaded value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,10 +98,9 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
     first = {} if reason else seeded_inputs(launch.plan, number, inputs)
     try:
         program = launch.program
-    except KernelError:
-        if reason:
+    except KernelError as error:
+        if reason or _NEEDS_DATA not in str(error):
             raise
-        # The kernel may branch on data. If it is simply wrong, it fails here again.
         run = execute(launch.kernel, launch.plan, hardware, first)
         program = run.program
 
