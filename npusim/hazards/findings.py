@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from npusim.program.instructions import Line, Pipe
-from npusim.program.memory import Buffer, Span
+from npusim.program.memory import Buffer, Space, Span
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -29,6 +29,10 @@ class Finding:
     start: int | None = None
     stop: int | None = None
 
+    @property
+    def space(self) -> Space | None:
+        return self.buffer.space if self.buffer else None
+
     def to_dict(self) -> dict[str, Any]:
         """An entry of `findings` in the JSON of `npusim run --check`."""
         return {
@@ -40,7 +44,7 @@ class Finding:
             "other_line": self.other_line and f"{self.other_line.file}:{self.other_line.number}",
             "cores": list(self.cores),
             "pipes": [pipe.name for pipe in self.pipes],
-            "space": self.buffer and self.buffer.space,
+            "space": self.space,
             "buffer": self.buffer and str(self.buffer),
             "start": self.start,
             "stop": self.stop,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from npusim.execution.lineage import lineage
 from npusim.execution.run import Execution, execute, seeded_inputs, shaped
 from npusim.hazards.check import find_hazards
 from npusim.hazards.findings import Finding
+from npusim.lang import Queue
 from npusim.lang.record import blaming_user_code, lay_out
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.operators import OperatorLike
 from npusim.launch.shapes import ShapeLike
 from npusim.platforms import PlatformLike
+from npusim.program.instructions import Line
 from npusim.program.program import Program, count_instructions
 
 FORMAT_VERSION = 1
@@ -99,6 +102,9 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
     try:
         program = launch.program
     except KernelError as error:
+        if misuse := _queue_misuse(error):
+            stops = "the kernel stops at a queue call"
+            return CheckReport(matches_reference=None, not_compared=stops, findings=(misuse,), program=None)
         if reason or _NEEDS_DATA not in str(error):
             raise
         run = execute(launch.kernel, launch.plan, hardware, first)
@@ -132,6 +138,19 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         not_compared=reason,
         findings=tuple(sorted([*findings, *wrong], key=lambda finding: finding.severity != "error")),
         program=None if hangs or program.faults else program,
+    )
+
+
+def _queue_misuse(error: KernelError) -> Finding | None:
+    """A queue refuses a call that would hang on the chip or hand a buffer out twice. That is a finding."""
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    queue = frame.f_locals.get("self")
+    if not isinstance(queue, Queue) or not isinstance(error.line, Line):
+        return None
+    message, _, fix = str(error).removeprefix(f"{error.line}: ").partition("; ")
+    core = queue._recorder.index
+    return Finding(
+        kind="queue_misuse", severity="error", message=message, fix=fix, line=error.line, cores=(core,)
     )
 
 

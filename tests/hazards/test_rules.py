@@ -426,3 +426,21 @@ def test_an_unsigned_offset_that_wraps_in_64_bits():
     report = check(kernel, reference=lambda a: {"a": a})
     only_error(report, "out_of_bounds")
     assert not report.matches_reference
+
+
+@pytest.mark.parametrize(
+    ("calls", "words"),
+    [("alloc alloc", "free one first"), ("alloc free free", "already free"), ("deque", "empty")],
+)
+def test_a_queue_that_is_misused(calls, words):
+    def kernel(core, a):
+        queue, tiles = core.queue("vecin", a.dtype, 8), []
+        actions = {
+            "alloc": lambda: tiles.append(queue.alloc_tensor()),
+            "free": lambda: queue.free_tensor(tiles[0]),
+            "deque": queue.deque,
+        }
+        for call in calls.split() * core.block_idx:
+            actions[call]()
+
+    assert only_error(check(kernel, cores=2), "queue_misuse", words).cores == (1,)
