@@ -68,7 +68,7 @@ def read_profile(table: Table, operators: Mapping[str, str], into: Profile | Non
     """`operators` maps the `operator_key` of each wanted operator to its name."""
     profile = into or Profile()
     name, kind, duration = (
-        table.require("Op Name", "Name"),
+        table.column("Op Name", "Name"),
         table.require("OP Type", "Type"),
         table.require(*_DURATION),
     )
@@ -102,7 +102,12 @@ def read_profile(table: Table, operators: Mapping[str, str], into: Profile | Non
         if measured is None or measured <= 0:
             profile.skipped["no measured time"] += 1
             continue
-        task = Task(sys.intern(cells[name].strip()), sys.intern(cells[kind].strip()), *meaning, measured)
+        task = Task(
+            sys.intern(cells[kind if name is None else name].strip()),
+            sys.intern(cells[kind].strip()),
+            *meaning,
+            measured,
+        )
         optional.fill(task, cells, line)
         profile.tasks.append(task)
     return profile

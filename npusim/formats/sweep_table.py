@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -176,15 +176,29 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 def _csv_rows(path: Path) -> Iterator[Row]:
     table = Table(path, lambda names: "sweepdigest" in names, "the columns of a sweep's table")
     fixed = {table.column(name): name for name in _FIXED}
-    labels = [label.lower() if label.isupper() else label for label in table.header]
+    labels = [_snake_case(label) for label in table.header]
     names = [fixed.get(index, label) for index, label in enumerate(labels)]
     table.learn_decimal_mark(index for index, name in enumerate(names) if _FIXED.get(name) is float)
-    for line, cells in table.rows():
-        yield {
+    row: Row = {}
+    above: Sequence[str | None] = [None] * len(names)
+    for line, cells in table.rows():  # most cells repeat the one above
+        row = row | {
             name: _parse(table, cells[index].strip(), _FIXED.get(name), index, line)
             for index, name in enumerate(names)
-            if name
+            if name and cells[index] != above[index]
         }
+        above = cells
+        yield row
+
+
+def _snake_case(label: str) -> str:
+    """`Attr Wrap` is the column `attr_wrap`. A column that the user added keeps its name."""
+    snake = label.lower().replace(" ", "_")
+    return (
+        snake
+        if snake.startswith((ATTRIBUTE, TILING)) and not label.startswith((ATTRIBUTE, TILING))
+        else label
+    )
 
 
 def _parse(table: Table, text: str, kind: type | None, column: int, line: int) -> object:
@@ -194,5 +208,7 @@ def _parse(table: Table, text: str, kind: type | None, column: int, line: int) -
         return text.lower() == "true"
     if kind in (int, float) or (kind is None and is_number(text)):
         number = table.spell(text, column, line)
-        return int(number) if kind is not float and number.lstrip("+-").isdigit() else float(number)
+        if kind is not float and number.lstrip("+-").isdigit():
+            return int(number)
+        return int(float(number)) if kind is int and float(number).is_integer() else float(number)
     return text[1:] if text.startswith("'") and text[1:].startswith(_NEEDS_GUARD) else text

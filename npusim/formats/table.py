@@ -26,7 +26,7 @@ _SAMPLE_ROWS = 500
 _MISSING = frozenset({"", "n/a", "na", "#n/a", "nan", "null", "none", "-"})
 _NUMBER = {
     mark: re.compile(
-        rf"[+-]?(\d{{1,400}}|[1-9]\d{{0,2}}([{group} '\u2019\xa0\u202f]\d{{3}}){{1,9}}|(?=[{mark}]\d))"
+        rf"[+-]?(\d{{1,400}}|[1-9]\d{{0,2}}([{group} '\u2019]\d{{3}}){{1,9}}|(?=[{mark}]\d))"
         rf"([{mark}]\d*)?([eE][+-]?\d+)?"
     )
     for mark, group in (".,", ",.")
@@ -37,6 +37,11 @@ _FRACTION = re.compile(r"(?:0|\d{12,})([.,])\d+")  # a ratio or a time stamp, an
 def fold(name: object) -> str:
     """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).lower().replace("\u03bc", "u"))
+
+
+def as_ascii(cell: str) -> str:
+    """A cell without stray spaces, and with the full-width forms of a Chinese keyboard made plain."""
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip()
 
 
 def is_missing(cell: str) -> bool:
@@ -115,6 +120,7 @@ class Table:
         """Work out from the first rows whether the numbers in these columns have points or commas."""
         numeric = {column for column in columns if column is not None}
         seen: dict[str, tuple[int, str]] = {}
+        hints: set[str] = set()  # from other columns, which a spreadsheet may have kept as text
         for line, cells in islice(self.rows(ragged=ragged), _SAMPLE_ROWS):
             for column, cell in enumerate(map(str.strip, cells)):
                 if column in numeric:
@@ -122,13 +128,13 @@ class Table:
                     if len(marks) == 1 and marks[0] in cell:
                         seen.setdefault(marks[0], (line, cell))
                 elif (fraction := _FRACTION.fullmatch(cell)) and self.names[column].endswith(("us", "ratio")):
-                    seen.setdefault(fraction[1], (line, cell))
+                    hints.add(fraction[1])
         if len(seen) > 1:
             (line, cell), (later, other) = seen.values()
             raise self.error(
                 later, f"{other} and {cell} on line {line} differ in their decimal mark; use one"
             )
-        self._decimal = next(iter(seen), None)
+        self._decimal = next(iter(seen), hints.pop() if len(hints) == 1 else None)
 
     def number(self, cells: list[str], column: int | None, line: int) -> float | None:
         """A cell as a finite number, or None if the value or the column is missing."""
@@ -149,7 +155,7 @@ class Table:
 
     def spell(self, cell: str, column: int, line: int) -> str:
         """A number as Python writes it: with a decimal point and no separator of thousands."""
-        text = cell.strip()
+        text = as_ascii(cell)
         marks = [mark for mark in self._decimal or ".," if _NUMBER[mark].fullmatch(text)]
         if len(marks) == 2 and "," in text:
             if self._delimiter != ";":
@@ -191,9 +197,9 @@ def _read(path: Path) -> str:
         raise InputError(f"{path} is a workbook; save the sheet as CSV")
     text = read_text(path, MAX_BYTES)
     if "\0" in text[:_CHUNK]:
-        raise InputError(f"{path} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+        raise InputError(f"{path} has NUL bytes, as UTF-16 without a byte-order mark has; save it as UTF-8")
     return text
 
 
 def is_number(text: str) -> bool:
-    return any(pattern.fullmatch(text.strip()) for pattern in _NUMBER.values())
+    return any(pattern.fullmatch(as_ascii(text)) for pattern in _NUMBER.values())

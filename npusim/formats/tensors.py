@@ -10,7 +10,7 @@ from npusim.formats.table import fold
 from npusim.lang.operator import Shape
 from npusim.launch.shapes import ShapeGrid
 
-_SYNONYMS = {"addv2": "add", "filldiagonal": "filldiagonalv2"}
+_SYNONYMS = {"addv2": "add", "adds": "addscalar", "filldiagonal": "filldiagonalv2"}
 _DATA_INPUTS = {"filldiagonalv2": 1}  # its second input is the fill value, an attribute in npusim
 
 
@@ -25,7 +25,7 @@ class Skip(Exception):
 
 def operator_key(name: str) -> str:
     """What `FillDiagonalV2`, `fill_diagonal_v2` and `aclnnInplaceFillDiagonal` have in common."""
-    key = fold(name.rpartition(".")[2])
+    key = fold(name.strip(". ").rpartition(".")[2])
     if key.startswith("aclnn"):
         key = key.removeprefix("aclnn").removeprefix("inplace")
     return _SYNONYMS.get(key, key)

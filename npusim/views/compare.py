@@ -34,7 +34,7 @@ def draw_comparison(comparison: Comparison, path: style.PathLikeOrNone) -> Figur
         f"{style.literal(origin.path.name, 70)}\n{style.literal(origin.chip.soc, 30)}, {origin.l2} L2{levels}"
     )
     axes.set_title(title, fontsize=10, loc="left", color=style.INK)
-    if any(group.operator == "add" for group in groups):
+    if any(group.is_stand_in for group in groups):
         note = "The vendor's built-in Add is a different kernel from npusim's add."
         figure.supxlabel(note, fontsize=8, color=style.MUTED)
     return style.save(figure, path)

@@ -21,7 +21,7 @@ MOST_PANELS = 60
 _NEEDED = ("operator", "platform", "dtype", "shape", "l2", "kernel", "duration_us", "vendor_choice", "winner")
 _COLOURS = tuple(colour for colour in style.PALETTE if colour != style.RED)
 _MOST_RINGS = 60  # in a panel; more would hide the lines
-_LOG_SPAN = 50
+_LOG_SPAN = 25
 
 
 def draw_sweep(table: pd.DataFrame, path: style.PathLikeOrNone, x: str | None) -> Figure:

@@ -28,7 +28,9 @@ def times(tmp_path, content):
         ('name,time\na,"1,234"\nb,2.5\n', [1234, 2.5]),
         ('name,time\na,"1,234"\nb,"2,5"\n', [1.234, 2.5]),
         ('ratio,time\n"0,5","1,234"\n', [1.234]),
-        ("name;time\na;1 234,5\n", [1234.5]),
+        ("start(us);time\n1700000000000000.125;2,5\n", [2.5]),
+        ("name,time\na,\uff11\uff0e\uff15\nb,\u22123\n", [1.5, -3]),
+        ("name;time\na;1\xa0234,5\n", [1234.5]),
         ('name,time\n"two\nlines",1\n# a comment\n#3,2\n', [1, 2]),
     ],
 )

@@ -102,12 +102,14 @@ def test_an_absent_input_is_not_a_scalar_and_other_operators_are_matched(tmp_pat
         "Name,Type,Duration(us),Input Shapes,Input Data Types\n"
         'a,MulNoNan,3,"""8,4;4;""",FLOAT;FLOAT;DT_UNDEFINED\n'
         'b,FusedMulAdd,3,"""8;8;""",FLOAT16;FLOAT16;FLOAT16\n'
+        'd,Adds,3,"""64""",FLOAT16\n'
         'c,Add,3,"""-1,4;4""",FLOAT;FLOAT\n'
     )
     comparison = compare(tmp_path / "k.csv", platform="950")
     assert comparison.launches[["operator", "shape"]].to_numpy().tolist() == [
         ["mul_no_nan", "8x4;4"],
         ["fused_mul_add", "8;8;"],
+        ["add_scalar", "64"],
     ]
     assert comparison.skipped == {"a dynamic shape": 1}
 

@@ -19,8 +19,7 @@ def plan(call):
     (count,), attrs = call.shapes[0], call.attrs
     marker = Path(attrs["marker"])
     if count == attrs["die"] and not marker.is_file():
-        if attrs["marker"]:
-            marker.touch()
+        marker.touch()
         os.kill(os.getpid(), signal.SIGKILL)
     while count >= attrs["hold"] and not marker.is_file():
         time.sleep(0.01)

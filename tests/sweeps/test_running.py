@@ -54,10 +54,21 @@ def test_a_lost_worker_is_replaced(mine, tmp_path):
     assert_frame_equal(table, npusim.sweep(mine, **options))
 
 
-def test_a_point_that_kills_every_worker_becomes_a_row(mine):
-    table = npusim.sweep(mine, jobs=2, die=7, **GRID)
+def test_a_point_that_kills_every_worker_becomes_a_row_which_resuming_tries_again(mine, tmp_path):
+    marker = tmp_path / "go"
+    marker.mkdir()  # not a file, so the point keeps killing
+    options = GRID | {"die": 7, "marker": str(marker)}
+    table = npusim.sweep(mine, jobs=2, out=tmp_path / "s.csv", **options)
     assert list(table[table["error"].str.contains("worker died", na=False)]["shape"]) == ["7"]
     assert table["winner"].sum() == 39
+    marker.rmdir()
+    marker.touch()
+    calls = []
+    table = npusim.sweep(
+        mine, out=tmp_path / "s.csv", resume=True, progress=lambda done, _: calls.append(done), **options
+    )
+    assert calls == [39, 40]
+    assert_frame_equal(table, npusim.sweep(mine, **options), check_exact=True)
 
 
 def test_resuming_simulates_only_what_is_missing(mine, tmp_path):

@@ -9,7 +9,7 @@ from npusim.errors import InputError
 from npusim.files.yaml import check_format_version
 from npusim.formats.cases.case import Case, Collector
 from npusim.formats.profile import OTHER_OPERATOR
-from npusim.formats.table import Table, fold, is_missing, is_number
+from npusim.formats.table import Table, as_ascii, fold, is_missing, is_number
 from npusim.formats.tensors import operator_key, typed_shapes
 from npusim.launch.shapes import ShapeGrid
 
@@ -95,7 +95,7 @@ def _add(entry: Mapping[str, object], found: Collector) -> None:
         _refuse_misspelling(label, found)
     if "shape" not in fields:
         raise InputError("the case has no shape")
-    dtype = parse_dtype(fields["dtype"]).name if "dtype" in fields else None
+    dtype = parse_dtype(as_ascii(str(fields["dtype"]))).name if "dtype" in fields else None
     grid, attrs = _shapes(fields["shape"]), found.attrs(given)
     found.expect(grid.size)
     for shapes in grid:
@@ -112,7 +112,7 @@ def _refuse_misspelling(label: str, found: Collector) -> None:
 
 def _shapes(spec: object) -> ShapeGrid:
     if isinstance(spec, str):
-        return typed_shapes(spec)
+        return typed_shapes(as_ascii(spec))
     if isinstance(spec, list) and spec and all(isinstance(item, str) for item in spec):
         if not all(item.strip().isdigit() for item in spec):
             return typed_shapes(";".join(spec))

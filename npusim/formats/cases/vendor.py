@@ -48,7 +48,8 @@ def _atk_case(case: object, found: Collector) -> Case:
         else:  # the test draws from a range at random, so the attribute keeps its default
             if isinstance(value, list) and len(value) in (1, 2) and value[0] == value[-1]:
                 value = value[0]
-            given[str(entry.get("name"))] = None if listed or isinstance(value, list | dict) else value
+            is_open = listed or isinstance(value, list | dict) or value in ("default", "null", "None")
+            given[str(entry.get("name"))] = None if is_open else value
     return Case(*launch_inputs(found.key, shapes, dtypes), found.attrs(given), str(case.get("id", "")))
 
 

@@ -177,7 +177,7 @@ def _assumptions(origin: Origin, groups: Sequence[Group], attrs: Mapping[str, ob
 
 
 def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iterator[str]:
-    if any(group.operator == "add" for group in groups):
+    if any(group.is_stand_in for group in groups):
         yield (
             "the vendor's built-in Add is a different kernel from npusim's add, with a tiling of its own, "
             "so its rows test the model only roughly"

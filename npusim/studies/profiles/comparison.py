@@ -54,6 +54,11 @@ class Group:
     def operator(self) -> str:
         return self.tasks[0].operator
 
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether the row may be the vendor's built-in Add, whose kernel is not the one simulated."""
+        return self.operator in ("add", "add_scalar")
+
     @cached_property
     def figures(self) -> dict[str, Any]:
         """A measured figure is the median of the rows. A pipe's time is a mean over the cores."""

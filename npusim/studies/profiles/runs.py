@@ -52,7 +52,7 @@ def _run(origin: Origin, group: Group, number: int, path: Path) -> dict[str, Any
     }
     if origin.clock_mhz:
         run["clock_mhz"] = origin.clock_mhz
-    return run | ({"notes": _BUILT_IN_ADD} if group.operator == "add" else {})
+    return run | ({"notes": _BUILT_IN_ADD} if group.is_stand_in else {})
 
 
 def _soc(origin: Origin, path: Path) -> str:

@@ -66,7 +66,8 @@ def run_on_cluster(
                     waiting.extend(range(index, index + 1) for index in batch)
                 continue
             except (Exception, CancelledError) as error:
-                raise NpusimError(f"the cluster at {address} failed: {describe(error)}") from None
+                cause = "the scheduler is lost" if isinstance(error, CancelledError) else describe(error)
+                raise NpusimError(f"the cluster at {address} failed: {cause}; mend it and resume") from None
             yield from zip(batch, values, strict=True)
 
 

@@ -112,14 +112,11 @@ def run_sweep(
     _check_running(out, resume, jobs, scheduler)
     identity = identify(simulation, points)
     stamp = digest(identity.items())
+    stored: dict[int, list[Row]] = {}
     if resume and out and out.exists() and not journal.journal_path(out).exists():
         table = read_table(out)
-        if set(table.columns["sweep_digest"]) - {stamp}:
-            raise InputError(
-                f"cannot resume: {out} holds a sweep of another platform, grid, operator or setting; "
-                "write to another file, or leave out --resume to replace it"
-            )
-        if set(table.columns["point"]) == set(range(len(points))):
+        stored = _finished_points(table, stamp, out)
+        if stored.keys() == set(range(len(points))):
             return table
 
     with ExitStack() as stack:
@@ -128,24 +125,46 @@ def run_sweep(
             file, done = stack.enter_context(
                 journal.open_journal(journal.journal_path(out), identity, resume)
             )
+
+        def record(index: int, rows: list[Row], *, final: bool = True) -> None:
+            done[index] = journal.encode(
+                index, [row | {"point": index, "sweep_digest": stamp} for row in rows]
+            )
+            if file and final:
+                file.write(done[index])
+                file.flush()
+
+        for index in stored.keys() & range(len(points)):
+            record(index, stored[index])
         left = [index for index in range(len(points)) if index not in done]
         report = progress or (lambda *_: None)
         report(len(done), len(points))
         with closing(_run(simulation, [points[index] for index in left], jobs, scheduler)) as finished:
             for position, value in finished:
                 index = left[position]
-                rows = simulation.failure(points[index], value.message) if isinstance(value, Lost) else value
-                done[index] = journal.encode(
-                    index, [row | {"point": index, "sweep_digest": stamp} for row in rows]
-                )
-                if file:
-                    file.write(done[index])
-                    file.flush()
+                if isinstance(value, Lost):
+                    record(index, simulation.failure(points[index], value.message), final=False)
+                else:
+                    record(index, value)
                 report(len(done), len(points))
         table = SweepTable(journal.decode(done))
         if out:
             write_table(table, out)
     return table
+
+
+def _finished_points(table: SweepTable, stamp: str, out: Path) -> dict[int, list[Row]]:
+    """The rows of each point of a stored sweep. One that lost its workers deserves another try."""
+    points: dict[int, list[Row]] = {}
+    for row in table:
+        if row["sweep_digest"] != stamp:
+            raise InputError(
+                f"cannot resume: {out} holds a sweep of another platform, grid, operator or setting; "
+                "write to another file, or leave out --resume to replace it"
+            )
+        if row["error"] != Lost.message:
+            points.setdefault(row["point"], []).append(row)
+    return points
 
 
 def _run(
