@@ -444,3 +444,12 @@ def test_a_queue_that_is_misused(calls, words):
             actions[call]()
 
     assert only_error(check(kernel, cores=2), "queue_misuse", words).cores == (1,)
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(0, "same_value_overlap"), (1, "core_race")])
+def test_a_scalar_computed_from_an_input_is_followed(factor, expected):
+    def kernel(core, x, a):
+        core.set_value(a[0], core.get_value(x[0]).astype("int32") + factor * core.block_idx)
+        core.data_cache_clean_and_invalid()
+
+    assert kinds(check(kernel, cores=2).findings) == [expected]
