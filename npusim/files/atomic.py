@@ -10,6 +10,12 @@ from npusim.errors import InputError
 
 def require_writable(path: Path) -> None:
     """Refuse a destination that cannot be written, before the work that would fill it."""
+    try:
+        path.stat()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from npusim.dtypes import DType, parse_dtype
-from npusim.errors import KernelError
+from npusim.errors import InputError, KernelError
 from npusim.lang.index import Index, Residue, address_of
 from npusim.program.memory import Affine, Buffer, Dims, MovingSpan, PhasedSpan, Region, Span
 
@@ -69,7 +69,10 @@ class Tensor:
     def view(self, dtype: object) -> "Tensor":
         """The same bytes as another type (ReinterpretCast)."""
         self._require_flat()
-        new = parse_dtype(dtype)
+        try:
+            new = parse_dtype(dtype)
+        except InputError as error:
+            raise KernelError(str(error)) from None
         return Tensor(self._buffer, new, self._start, self._length * self.dtype.itemsize // new.itemsize)
 
     def _require_flat(self) -> None:
