@@ -41,17 +41,20 @@ _ORIGIN: dict[str, type] = {
     "format_version": int,
 }
 _FIXED = _POINT | _OUTCOME | _ORIGIN
-_NEEDS_GUARD = ("=", "+", "-", "@", "\t", "\r", "'")  # a spreadsheet would run such text as a formula
+_NEEDS_GUARD = ("=", "+", "-", "@", "'")  # a spreadsheet would run such text as a formula
 
 
 def cell(value: object) -> object:
-    """A value that all three files can hold."""
+    """A value that all three files can hold. Text is one line."""
     value = getattr(value, "tolist", lambda: value)()
     if value is None or isinstance(value, bool):
         return value
     if (isinstance(value, int) and abs(value) < 2**63) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    return str(value).strip() or None
+    text = str(value)
+    if not text.isprintable():
+        text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text.strip() or None
 
 
 class SweepTable:

@@ -81,3 +81,9 @@ def test_the_axis_is_the_attribute_that_varies(tmp_path):
     (tmp_path / "c.csv").write_text("shape,tile\n9000,256\n9000,1024\n")
     table = npusim.sweep("add", platform="kirin", dtype="half,float", cases=tmp_path / "c.csv")
     assert [axes.get_xlabel() for axes in npusim.plot_sweep(table).axes] == ["tile", "tile"]
+
+
+def test_a_name_with_control_characters_is_stored_as_one_line(tmp_path):
+    (tmp_path / "c.json").write_text(r'[{"shape": "8", "name": "a\u0000b\nc\ud800"}]')
+    npusim.sweep("add", platform="kirin", dtype="half", cases=tmp_path / "c.json", out=tmp_path / "s.csv")
+    assert list(npusim.load_sweep(tmp_path / "s.csv")["case"]) == ["a b c"]

@@ -87,7 +87,7 @@ class Simulation:
         return rows
 
     def failure(self, point: Point, message: str) -> list[Row]:
-        return [self._common(point) | {"error": message}]
+        return [self._common(point) | {"error": cell(message)}]
 
     def _prepare(self, point: Point, kernel: str) -> Launch:
         chip, attrs = self.platforms[point.platform], {**self.attrs, **point.attrs}
@@ -96,8 +96,8 @@ class Simulation:
     def _common(self, point: Point) -> Row:
         chip = self.platforms[point.platform]
         return {
-            "operator": self.operator.name,
-            "platform": chip.name,
+            "operator": cell(self.operator.name),
+            "platform": cell(chip.name),
             "dtype": point.dtype,
             "shape": cell(format_shapes(point.shapes)),
             "l2": "warm" if self.warm else "cold",
@@ -122,10 +122,10 @@ class Simulation:
                 **{f"{pipe}_us": busy for pipe, busy in result.pipes.items()},
                 "l2_hit_rate": cell(result.l2_hit_rate),
                 **{f"{TILING}{name}": cell(value) for name, value in result.tiling.items()},
-                "warnings": " | ".join(result.warnings) or None,
+                "warnings": cell(" | ".join(result.warnings)),
             }
         except (Exception, SystemExit) as error:  # one point must not end a sweep of hours
-            return {"error": describe(error)}
+            return {"error": cell(describe(error))}
 
 
 def describe(error: BaseException) -> str:
