@@ -41,7 +41,7 @@ def plan(call: Call) -> Plan:
         raise InputError(f"buffers must be 1 to {MAX_BUFFERS}, not {buffers}")
 
     total, unit = prod(shape), SHARE_BYTES // call.dtype.itemsize
-    share = max(-(-total // (call.hardware.cores * unit)), 1) * unit
+    share = -(-max(-(-total // call.hardware.cores), tile) // unit) * unit  # at least a tile for each core
     tensors = {
         "x": GlobalTensor(shape, call.dtype),
         "y": GlobalTensor(other, call.dtype),

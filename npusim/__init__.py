@@ -11,21 +11,25 @@ from npusim.version import __version__
 
 if TYPE_CHECKING:
     from npusim import aclnn, lang
-    from npusim.launch.check import check
+    from npusim.hazards.findings import Finding
+    from npusim.launch.check import CheckReport, check
     from npusim.launch.result import Result
     from npusim.launch.simulate import simulate
     from npusim.silicon.calibration import calibrate
     from npusim.silicon.correlation import correlate
     from npusim.studies.profiles.compare import compare
     from npusim.studies.sweeps.sweep import load_sweep, plot_sweep, sweep
-    from npusim.studies.validation import validate
+    from npusim.studies.validation import Validation, validate
 
 __all__ = [
+    "CheckReport",
     "DeadlockError",
+    "Finding",
     "InputError",
     "KernelError",
     "NpusimError",
     "Result",
+    "Validation",
     "__version__",
     "aclnn",
     "calibrate",
@@ -42,7 +46,10 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
 _HOMES = {
+    "CheckReport": "launch.check",
+    "Finding": "hazards.findings",
     "Result": "launch.result",
+    "Validation": "studies.validation",
     "calibrate": "silicon.calibration",
     "check": "launch.check",
     "compare": "studies.profiles.compare",

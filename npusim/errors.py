@@ -24,6 +24,14 @@ class DeadlockError(KernelError):
     """A pipe waits for something that never comes."""
 
 
+class OpaqueValueError(KernelError):
+    """A kernel needs a loaded value, in a run without data."""
+
+
+class QueueError(KernelError):
+    """A kernel takes from a queue what it does not hold, or gives it what is not its own."""
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among the choices, with the nearest one."""
     valid = list(choices)

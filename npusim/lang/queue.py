@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Literal, TypeAlias
 
-from npusim.errors import KernelError
+from npusim.errors import KernelError, QueueError
 from npusim.lang.recorder import Recorder
 from npusim.lang.tensor import Tensor
 from npusim.program.instructions import Line, Pipe
@@ -35,9 +35,7 @@ class Queue:
     def alloc_tensor(self) -> Tensor:
         """The next free buffer. Its producer waits until the last consumer has finished with it."""
         if all(self._held):
-            raise self._recorder.error(
-                f"all {len(self._held)} buffers of the queue are in use; free one first"
-            )
+            raise self._misuse(f"all {len(self._held)} buffers of the queue are in use; free one first")
         while self._held[self._next]:
             self._next = (self._next + 1) % len(self._held)
         slot, self._next = self._next, (self._next + 1) % len(self._held)
@@ -58,7 +56,7 @@ class Queue:
     def deque(self) -> Tensor:
         """The oldest buffer that was handed on. Its consumer waits for its producer."""
         if not self._queued:
-            raise self._recorder.error("deque from an empty queue; enque a buffer first")
+            raise self._misuse("deque from an empty queue; enque a buffer first")
         slot, src, dst, event = self._queued.popleft()
         self._recorder.wait_event(src, dst, event, "queue", self._recorder.line())
         return self._tensors[slot]
@@ -71,12 +69,15 @@ class Queue:
             self._consumer, self._producer, "queue", self._recorder.line()
         )
 
+    def _misuse(self, message: str) -> KernelError:
+        return self._recorder.error(message, QueueError)
+
     def _slot(self, tensor: Tensor) -> int:
         slot = tensor._buffer.slot
         if slot is None or slot >= len(self._held) or self._tensors[slot]._buffer is not tensor._buffer:
-            raise self._recorder.error(f"{tensor._buffer} is not a buffer of this queue")
+            raise self._misuse(f"{tensor._buffer} is not a buffer of this queue")
         if not self._held[slot]:
-            raise self._recorder.error(f"{tensor._buffer} is already free; call alloc_tensor first")
+            raise self._misuse(f"{tensor._buffer} is already free; call alloc_tensor first")
         return slot
 
     def _await_free(self, slot: int, line: Line) -> None:

@@ -70,9 +70,9 @@ class Recorder:
         self.last_line = line = Line(frame.f_code.co_filename, frame.f_lineno)
         return line
 
-    def error(self, message: str) -> KernelError:
+    def error(self, message: str, kind: type[KernelError] = KernelError) -> KernelError:
         """The error for a call that means nothing on this chip."""
-        return KernelError(message, self.line())
+        return kind(message, self.line())
 
     def fault(self, kind: str, message: str) -> None:
         """Note a call that the chip would accept and get wrong."""

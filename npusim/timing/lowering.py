@@ -12,15 +12,12 @@ from math import prod
 from npusim.program import instructions as isa
 from npusim.program.instructions import Instruction, Pipe
 from npusim.program.memory import (
-    Address,
-    Affine,
     Buffer,
     Dims,
     MovingSpan,
     PhasedSpan,
     Region,
     Span,
-    evaluate,
 )
 from npusim.program.program import Block, Loop, count_instructions, recorded
 from npusim.timing.costs import Costs, ns
@@ -41,6 +38,7 @@ from npusim.timing.ops import (
 )
 from npusim.timing.scalar_path import MAX_PIECES
 from npusim.timing.transfer import Transfer
+from npusim.timing.trips import Loops, Repeated, each_address, each_trip, each_ub_duration
 
 TRAIN_BYTES = 2048
 TRAIN_MIN_INSTRUCTIONS = 4096
@@ -48,7 +46,6 @@ TRAIN_MIN_INSTRUCTIONS = 4096
 
 _TILING = Buffer("GM", "tiling", 0, 4096)
 _PLAIN = (0, 1, 2, 3)  # the engine indexes and tests plain integers faster than an enum
-_Loops = tuple[range, ...]
 
 
 class Lowering:
@@ -81,16 +78,6 @@ class Lowering:
         return _CoreLowering(self, core, body).stream()
 
 
-class _Repeated:
-    """The operations of a loop, which can be iterated once for each trip of the loops outside it."""
-
-    def __init__(self, parts: list[Iterable[Op]], times: int) -> None:
-        self._parts, self._times = parts, times
-
-    def __iter__(self) -> Iterator[Op]:
-        return chain.from_iterable(chain.from_iterable(repeat(self._parts, self._times)))
-
-
 class _CoreLowering:
     def __init__(self, launch: Lowering, core: int, body: Block) -> None:
         self._launch, self._costs, self._core, self._body = launch, launch.costs, core, body
@@ -104,7 +91,7 @@ class _CoreLowering:
         ops = chain.from_iterable(parts)
         return _chain_mutexes(ops) if self._has_mutexes else ops
 
-    def _block(self, block: Block, loops: _Loops) -> list[Iterable[Op]]:
+    def _block(self, block: Block, loops: Loops) -> list[Iterable[Op]]:
         ops: list[Op] = []
         parts: list[Iterable[Op]] = [ops]
         previous: object = None
@@ -122,14 +109,14 @@ class _CoreLowering:
             previous = node
         return [part for part in parts if part]
 
-    def _loop(self, loop: Loop, loops: _Loops) -> list[Iterable[Op]]:
+    def _loop(self, loop: Loop, loops: Loops) -> list[Iterable[Op]]:
         if self._trains and (trains := self._as_trains(loop, loops)):
             return trains
         parts = [part for body, trips in loop.turns() for part in self._block(body, (*loops, trips))]
         times = len(loop.trips) // len(loop.bodies)
-        return parts if times == 1 else [_Repeated(parts, times)]
+        return parts if times == 1 else [Repeated(parts, times)]
 
-    def _as_trains(self, loop: Loop, loops: _Loops) -> list[Iterable[Op]]:
+    def _as_trains(self, loop: Loop, loops: Loops) -> list[Iterable[Op]]:
         copy = loop.bodies[0][0] if len(loop.bodies) == len(loop.bodies[0]) == 1 else None
         gm = _gm_side(copy) if isinstance(copy, isa.Copy) else None
         if not isinstance(copy, isa.Copy) or not isinstance(gm, MovingSpan) or gm.dims or copy.expands:
@@ -148,10 +135,10 @@ class _CoreLowering:
         parts: list[Iterable[Op]] = []
         for trips, copies in ((loop.trips[:whole:size], size), (loop.trips[whole:], 1)):
             op = self._copy(copy, gm, ((copies, pitch),), (*loops, trips), copies)
-            parts.append(_Repeated([[op]], len(trips)))
+            parts.append(Repeated([[op]], len(trips)))
         return parts
 
-    def _copy(self, copy: isa.Copy, gm: Span | MovingSpan, dims: Dims, loops: _Loops, copies: int = 1) -> Op:
+    def _copy(self, copy: isa.Copy, gm: Span | MovingSpan, dims: Dims, loops: Loops, copies: int = 1) -> Op:
         transfer = self._launch.transfer(copy, gm.length, dims, copies)
         self._launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
         return (
@@ -159,24 +146,26 @@ class _CoreLowering:
             _PLAIN[copy.pipe],
             copies * self._costs.dispatch_ps,
             transfer,
-            _addresses(gm.start, loops),
+            each_address(gm.start, loops),
             copy,
         )
 
-    def _instruction(self, node: Instruction, loops: _Loops, previous: object) -> Sequence[Op]:
+    def _instruction(self, node: Instruction, loops: Loops, previous: object) -> Sequence[Op]:
         costs, dispatch = self._costs, self._costs.dispatch_ps
         if isinstance(node, isa.Copy):
             gm, self._launch.has_copies = _gm_side(node), True
             return [self._copy(node, gm, gm.dims, loops)]
         if isinstance(node, isa.Vector):
             regions = [operand.region for operand in (*node.dst, *node.src)]
-            durations = (costs.vector(node, trips) for trips in _trips(loops))
+            durations = (costs.vector(node, trips) for trips in each_trip(loops))
             fixed = all(isinstance(region, Span) for region in regions)
             return [
                 (WORK, _PLAIN[Pipe.V], dispatch, repeat(next(durations)) if fixed else durations, None, node)
             ]
         if isinstance(node, isa.ScalarAccess) and node.region.buffer.space == "UB":
-            return [(WORK, 0, 0, _ub_durations(node, costs.ub_element_ps(node, previous), loops), None, node)]
+            return [
+                (WORK, 0, 0, each_ub_duration(node, costs.ub_element_ps(node, previous), loops), None, node)
+            ]
         if isinstance(node, isa.ScalarAccess | isa.Preload | isa.Clean):
             return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
         if isinstance(node, isa.DataBarrier):
@@ -215,12 +204,12 @@ class _CoreLowering:
         assert isinstance(node, isa.Mark), node
         return [(MARK, 0, 0, node.label, None, node)]
 
-    def _spans(self, region: Region | None, loops: _Loops) -> Iterator[Span | None]:
+    def _spans(self, region: Region | None, loops: Loops) -> Iterator[Span | None]:
         if region is None:
             return repeat(None)
         first = region.at([trips[0] for trips in loops])
         self._launch.extents.append(((first.stop - first.start) // MAX_PIECES, prod(map(len, loops))))
-        return map(region.at, _trips(loops))
+        return map(region.at, each_trip(loops))
 
     def _drain(self, instruction: Instruction) -> list[Op]:
         """The scalar unit waits for each other pipe."""
@@ -244,41 +233,6 @@ def _gm_side(copy: isa.Copy) -> Span | MovingSpan:
     region = copy.src if copy.pipe is Pipe.MTE2 else copy.dst
     assert not isinstance(region, PhasedSpan)
     return region
-
-
-def _trips(loops: _Loops) -> Iterator[tuple[int, ...]]:
-    """Like `itertools.product`, which would hold every trip number in memory."""
-    if not loops:
-        return iter([()])
-    if len(loops) == 1:
-        return zip(loops[0])
-    return ((*outer, trip) for outer in _trips(loops[:-1]) for trip in loops[-1])
-
-
-def _addresses(address: Address, loops: _Loops) -> Iterator[int]:
-    if not isinstance(address, Affine):
-        return repeat(address)
-    inner = loops[-1]
-    if len(inner) == len(loops) == 1:
-        return repeat(address.base + address.slopes[0] * inner[0])
-    slope = address.slopes[-1] if len(address.slopes) == len(loops) else 0
-
-    def run(outer: tuple[int, ...]) -> Iterable[int]:
-        base = evaluate(address, outer)
-        if not slope:
-            return repeat(base, len(inner))
-        return range(base + slope * inner.start, base + slope * inner.stop, slope * inner.step)
-
-    return iter(run(())) if len(loops) == 1 else chain.from_iterable(map(run, _trips(loops[:-1])))
-
-
-def _ub_durations(access: isa.ScalarAccess, each_ps: float, loops: _Loops) -> Iterator[int]:
-    region = access.region
-    if not isinstance(region, PhasedSpan):
-        return repeat(round(each_ps * (region.at(()).bytes // access.dtype.itemsize)))
-    fewest, rest = divmod(region.window, region.pitch)
-    short, long, pitch = round(each_ps * fewest), round(each_ps * (fewest + 1)), region.pitch
-    return (long if phase % pitch < rest else short for phase in _addresses(region.phase, loops))
 
 
 def _only_streams(body: Block) -> bool:

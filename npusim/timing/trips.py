@@ -1,0 +1,56 @@
+"""Iterators over what changes from trip to trip of the loops around an instruction, in constant memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+
+from npusim.program import instructions as isa
+from npusim.program.memory import Address, Affine, PhasedSpan, evaluate
+from npusim.timing.ops import Op
+
+Loops = tuple[range, ...]
+"""The trips of each enclosing loop, outermost first."""
+
+
+class Repeated:
+    """The operations of a loop, which can be iterated once for each trip of the loops outside it."""
+
+    def __init__(self, parts: list[Iterable[Op]], times: int) -> None:
+        self._parts, self._times = parts, times
+
+    def __iter__(self) -> Iterator[Op]:
+        return chain.from_iterable(chain.from_iterable(repeat(self._parts, self._times)))
+
+
+def each_trip(loops: Loops) -> Iterator[tuple[int, ...]]:
+    """Like `itertools.product`, which would hold every trip number in memory."""
+    if not loops:
+        return iter([()])
+    if len(loops) == 1:
+        return zip(loops[0])
+    return ((*outer, trip) for outer in each_trip(loops[:-1]) for trip in loops[-1])
+
+
+def each_address(address: Address, loops: Loops) -> Iterator[int]:
+    if not isinstance(address, Affine):
+        return repeat(address)
+    inner = loops[-1]
+    if len(inner) == len(loops) == 1:
+        return repeat(address.base + address.slopes[0] * inner[0])
+    slope = address.slopes[-1] if len(address.slopes) == len(loops) else 0
+
+    def run(outer: tuple[int, ...]) -> Iterable[int]:
+        base = evaluate(address, outer)
+        if not slope:
+            return repeat(base, len(inner))
+        return range(base + slope * inner.start, base + slope * inner.stop, slope * inner.step)
+
+    return iter(run(())) if len(loops) == 1 else chain.from_iterable(map(run, each_trip(loops[:-1])))
+
+
+def each_ub_duration(access: isa.ScalarAccess, each_ps: float, loops: Loops) -> Iterator[int]:
+    region = access.region
+    if not isinstance(region, PhasedSpan):
+        return repeat(round(each_ps * (region.at(()).bytes // access.dtype.itemsize)))
+    fewest, rest = divmod(region.window, region.pitch)
+    short, long, pitch = round(each_ps * fewest), round(each_ps * (fewest + 1)), region.pitch
+    return (long if phase % pitch < rest else short for phase in each_address(region.phase, loops))
