@@ -15,7 +15,7 @@ from npusim.launch.result import Result
 from npusim.studies.validation.bench import Sample, study_of
 from npusim.studies.validation.candidates import CandidateFinding
 from npusim.studies.validation.clauses import ClauseFinding
-from npusim.studies.validation.measurement import run_file
+from npusim.studies.validation.measurement import Measurement, run_file
 from npusim.studies.validation.recommendation import Recommendation
 from npusim.studies.validation.rules import Rule
 from npusim.studies.validation.tasks import Subject
@@ -91,11 +91,11 @@ class Validation:
         write_text(Path(path), report_page(self))
 
     def save_runs(self, path: str | PathLike[str]) -> None:
-        """Write, for each platform, the measurement that would narrow its bands most, as a run file."""
+        """Write a run file with a measurement for each platform and each parameter that drives its bands."""
         structure = (
             str(Path(self._structure).resolve()) if self._structure != self.operator else self.operator
         )
-        measurements = [each for name in self._featured if (each := self._featured_row(name).measurement)]
+        measurements = [each for name in self._featured for each in self._measurements(name)]
         if not measurements:
             raise InputError("no uncertain parameter moves a crossover, so there is nothing to measure")
         write_text(Path(path), run_file(structure, measurements))
@@ -143,6 +143,14 @@ class Validation:
 
     def _featured_row(self, platform: str) -> Threshold:
         return next(row for row in self._rows(platform) if row.dtype == self._featured[platform].dtype)
+
+    def _measurements(self, platform: str) -> list[Measurement]:
+        """One for each parameter that drives a band of the featured dtype."""
+        found: dict[str, Measurement] = {}
+        for row in self._rows(platform):
+            if row.measurement and row.dtype == self._featured[platform].dtype:
+                found.setdefault(row.measurement.parameter, row.measurement)
+        return list(found.values())
 
     def _runs_at_threshold(self, platform: str) -> list[Result]:
         axis, warm = self._featured[platform].axis(), self._featured_row(platform).l2 == "warm"

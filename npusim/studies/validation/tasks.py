@@ -13,7 +13,7 @@ from npusim.studies.validation.clauses import ClauseTrial, try_clauses
 from npusim.studies.validation.effects import Effect, screen
 from npusim.studies.validation.regret import recommend
 from npusim.studies.validation.rules import check_statement
-from npusim.studies.validation.thresholds import Threshold, judge
+from npusim.studies.validation.thresholds import Threshold, confidence_of, judge
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def study_subject(
 
     grid = on_grid(axis.grid_steps)
     check_statement(bench.operator.name, bench.study, (sample.point for sample in grid))
-    rows = {l2: judge(axis, l2, effects[l2], grid) for l2 in sorted(states, reverse=True)}
+    confidence = confidence_of(axis)
+    rows = {l2: judge(axis, l2, effects[l2], grid, confidence) for l2 in sorted(states, reverse=True)}
     own = [] if own_step is None else [own_step - 1, own_step]
     edges = on_grid([step for step in own if axis.first <= step <= axis.last and step not in axis.grid_steps])
     step = recommend(bench.study, grid)

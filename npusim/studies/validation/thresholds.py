@@ -42,7 +42,7 @@ class Threshold(Struct, frozen=True):
     verdict: Verdict
     worst_regret: float
     mean_regret: float
-    worst_shape: str
+    worst_shape: str | None
     confidence: Confidence
     always: str | None
     crossings: list[int]
@@ -58,7 +58,9 @@ class Threshold(Struct, frozen=True):
     rule: OwnRule | None = None
 
 
-def judge(axis: Axis, l2: str, effects: Sequence[Effect], grid: Sequence[Sample]) -> tuple[Threshold, Band]:
+def judge(
+    axis: Axis, l2: str, effects: Sequence[Effect], grid: Sequence[Sample], confidence: Confidence
+) -> tuple[Threshold, Band]:
     bench, study = axis.bench, axis.bench.study
     curve = axis.curve(l2)
     best = curve.threshold()
@@ -68,6 +70,7 @@ def judge(axis: Axis, l2: str, effects: Sequence[Effect], grid: Sequence[Sample]
     samples = [sample for sample in grid if sample.l2 == l2]
     regret = regret_of(study, vendor_rule, samples)
     by_size = [mean_curve(study, [s for s in samples if s.size == size]).threshold() for size in axis.sizes]
+    by_size[axis.sizes.index(axis.elements)] = best
     points = bench.along(axis.dtype, curve.steps, axis.elements)
     overruling = [
         index for index in points[0].failed_clauses if all(index in p.failed_clauses for p in points)
@@ -86,8 +89,8 @@ def judge(axis: Axis, l2: str, effects: Sequence[Effect], grid: Sequence[Sample]
         verdict="not applicable" if banned else band.verdict(axis.vendor_step),
         worst_regret=regret.worst,
         mean_regret=regret.mean,
-        worst_shape=regret.worst_at.shape,
-        confidence=_confidence(axis),
+        worst_shape=regret.worst_at.shape if regret.worst > 1 else None,
+        confidence=confidence,
         always=None if crossover else study.below if best else study.above,
         crossings=curve.crossings(),
         overruled_by=study.clauses[overruling[0]].text if overruling else None,
@@ -103,7 +106,7 @@ def judge(axis: Axis, l2: str, effects: Sequence[Effect], grid: Sequence[Sample]
     return row, band
 
 
-def _confidence(axis: Axis) -> Confidence:
+def confidence_of(axis: Axis) -> Confidence:
     """That of the less trusted kernel."""
     if axis.bench.platform.confidence != "calibrated":
         return axis.bench.platform.confidence

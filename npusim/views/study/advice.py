@@ -86,7 +86,7 @@ def _workload(validation: Validation, platform: str) -> Iterator[Block]:
 
 def _candidate(validation: Validation, finding: CandidateFinding) -> str:
     if not finding.trials:
-        return f"`{finding.kernel}` cannot run: {finding.refused}."
+        return f"`{finding.kernel}` is refused: {finding.refused}."
     ordered = sorted(finding.trials, key=lambda trial: -trial.speedup)
     gains: dict[str, float] = {}
     for trial in ordered:

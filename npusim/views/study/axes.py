@@ -14,10 +14,12 @@ KERNEL_COLOURS = (style.BLUE, style.ORANGE)
 _MAX_COLUMNS = 4
 
 
-def plain_log_ticks(axis: Axis, room: float = 60) -> None:
-    """Plain numbers at the powers of ten, and at 2 and 5 if the axis spans under a factor of `room`."""
+def plain_log_ticks(axis: Axis) -> None:
+    """Plain numbers at the powers of ten, and between them where there is room."""
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < room * low else (1,)))
+    axis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if high < 15 * low else (1, 3) if high < 200 * low else (1,))
+    )
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -35,7 +35,7 @@ def plot_bands(validation: Validation, path: style.PathLikeOrNone = None) -> Fig
         axes.axvline(own[0].vendor_step, color=style.RED, linestyle="--")
         axes.set(xscale="log", xlabel=style.literal(f"{validation._study.axis.capitalize()} (elements)"))
         axes.set_title(f"{dtype}: the vendor has {own[0].vendor_step}", loc="left", fontsize=9)
-        plain_log_ticks(style.tidy(axes, grid="x").xaxis, room=15)
+        plain_log_ticks(style.tidy(axes, grid="x").xaxis)
     with_l2 = {name for name, subject in validation._featured.items() if subject.platform.hardware.l2.bytes}
     axes.set_yticks(
         range(len(lines)),
@@ -49,5 +49,5 @@ def plot_bands(validation: Validation, path: style.PathLikeOrNone = None) -> Fig
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False, fontsize=9)
     title = f"{validation.operator}: simulated crossovers with their bands, and the verdict on the vendor"
-    figure.suptitle(style.literal(title), x=0.01, ha="left", fontsize=11, color=style.INK)
+    figure.suptitle(style.literal(title), x=0.01, ha="left", fontsize=11, color=style.INK, wrap=True)
     return style.save(figure, path)

@@ -66,8 +66,8 @@ def _section(validation: Validation, platform: str) -> Iterator[Block]:
         validation.plot_map(platform=platform), "A cell has a figure where the rule picks the slower kernel."
     )
     yield from uncertainty(validation, platform)
-    if measurement := validation._featured_row(platform).measurement:
-        yield Code(run_file(validation._structure, [measurement]))
+    if measurements := validation._measurements(platform):
+        yield Code(run_file(validation._structure, measurements))
     yield from advice(validation, platform)
     yield from _candidate_table(validation, platform)
 

@@ -32,7 +32,12 @@ def headline(validation: Validation, platform: str) -> str:
         where = "No threshold does better than one kernel throughout."
     else:
         where = f"The kernels do not cross at any {study.axis} studied."
-    return f"{where} Verdicts: {tally}. The worst regret is {max(row.worst_regret for row in rows):.2f}."
+    wrong = [row.driver for row in rows if row.verdict in ("too low", "too high")]
+    fragile = sum(1 for driver in wrong if driver and (driver.vendor_right or driver.vendor_right_with))
+    caveat = f" (parameters at the ends of their ranges could overturn {fragile})" * bool(fragile)
+    return (
+        f"{where} Verdicts: {tally}{caveat}. The worst regret is {max(row.worst_regret for row in rows):.2f}."
+    )
 
 
 def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
@@ -46,7 +51,7 @@ def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
                 *(row.dtype, row.l2 if has_l2 else "none", phrases.count(row.elements), str(row.vendor_step)),
                 *(phrases.crossover(row), phrases.band(row), row.verdict),
                 f"{row.mean_regret:.2f} / {row.worst_regret:.2f}",
-                row.worst_shape if row.worst_regret > 1 else "",
+                row.worst_shape or "",
             )
             for row in rows
         ],
@@ -95,12 +100,18 @@ def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
             f"`{key}` drives the band {phrases.which(driven, rows)}. It is {driver.value:g} "
             f"({driver.basis}), with a range of {span(driver.range)}."
         )
-    row = validation._featured_row(platform)
-    if len(row.grid_elements) > 1:
-        sizes = zip(row.grid_crossovers, map(phrases.count, row.grid_elements), strict=True)
-        places = [f"{f'about {step}' if step else 'off the grid'} at {size}" for step, size in sizes]
-        items.append(f"Size matters too. The {row.dtype} {row.l2} crossover is {listing(places)} elements.")
-    if run := row.measurement:
+    featured = [row for row in rows if row.dtype == validation._featured[platform].dtype]
+    if len(sizes := featured[0].grid_elements) > 1:
+        series = [
+            listing(str(step or "off the grid") for step in row.grid_crossovers)
+            + f" {row.l2}" * (len(featured) > 1)
+            for row in featured
+        ]
+        items.append(
+            f"The verdicts are for one size. At {listing(map(phrases.count, sizes))} elements, the "
+            f"{featured[0].dtype} crossover is about {'; and '.join(series)}."
+        )
+    for run in validation._measurements(platform):
         how = "forced" if run.forced else "as the tiling picks"
         items.append(
             f"To settle `{run.parameter}`, profile {phrases.place(run.at, validation._operator)}, with "
@@ -108,7 +119,7 @@ def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
             f"{microseconds(min(run.range_us))} to {microseconds(max(run.range_us))} us over the range. "
             "`--runs` writes the run file for `calibrate`."
         )
-    else:
+    if not any(row.driver for row in rows):
         items.append("No parameter with a range moves the crossover, so the band has no width.")
     yield Heading(3, "How sure this is")
     yield Bullets(items)
