@@ -13,6 +13,7 @@ from npusim.lang.c_api.rounding import Conversion
 _FLOATS = ("float16", "float32")
 _NUMBERS = (*_FLOATS, "int16", "int32")
 _REGISTER_NUMBERS = (*_NUMBERS, "bfloat16", "int8", "uint8", "uint16", "uint32")
+CAST_DTYPES = (*_REGISTER_NUMBERS, "int64")
 
 
 class Operation(NamedTuple):
@@ -64,6 +65,11 @@ COMPARISONS: dict[str, Callable[..., Array]] = {
     "eq": np.equal,
     "ne": np.not_equal,
 }
+
+
+def compare_dtypes(mode: str, registers: bool) -> tuple[str, ...]:
+    """Without vector registers, integers can only be tested for equality."""
+    return _REGISTER_NUMBERS if registers else (*_FLOATS, "int32") if mode == "eq" else _FLOATS
 
 
 class Constant(Struct, frozen=True):

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from npusim.dtypes import Array, DType, parse_dtype
+from npusim.errors import InputError, OpaqueValueError
 from npusim.lang.index import Symbolic
 from npusim.lang.recorder import Recorder
 from npusim.program.instructions import Arithmetic
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 _DIVISIONS = (np.true_divide, np.floor_divide, np.remainder)
+_INT = np.dtype(np.int32)
 _MAX_ORIGIN_PARTS = 16  # so that a running sum stops changing its origin, and its loop folds
 
 
@@ -28,16 +30,48 @@ def _derived(operation: Hashable, *operands: object) -> Hashable:
     return tuple(parts) if len(parts) <= _MAX_ORIGIN_PARTS else None
 
 
+def _promoted(dtype: DType) -> DType:
+    """C computes in int where a type is narrower."""
+    return _INT if dtype.kind in "biu" and dtype.itemsize < _INT.itemsize else dtype
+
+
+def _in_common(data: Array, other: Any) -> tuple[Array, Any]:
+    """Two operands after C's conversions, by which `unsigned & ~15` has a meaning."""
+    data = data.astype(_promoted(data.dtype), copy=False)
+    if isinstance(other, np.ndarray):
+        return data, other.astype(_promoted(other.dtype), copy=False)
+    if type(other) is not int or data.dtype.kind not in "iu":
+        return data, other
+    if data.itemsize < 8 and not -(2**31) <= other < 2**32:
+        data = data.astype(np.int64)
+    elif data.dtype == _INT and other >= 2**31:
+        data = data.astype(np.uint32)
+    return data, np.array(other % 2**64, np.uint64).astype(data.dtype)
+
+
+def _unary(function: np.ufunc) -> Callable[["Value"], "Value"]:
+    def apply(self: "Value") -> "Value":
+        self._recorder.emit(Arithmetic(self._recorder.line(), self.count))
+        dtype = _promoted(self.dtype)
+        data = None if self.data is None else function(self.data.astype(dtype))
+        return Value(self._recorder, self.count, dtype, data, _derived(function.__name__, self))
+
+    return apply
+
+
 def _binary(function: np.ufunc, swap: bool = False) -> Callable[["Value", Any], Any]:
-    def apply(self: "Value", other: Any) -> "Value":
+    def apply(self: "Value", other: Any) -> Any:
+        if not isinstance(other, Value | int | float | np.generic | np.ndarray | Symbolic):
+            return NotImplemented
         count = max(self.count, other.count) if isinstance(other, Value) else self.count
         self._recorder.emit(Arithmetic(self._recorder.line(), count, function in _DIVISIONS))
-        dtype = np.dtype(bool) if function in _COMPARISONS else self.dtype
+        dtype = np.dtype(bool) if function in _COMPARISONS else _promoted(self.dtype)
         origin = _derived((function.__name__, swap), self, other)
         if self.data is None or (operand := known(other)) is None:
             return Value(self._recorder, count, dtype, None, origin)
+        own, operand = _in_common(self.data, operand)
         with np.errstate(all="ignore"):
-            data = function(operand, self.data) if swap else function(self.data, operand)
+            data = function(operand, own) if swap else function(own, operand)
         return Value(self._recorder, count, data.dtype, data, origin)
 
     return apply
@@ -64,7 +98,10 @@ class Value:
 
     def astype(self, dtype: object) -> "Value":
         """The value converted to another type."""
-        new = parse_dtype(dtype)
+        try:
+            new = parse_dtype(dtype)
+        except InputError as error:
+            raise self._recorder.error(str(error)) from None
         self._recorder.emit(Arithmetic(self._recorder.line(), self.count))
         data = None if self.data is None else convert(self.data, new)
         return Value(self._recorder, self.count, new, data, _derived(new, self))
@@ -73,7 +110,8 @@ class Value:
         if self.data is None:
             raise self._recorder.error(
                 "a loaded value is unknown in a run without data, so the kernel cannot branch on it or index "
-                "with it; give the input its `values` in the operator's plan"
+                "with it; give the input its `values` in the operator's plan",
+                OpaqueValueError,
             )
         if self.count != 1:
             raise self._recorder.error(f"{self.count} loaded values are used where one number is needed")
@@ -88,12 +126,10 @@ class Value:
     def __float__(self) -> float:
         return float(self._item())
 
-    def __neg__(self) -> Any:
-        return self * -1
-
     def __repr__(self) -> str:
         return f"<{self.count} x {self.dtype}: {'unknown' if self.data is None else self.data}>"
 
+    __neg__, __invert__, __abs__ = _unary(np.negative), _unary(np.invert), _unary(np.absolute)
     __add__ = __radd__ = _binary(np.add)
     __mul__ = __rmul__ = _binary(np.multiply)
     __and__ = __rand__ = _binary(np.bitwise_and)
@@ -103,7 +139,8 @@ class Value:
     __truediv__, __rtruediv__ = _binary(np.true_divide), _binary(np.true_divide, swap=True)
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, swap=True)
     __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, swap=True)
-    __lshift__, __rshift__ = _binary(np.left_shift), _binary(np.right_shift)
+    __lshift__, __rlshift__ = _binary(np.left_shift), _binary(np.left_shift, swap=True)
+    __rshift__, __rrshift__ = _binary(np.right_shift), _binary(np.right_shift, swap=True)
     __eq__, __ne__ = _binary(np.equal), _binary(np.not_equal)
     __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
     __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)

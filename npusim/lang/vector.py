@@ -1,6 +1,7 @@
 """Work on PIPE_V. Every call takes `count` elements, or all of `dst`."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from math import prod
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 
 from npusim.dtypes import Array, DType, parse_dtype
 from npusim.errors import KernelError
+from npusim.lang.c_api.walks import Path, Walk, forbidden_overlap
 from npusim.lang.calls import Calls
 from npusim.lang.elementwise import (
+    CAST_DTYPES,
     COMPARISONS,
     OPERATIONS,
     Comparison,
@@ -18,6 +21,7 @@ from npusim.lang.elementwise import (
     Expansion,
     Expression,
     Step,
+    compare_dtypes,
     cost_entry,
     dtype_name,
     selection,
@@ -31,8 +35,15 @@ from npusim.program.memory import REPEAT_BYTES
 Scalar = Value | float
 
 
+@lru_cache(maxsize=256, typed=True)
+def _literal(value: float, dtype: DType) -> Constant:
+    return Constant(convert(value, dtype).tobytes())
+
+
 def constant(value: Any, dtype: DType) -> Constant:
     """A scalar operand, converted as C does."""
+    if type(value) in (int, float) and value:  # the two zeros are equal as keys
+        return _literal(value, dtype)
     if not (
         value.count == 1
         if isinstance(value, Value)
@@ -45,6 +56,8 @@ def constant(value: Any, dtype: DType) -> Constant:
 
 def _operator(op: str, swap: bool = False) -> Callable[["Register", Any], "Register"]:
     def apply(self: "Register", other: Any) -> "Register":
+        if isinstance(other, Register) and other.dtype != self.dtype:
+            raise KernelError(f"registers of {self.dtype} and {other.dtype} do not mix; use astype")
         return self._apply(op, (other, self) if swap else (self, other), self.dtype)
 
     return apply
@@ -104,6 +117,9 @@ class VectorCalls(Calls):
 
     def axpy(self, dst: Tensor, src: Tensor, value: Scalar, count: int | None = None) -> None:
         """dst += src * value. A float16 `src` may go into a float32 `dst`."""
+        self._require_tensors("axpy", dst, src)
+        if src.dtype != np.float16:
+            self._require_one_dtype("axpy", dst, src)
         self._single("axpy", "axpy", dst, (src, self._scalar(value, dst), dst), count)
 
     def exp(self, dst: Tensor, src: Tensor, count: int | None = None) -> None:
@@ -112,6 +128,9 @@ class VectorCalls(Calls):
 
     def cast(self, dst: Tensor, src: Tensor, count: int | None = None) -> None:
         """Convert to the type of `dst`, rounding to nearest even. An integer result saturates."""
+        self._require_tensors("cast", dst, src)
+        for tensor in (dst, src):
+            self._require_dtype("cast", tensor.dtype, CAST_DTYPES)
         self._single("cast", "cast", dst, (src,), count)
 
     def duplicate(self, dst: Tensor, value: Scalar, count: int | None = None) -> None:
@@ -124,7 +143,9 @@ class VectorCalls(Calls):
         if mode not in COMPARISONS:
             raise self._recorder.error(f"unknown comparison {mode!r}; choose from {', '.join(COMPARISONS)}")
         self._require_one_dtype("compare", src0, src1)
-        elements = max(int(src0.size if count is None else count), 0)
+        registers = self._recorder.hardware.features.vector_registers
+        self._require_dtype("compare", src0.dtype, compare_dtypes(mode, registers))
+        elements = self._count("compare", src0, count)
         sources = tuple(self._operand("compare", source, elements) for source in (src0, src1))
         self._move("compare", self._bits("compare", dst, elements), sources, Comparison(mode))
 
@@ -132,8 +153,9 @@ class VectorCalls(Calls):
         """`src0` where the element's bit, as `compare` writes it, is set, else `src1`."""
         self._require_tensors("select", dst, bits, src0, src1)
         self._require_one_dtype("select", dst, src0, src1)
-        elements = max(int(dst.size if count is None else count), 0)
+        elements = self._count("select", dst, count)
         result, *sources = (self._operand("select", tensor, elements) for tensor in (dst, src0, src1))
+        self._check_overlap("select", dst, (src0, src1), elements)
         self._move("select", result, (self._bits("select", bits, elements), *sources), selection)
 
     def broadcast(self, dst: Tensor, src: Tensor, shape: Sequence[int], src_shape: Sequence[int]) -> None:
@@ -190,10 +212,10 @@ class VectorCalls(Calls):
         registers = self._recorder.hardware.features.vector_registers
         for step in steps:
             dtypes = OPERATIONS[step.op].register_dtypes if registers else OPERATIONS[step.op].dtypes
-            if dtypes and dtype_name(step.dtype) not in dtypes:
-                raise self._recorder.error(f"{call} takes {', '.join(dtypes)} on this chip, not {step.dtype}")
-        elements = max(int(dst.size if count is None else count), 0)
+            self._require_dtype(call, step.dtype, dtypes)
+        elements = self._count(call, dst, count)
         operands = [self._operand(call, tensor, elements) for tensor in (dst, *src)]
+        self._check_overlap(call, dst, src, elements)
         widest = max([o.dtype.itemsize for o in operands] + [step.dtype.itemsize for step in steps])
         work = tuple(cost_entry(OPERATIONS[step.op].cost, step.dtype) for step in steps)
         repeats = -(-elements * widest // REPEAT_BYTES)
@@ -203,6 +225,30 @@ class VectorCalls(Calls):
                 line, call, work, repeats, (operands[0],), tuple(operands[1:]), Expression(steps, elements)
             )
         )
+
+    def _count(self, call: str, tensor: Tensor, count: int | None) -> int:
+        if count is None:
+            return max(int(tensor.size), 0)
+        if (elements := int(count)) < 0:
+            raise self._recorder.error(f"{call} has a negative count, {elements}")
+        return elements
+
+    def _check_overlap(self, call: str, dst: Tensor, sources: Sequence[Tensor], elements: int) -> None:
+        """The rules of the C API. An operand that is longer than UB is out of bounds instead."""
+        for number, src in enumerate(sources):
+            shift, sizes = dst._start - src._start, (dst.dtype.itemsize, src.dtype.itemsize)
+            if not -elements * sizes[0] < shift < elements * sizes[1] or (sizes[0] == sizes[1] and not shift):
+                continue
+            if elements * max(sizes) > self._recorder.hardware.ub.physical_bytes:
+                return
+            written, read = (Path(elements * size, chunk=REPEAT_BYTES // max(sizes) * size) for size in sizes)
+            name = f"src{number}" if len(sources) > 1 else "src"
+            if message := forbidden_overlap(Walk(dst, written), Walk(src, read), name):
+                self._recorder.fault("operand_overlap", f"{call}: {message}")
+
+    def _require_dtype(self, call: str, dtype: DType, dtypes: Sequence[str] | None) -> None:
+        if dtypes and dtype_name(dtype) not in dtypes:
+            raise self._recorder.error(f"{call} takes {', '.join(dtypes)} on this chip, not {dtype}")
 
     def _scalar(self, value: Scalar, dst: Tensor) -> Constant:
         self._require_tensors("a vector call", dst)

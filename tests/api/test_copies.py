@@ -151,3 +151,10 @@ def test_the_atomic_mode_lasts_until_it_is_ended(op, expected):
 def test_a_float_pad_value_needs_its_type():
     with pytest.raises(KernelError, match=r"numpy\.float16"):
         program_of(lambda core, gm, a, b, c: core.asc_set_copy_pad_val(1.5))
+
+
+def test_an_n_dimensional_copy_of_more_than_ub_holds_is_a_fault():
+    def body(core, gm, a, b, c):
+        core.asc_ndim_copy_gm2ub(a, gm, [10**6, 10**6, 4], [0, 0, 1], [0, 0, 1])
+
+    assert faults_of(body, "950") == ["out_of_bounds"]

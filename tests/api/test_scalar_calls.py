@@ -312,3 +312,15 @@ def test_every_call_in_the_vendor_s_lists_has_an_answer(shared):
     missing = [name for name in names - patterns if name not in OVERLOADS and not is_cube_call(name)]
     assert missing == ["asc_repeat_reduce_max"]  # it exists only with a suffix
     assert not any(map(is_cube_call, OVERLOADS))
+
+
+@pytest.mark.parametrize("barrier", [False, True])
+def test_dci_warns_unless_a_data_barrier_comes_first(barrier):
+    def body(core, gm, a, b, c):
+        for i in core.loop(100):
+            core.get_value(gm[i])
+        if barrier:
+            core.asc_sync_data_barrier("DSB_ALL")
+        core.asc_dci()
+
+    assert ["DSB_ALL" in warning for warning in program_of(body, "950").warnings] == [True] * (not barrier)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from api.harness import assert_same_bits, in_ub, instructions_of, numbers, program_of
+from api.harness import assert_same_bits, faults_of, in_ub, instructions_of, numbers, program_of
 
 from npusim.errors import KernelError
 
@@ -44,6 +44,39 @@ def test_broadcast(shape, source, cost):
     assert (*vector.work, vector.repeats, vector.assumed) == (*cost, True)
 
 
+@pytest.mark.parametrize("platform", ["a2", "950", "310p"])
+@pytest.mark.parametrize(
+    ("body", "forbidden"),
+    [
+        (lambda core, a: core.add(a, a, a), False),
+        (lambda core, a: core.adds(a, a[64:], 1, 256), False),
+        (lambda core, a: core.adds(a[128:], a, 1, 128), False),
+        (lambda core, a: core.cast(a.view("float16"), a, 256), False),
+        (lambda core, a: core.adds(a[8:], a, 1, 64), True),
+        (lambda core, a: core.add(a[64:], a[1024:], a, 128), True),
+        (lambda core, a: core.cast(a, a.view("float16"), 256), True),
+        (lambda core, a: core.select(a[8:], a[1024:].view("uint8"), a, a[8:], 64), True),
+    ],
+)
+def test_the_overlap_rules_hold_outside_the_c_api(body, forbidden, platform):
+    assert faults_of(lambda core, gm, a, b, c: body(core, a), platform) == ["operand_overlap"] * forbidden
+
+
+def test_the_sign_of_a_zero_operand_survives():
+    def body(core, y):
+        for place, zero in enumerate((0.0, -0.0, 0)):
+            core.duplicate(y[8 * place :], zero, 8)
+
+    assert np.signbit(in_ub(body, y=np.ones(24, "f4"))["y"][::8]).tolist() == [False, True, False]
+
+
+def test_registers_of_two_types_do_not_mix():
+    with pytest.raises(KernelError, match="use astype"):
+        program_of(
+            lambda core, gm, a, b, c: core.vector_function(lambda x, y: x + y, a, b, c.view("float16")), "950"
+        )
+
+
 def test_a_fused_expression():
     x = numbers(np.float16, 200) / 64
 
@@ -60,6 +93,10 @@ def test_a_fused_expression():
         (lambda core, a: core.compare(a, a, a, "lt"), "uint8"),
         (lambda core, a: core.compare(a, a, a, "<"), "choose from lt"),
         (lambda core, a: core.broadcast(a, a, (4, 4), (2, 4)), "cannot expand"),
+        (lambda core, a: core.add(a, a, a, -5), "negative count"),
+        (lambda core, a: core.axpy(a, a.view("int32"), 2), "one dtype"),
+        (lambda core, a: core.cast(a.view("float64"), a), "not float64"),
+        (lambda core, a: core.compare(a.view("uint8"), *[a.view("int32")] * 2, "lt"), "not int32"),
         (lambda core, a: core.local_tensor("real", 8), "unknown dtype"),
     ],
 )

@@ -42,6 +42,48 @@ def test_a_function_has_the_cost_and_footprints_of_the_library_s_add(count, loop
     )
 
 
+def _busy_cycles(*loops):
+    """Of a function with a loop for each (passes, operations), less the start-up."""
+
+    def function(core, a, b, c):
+        mask = core.asc_create_mask_b32()
+        for passes, operations in loops:
+            register = core.asc_register("float32")
+            for offset in core.loop(0, 64 * passes, 64):
+                core.asc_loadalign(register, a[offset:])
+                for name in operations:
+                    getattr(core, name)(register, register, mask)
+
+    hardware = load_platform("950").hardware
+    (vector,) = instructions_of(launch(function), "950")
+    costs = Costs(hardware)
+    return costs.vector(vector, ()) / costs.cycle_ps - hardware.vector.startup_cycles
+
+
+@pytest.mark.parametrize(
+    "loops",
+    [
+        [(64, ["asc_abs"]), (64, ["asc_exp"]), (64, ["asc_sqrt"])],
+        [(64, ["asc_abs"]), (31, ["asc_exp"])],
+        [(64, ["asc_abs"]), (33, ["asc_exp"])],
+        [(20, ["asc_abs"] * 6), (64, [])],
+    ],
+)
+def test_loops_that_follow_each_other_add_up(loops):
+    apart = sum(_busy_cycles(loop) for loop in loops)
+    assert _busy_cycles(*loops) == pytest.approx(apart, abs=64 / 4 + 8)  # half a slot a pass, and the seams
+
+
+def test_a_function_of_endless_length_is_refused():
+    def function(core, a, b, c):
+        register = core.asc_register("float32")
+        for _ in core.loop(10**12):
+            core.asc_loadalign(register, a)
+
+    with pytest.raises(KernelError, match=r"test_vector_functions.py:\d+: .*limit of 1,000,000"):
+        program_of(launch(function), "950")
+
+
 def test_a_function_folds_inside_a_loop_that_moves_its_operands():
     def body(core, gm, a, b, c):
         for row in core.loop(16):

@@ -20,6 +20,7 @@ class CApiCalls(Calls):
             from npusim.lang.c_api.dispatch import look_up
 
             if (found := look_up(self, name)) is not None:
+                setattr(self, name, found)  # so that the next use does not come here
                 return found
         near = [] if name.startswith("_") else get_close_matches(name, dir(self), n=1)
         raise AttributeError(f"a core has no call {name}" + (f"; did you mean {near[0]}?" if near else ""))
@@ -27,4 +28,4 @@ class CApiCalls(Calls):
     def __dir__(self) -> Iterable[str]:
         from npusim.lang.c_api.table import ENUMS, OVERLOADS
 
-        return [*super().__dir__(), *OVERLOADS, *ENUMS]
+        return {*super().__dir__(), *OVERLOADS, *ENUMS}

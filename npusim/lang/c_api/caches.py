@@ -7,7 +7,8 @@ from npusim.lang.c_api.rows import A2, A950, BOTH, Row, Section
 from npusim.lang.c_api.state import LoadMode, StoreMode, allocates
 from npusim.lang.tensor import Tensor
 from npusim.lang.value import Value
-from npusim.program.instructions import Clean
+from npusim.program.instructions import Clean, DataBarrier, ScalarAccess
+from npusim.program.program import recorded
 
 _SHIFTS = {LoadMode: 16, StoreMode: 20}
 _MODE_BITS = 0xF
@@ -56,8 +57,18 @@ def _clean_line(call: Invocation) -> None:
     call.core.data_cache_clean_and_invalid(_byte(call))
 
 
-def _clean_all(call: Invocation, discard: bool = False) -> None:
-    call.recorder.emit(Clean(call.recorder.line(), None, discard))
+def _clean_all(call: Invocation) -> None:
+    call.recorder.emit(Clean(call.recorder.line(), None))
+
+
+def _invalidate(call: Invocation) -> None:
+    earlier = (node for last in reversed(call.recorder.block) for node, _ in reversed([*recorded((last,))]))
+    latest = next((node for node in earlier if isinstance(node, DataBarrier | ScalarAccess | Clean)), None)
+    if latest is not None and not isinstance(latest, DataBarrier):
+        call.warn(
+            f'the access at {latest.line} may be in flight; call asc_sync_data_barrier("DSB_ALL") first'
+        )
+    call.recorder.emit(Clean(call.recorder.line(), None, True))
 
 
 def _preload(call: Invocation) -> None:
@@ -132,8 +143,8 @@ hits. Victim order, pinning and the dropping of a resident line are not modelled
             ("asc_dcci_entire_ub", "", _nothing_cached, A2, _NO_UB),
             (
                 "asc_dci",
-                *("", partial(_clean_all, discard=True), A950),
-                "Invalidates every line and **loses dirty data**. Put a `DSB_ALL` barrier first.",
+                *("", _invalidate, A950),
+                "Invalidates every line and **loses dirty data**. Warns unless a data barrier comes first.",
             ),
             (
                 "asc_datacache_preload",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import prod
 
 import numpy as np
 
@@ -177,6 +178,8 @@ def _ndim(call: Invocation) -> None:
     levels = list(
         zip(*(_levels(call, name) for name in ("sizes", "src_strides", "dst_strides")), strict=True)
     )
+    if not call.fits_ub(prod(level[0] for level in levels) * size):
+        return
     levels = [level for level in levels if level[0] != 1]
     while levels and levels[-1][1] * size == levels[-1][2] * size == length:
         length *= levels.pop()[0]

@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 def look_up(core: Any, name: str) -> Any:
     """The call or the enum of that name, or None."""
     if name in OVERLOADS:
-        return partial(_invoke, core, name)
+        arch = core.hardware.arch
+        return partial(_invoke, core, [each for each in OVERLOADS[name] if arch in each.row.archs], name)
     if is_cube_call(name):
         return lambda *args, **keywords: refuse_cube(core._recorder, name)
     return ENUMS.get(name)
 
 
-def _invoke(core: "Core", name: str, /, *args: Any, **keywords: Any) -> Any:
+def _invoke(core: "Core", overloads: list[Overload], name: str, /, *args: Any, **keywords: Any) -> Any:
     recorder = core._recorder
-    overloads = [overload for overload in OVERLOADS[name] if recorder.hardware.arch in overload.row.archs]
     if not overloads:
         raise recorder.error(_absence(name, recorder.hardware.arch))
     state = core._c_state

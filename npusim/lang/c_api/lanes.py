@@ -58,13 +58,13 @@ def select_lanes(
     sizes = [tensor.dtype.itemsize for tensor in tensors.values()]
     width = REPEAT_BYTES // max(sizes)
     full = (1 << width) - 1
-    dense = {name: (1, width * tensor.dtype.itemsize // BLOCK_BYTES) for name, tensor in tensors.items()}
     if "count" in call.args:
-        count, mask, strides = call.field("count"), full, dense
+        count, mask, strides = call.field("count"), full, {}
         count = count if call.fits_ub(count * max(sizes)) else 0
         call.scalar_ops(_COUNT_FORM_SCALAR_OPS)
         call.state.mask, call.state.mask_counts = None, False
     else:
+        dense = {name: (1, width * tensor.dtype.itemsize // BLOCK_BYTES) for name, tensor in tensors.items()}
         bits = 8 if "src1_block_stride" in call.args else 16
         strides = {name: _strides(call, name, dense[name], bits) for name in tensors}
         count, mask = (call.field("repeat", 8) if repeats is None else repeats) * width, full
@@ -72,7 +72,7 @@ def select_lanes(
             count, mask = _apply_mask(call, count, full)
     repeats = -(-count // width)
 
-    packed = all(
+    packed = not strides or all(
         strides[name][0] == 1 and (repeats <= 1 or strides[name][1] == dense[name][1]) for name in tensors
     )
     if packed and mask == full:

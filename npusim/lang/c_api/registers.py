@@ -367,9 +367,10 @@ chip's interleaved layout is not modelled, so pair it with `asc_loadalign_unpack
 load that reads a store of the same function needs `asc_mem_bar` in between. A load's footprint is the lanes
 that a later mask lets through.
 
-The function costs one start-up and then its passes: as many as its busiest line makes, each as slow as the
-mean pass's operations, two at a time, or its UB accesses. Latency chains and register spills are not
-modelled.
+The function costs one start-up and then its passes. A pass ends where one of its loads or stores comes round
+again, and is as slow as its slowest operation, its operations two at a time, or its UB accesses. Loops that
+follow each other therefore add up. Latency chains and register spills are not modelled. One function may make
+1,000,000 register calls.
 """,
     _ROWS,
 )

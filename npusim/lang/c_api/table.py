@@ -40,8 +40,12 @@ class Overload(NamedTuple):
         if "*args" in self.parameters:
             first = len(self.parameters) - 1
             args = (*args[:first], args[first:]) if len(args) >= first else ()
+        if len(args) > len(self.parameters):
+            return None
         bound = dict(zip(self.parameters, args, strict=False))
-        if len(bound) < len(args) or any(key in bound or key not in self.parameters for key in keywords):
+        if not keywords and len(args) == len(self.parameters):
+            return bound
+        if any(key in bound or key not in self.parameters for key in keywords):
             return None
         bound = {**self.defaults, **bound, **keywords}
         return bound if len(bound) == len(self.parameters) else None

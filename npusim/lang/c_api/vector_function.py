@@ -1,8 +1,8 @@
 """The 950's vector functions. The register calls that one makes become a single instruction on PIPE_V."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -12,10 +12,12 @@ from msgspec import Struct
 from npusim.dtypes import Array, DType
 from npusim.errors import KernelError
 from npusim.lang.c_api.invocation import Invocation
+from npusim.lang.c_api.passes import Passes, Use, split_passes
 from npusim.lang.elementwise import Constant
+from npusim.lang.recorder import MAX_RECORDED
 from npusim.program.instructions import Arithmetic, Instruction, Line, Operand, Vector
 from npusim.program.memory import REPEAT_BYTES, Affine, Buffer, Dims, MovingSpan, Span
-from npusim.program.program import Block, Loop, recorded, unroll
+from npusim.program.program import Block, Loop, count_instructions, recorded, unroll
 
 
 @dataclass
@@ -102,23 +104,36 @@ def call_function(call: Invocation) -> None:
                 "a vector function holds only register calls; move this call out of it", node.line
             )
 
-    steps = list(unroll(body, (0,) * recorder.depth))
-    accesses = _outside_accesses(call, _accesses(steps, recorder.depth))
-    dst, src = (_operands([a for a in accesses if a.move.writes is writes]) for writes in (True, False))
-    passes, work, moves = _work([step for step, _ in steps])
+    if (count := count_instructions(body)) > MAX_RECORDED:
+        raise call.error(f"the function makes {count:,} register calls, over the limit of {MAX_RECORDED:,}")
+
+    dst, src, unfenced, passes = _analyse(body, recorder.depth)
+    for load in unfenced:
+        call.fault(
+            "missing_barrier", f"the load at {load} reads an earlier store; put asc_mem_bar in between"
+        )
+    work, moves = passes.mean(recorder.hardware)
     assumed = any(isinstance(node, Compute) and node.assumed for node, _ in recorded(body))
-    name = getattr(function, "__name__", "asc_vf_call")
-    call.core._issue(Vector(line, name, work, passes, dst, src, _Interpreter(body, dst, src), assumed, moves))
+    name, compute = getattr(function, "__name__", "asc_vf_call"), _Interpreter(body, dst, src)
+    call.core._issue(Vector(line, name, work, passes.repeats, dst, src, compute, assumed, moves))
 
 
-def _work(steps: list[Instruction]) -> tuple[int, tuple[str, ...], float]:
-    """The passes of the busiest line, and the operations and UB accesses of the mean pass."""
-    sites = Counter((step.line, type(step)) for step in steps if isinstance(step, Compute | Move))
-    passes = max(sites.values(), default=0)
-    costs = Counter(step.work for step in steps if isinstance(step, Compute))
-    costs["gather"] += sum(isinstance(step, Move) and step.layout == "indexed" for step in steps)
-    work = tuple(name for name, total in costs.items() for _ in range(int(total / max(passes, 1) + 0.5)))
-    return passes, work, sum(isinstance(step, Move) for step in steps) / max(passes, 1)
+@lru_cache(maxsize=16)
+def _analyse(body: Block, depth: int) -> tuple[tuple[Operand, ...], tuple[Operand, ...], list[Line], Passes]:
+    """What a function writes and reads, its loads that lack a fence, and its passes.
+
+    This walks every pass, and tile after tile and core after core launch the same few functions.
+    """
+    steps = list(unroll(body, (0,) * depth))
+    accesses, unfenced = _outside_accesses(_accesses(steps, depth))
+    dst, src = (_operands([a for a in accesses if a.move.writes is writes]) for writes in (True, False))
+    return dst, src, unfenced, split_passes(_use(step) for step, _ in steps)
+
+
+def _use(step: Instruction) -> Use:
+    if isinstance(step, Move):
+        return Use("gather" if step.layout == "indexed" else None, (step.line, step.register, step.writes))
+    return Use(step.work if isinstance(step, Compute) else None)
 
 
 def _accesses(steps: list[tuple[Instruction, tuple[int, ...]]], depth: int) -> list[_Access | None]:
@@ -155,8 +170,8 @@ def _accesses(steps: list[tuple[Instruction, tuple[int, ...]]], depth: int) -> l
     return accesses
 
 
-def _outside_accesses(call: Invocation, accesses: list[_Access | None]) -> list[_Access]:
-    """Leave out the loads of what the function itself has stored, which need a fence in between."""
+def _outside_accesses(accesses: list[_Access | None]) -> tuple[list[_Access], list[Line]]:
+    """Leave out the loads of what the function itself has stored, and name those that lack a fence."""
     stored: dict[tuple[Buffer, tuple[int, ...]], bytearray] = {}  # 2 for a byte since the last fence, else 1
     unfenced: list[Line] = []
     kept = []
@@ -177,11 +192,7 @@ def _outside_accesses(call: Invocation, accesses: list[_Access | None]) -> list[
                 if marks.find(0, first, stop) < 0:
                     continue
             kept.append(access)
-    for line in dict.fromkeys(unfenced):
-        call.fault(
-            "missing_barrier", f"the load at {line} reads an earlier store; put asc_mem_bar in between"
-        )
-    return kept
+    return kept, list(dict.fromkeys(unfenced))
 
 
 def _operands(accesses: list[_Access]) -> tuple[Operand, ...]:

@@ -1,16 +1,18 @@
 """The bytes that an operand passes over, repeat by repeat, and the rules for operands that overlap."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from npusim.dtypes import Array
-from npusim.lang.c_api.invocation import Invocation
 from npusim.lang.index import address_of
 from npusim.lang.tensor import Tensor
 from npusim.program.instructions import Operand
 from npusim.program.memory import BLOCK_BYTES, Affine, Dims, MovingSpan, Span
+
+if TYPE_CHECKING:
+    from npusim.lang.c_api.invocation import Invocation
 
 
 class Path(NamedTuple):
@@ -23,7 +25,10 @@ class Path(NamedTuple):
 
     @property
     def stop(self) -> int:
-        return self.offset + self.length + sum((count - 1) * pitch for count, pitch in self.dims)
+        stop = self.offset + self.length
+        for count, pitch in self.dims:
+            stop += (count - 1) * pitch
+        return stop
 
     def addresses(self, step: int) -> Array:
         """The offset of every `step` bytes, in order."""
@@ -54,7 +59,8 @@ class Walk(NamedTuple):
 
     @property
     def empty(self) -> bool:
-        return not (self.path.length and all(count for count, _ in self.path.dims))
+        length, dims, _, _ = self.path
+        return not length or (bool(dims) and not all(count for count, _ in dims))
 
     @property
     def region(self) -> Span | MovingSpan:
@@ -75,25 +81,29 @@ class Walk(NamedTuple):
         return None if apart or self.empty or other.empty else int(shift)
 
 
-def check_overlap(call: Invocation, dst: Walk, src: Walk, parameter: str, chained: bool = False) -> None:
-    """Apply the general rules. If `chained`, a repeat may read what an earlier one wrote."""
+def forbidden_overlap(dst: Walk, src: Walk, parameter: str, chained: bool = False) -> str | None:
+    """How the operands break the general rules. If `chained`, a repeat may read what an earlier one wrote."""
     shift = dst.distance(src)
     if shift is None or (shift == 0 and dst.path == src.path and not dst.path.dims):
-        return
+        return None
     within, across = _clashes(dst.path, src.path, shift)
     if within is not None:
-        call.fault(
-            "operand_overlap",
-            f"dst and {parameter} overlap in part in repeat {within}; make them coincide or keep them apart",
+        return (
+            f"dst and {parameter} overlap in part in repeat {within}; make them coincide or keep them apart"
         )
-    elif across is not None and not chained:
-        call.fault(
-            "operand_overlap",
-            f"repeat {across} reads from {parameter} what an earlier repeat wrote to dst; use another buffer",
+    if across is not None and not chained:
+        return (
+            f"repeat {across} reads from {parameter} what an earlier repeat wrote to dst; use another buffer"
         )
+    return None
 
 
-def check_apart(call: Invocation, dst: Walk, src: Walk, parameter: str) -> None:
+def check_overlap(call: "Invocation", dst: Walk, src: Walk, parameter: str, chained: bool = False) -> None:
+    if message := forbidden_overlap(dst, src, parameter, chained):
+        call.fault("operand_overlap", message)
+
+
+def check_apart(call: "Invocation", dst: Walk, src: Walk, parameter: str) -> None:
     shift = dst.distance(src)
     if shift is None or not call.fits_ub(max(dst.path.stop, src.path.stop)):
         return
