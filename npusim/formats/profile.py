@@ -29,13 +29,13 @@ _COUNTER_SLACK = 1.1
 
 
 class Counters(Struct, gc=False):
-    """A core's microseconds, in all and on each pipe."""
+    """A core's microseconds, in all and on each pipe that was counted."""
 
     core: float
-    scalar: float
-    vector: float
-    mte2: float
-    mte3: float
+    scalar: float | None
+    vector: float | None
+    mte2: float | None
+    mte3: float | None
 
 
 class Task(Struct, gc=False):
@@ -159,8 +159,8 @@ class _OptionalColumns:
         most = task.duration_us * _COUNTER_SLACK
         if not times[0] or not 0 < times[0] <= most:
             return
-        possible = [time for time in times if time is not None and 0 <= time <= most]
-        if len(possible) == len(times):
-            task.counters = Counters(*possible)
+        pipes = [time if time is not None and 0 <= time <= most else None for time in times[1:]]
+        if pipes.count(None) < len(pipes):
+            task.counters = Counters(times[0], *pipes)
         if cycles and task.blocks and times[0] >= _LEAST_CLOCK_SAMPLE_US:
             task.clock_mhz = cycles / times[0] / task.blocks

@@ -7,7 +7,7 @@ right. A lone launch with counters is drawn pipe by pipe, with a tick for each m
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from npusim.formats.msprof_op import CORE_COLUMNS
 from npusim.studies.profiles.comparison import Comparison, Group
@@ -15,6 +15,7 @@ from npusim.views import style
 
 BAND = 0.2
 _MARKERS = "os^Dv"
+_LABELLED_DIGITS = ((1.5, (1, 1.5, 2, 3, 4, 5, 7)), (3.5, (1, 2, 5)), (5, (1, 3)))  # up to so many decades
 
 
 def draw_comparison(comparison: Comparison, path: style.PathLikeOrNone) -> Figure:
@@ -29,7 +30,7 @@ def draw_comparison(comparison: Comparison, path: style.PathLikeOrNone) -> Figur
     else:
         axes.set_axis_off()
         axes.text(0.5, 0.5, "No row of this profile could be compared.", ha="center", color=style.MUTED)
-    levels = "".join(f", {level}" for level in dict.fromkeys(group.prediction.confidence for group in groups))
+    levels = "".join(f", {level}" for level in dict.fromkeys(group.confidence for group in groups))
     title = (
         f"{style.literal(origin.path.name, 70)}\n{style.literal(origin.chip.soc, 30)}, {origin.l2} L2{levels}"
     )
@@ -48,19 +49,21 @@ def _draw_launches(axes: Axes, groups: list[Group]) -> None:
     axes.fill_between(
         ends, ends * (1 - BAND), ends * (1 + BAND), color=style.FAINT, label=f"within {BAND:.0%}"
     )
-    kinds = [(group.operator, group.figures["dtype"]) for group in groups]
+    kinds = [(group.operator, group.figures["dtype"], group.confidence) for group in groups]
     for index, kind in enumerate(dict.fromkeys(kinds)):
         measured, least, most, predicted = times[[each == kind for each in kinds]].T
         colour = style.PALETTE[index % len(style.PALETTE)]
         axes.hlines(predicted, least, most, color=colour, linewidth=0.9)
-        marker, label = _MARKERS[index % len(_MARKERS)], style.literal(", ".join(kind), 40)
+        marker, label = _MARKERS[index % len(_MARKERS)], style.literal(", ".join(kind), 60)
         axes.plot(measured, predicted, marker, color=colour, markersize=5, alpha=0.85, label=label)
     axes.set(
-        xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="measured (us)", ylabel="predicted (us)"
+        xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="Measured (µs)", ylabel="Predicted (µs)"
     )
+    decades = np.log10(ends[1] / ends[0])
+    labelled = next((digits for most, digits in _LABELLED_DIGITS if decades <= most), (1,))
     for axis in (axes.xaxis, axes.yaxis):
+        axis.set(major_locator=LogLocator(subs=labelled, numticks=100), minor_formatter=NullFormatter())
         axis.set_major_formatter("{x:,.10g}")
-        axis.set_minor_formatter("{x:,.10g}" if ends[1] < 10 * ends[0] else NullFormatter())
     axes.legend(loc="upper left", frameon=False, fontsize=9)
     style.tidy(axes, grid="both")
 
@@ -71,10 +74,10 @@ def _draw_pipes(axes: Axes, group: Group) -> None:
     bars |= {"whole core" if key == "core" else key: f"{key}_us" for key in CORE_COLUMNS}
     places = np.arange(len(bars))
     for side, offset, colour in (("measured", -0.19, style.ORANGE), ("predicted", 0.19, style.BLUE)):
-        values = [figures[f"{side}_{suffix}"] for suffix in bars.values()]
-        axes.barh(places + offset, values, 0.36, color=colour, label=side)
+        times = np.array([figures[f"{side}_{suffix}"] for suffix in bars.values()], float)  # None is NaN
+        axes.barh(places + offset, times, 0.36, color=colour, label=side)
     for index, key in enumerate(CORE_COLUMNS if group.cores else ()):
-        values = [core[key] for core in group.cores]
+        values = [core[key] for core in group.cores if key in core]
         place = places[index - len(CORE_COLUMNS)] - 0.19
         label = None if index else "each measured core"
         axes.plot(
@@ -82,7 +85,7 @@ def _draw_pipes(axes: Axes, group: Group) -> None:
         )
     launch = style.literal(f"{group.operator}, {figures['dtype']} {figures['shape']}", 70)
     axes.set_yticks(places, list(bars))
-    axes.set(xlabel=f"microseconds of {launch}; a pipe's is the mean of the cores")
+    axes.set(xlabel=f"Time (µs) of {launch}; a pipe's is the mean of the cores")
     axes.invert_yaxis()
     axes.legend(loc="lower right", frameon=False, fontsize=9)
     style.tidy(axes, grid="x")

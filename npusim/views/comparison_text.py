@@ -74,7 +74,9 @@ def _pipes(launch: dict[str, Any]) -> str:
     return table(("Mean of the cores", "Measured us", "Predicted us", "Error"), rows, "lrrr")
 
 
-def _beside(measured: float, predicted: float) -> tuple[str, str, str]:
+def _beside(measured: float | None, predicted: float) -> tuple[str, str, str]:
+    if measured is None:
+        return "NA", f"{predicted:,.2f}", ""
     return (
         f"{measured:,.2f}",
         f"{predicted:,.2f}",

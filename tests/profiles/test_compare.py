@@ -5,6 +5,8 @@ import yaml
 from formats.saving import SAMPLES, SAVINGS, saved
 
 import npusim
+from npusim.kernels import add
+from npusim.lang import Operator
 
 PROFILE, MSPROF_OP = SAMPLES / "op_summary.csv", SAMPLES / "msprof_op"
 ONE_LAUNCH = {"platform": "a2", "shape": 512, "dtype": "float16"}
@@ -245,3 +247,50 @@ def test_real_profiles(cli, shared, name, rows, compared):
     found = cli("compare --platform a2 --json", shared / "formats" / "samples" / f"{name}.csv").json
     assert (len(found["rows"]), sum(found["skipped"].values())) == (compared, rows - compared)
     assert all(1 / 4 < row["predicted_us"] / row["measured_us"] < 4 for row in found["rows"])
+
+
+def one_row(tmp_path, row):
+    header = "Name,Type,Duration(us),Block Dim,Input Shapes,Input Data Types"
+    (tmp_path / "k.csv").write_text(f"{header}\n{row}\n")
+    return tmp_path / "k.csv"
+
+
+def test_the_built_in_add_is_at_best_extrapolated(cli, tmp_path):
+    assert npusim.simulate("add", platform="a2", shape=64, dtype="half").confidence == "calibrated"
+    profile = one_row(tmp_path, 'a,Add,3,1,"""64;64""",FLOAT16;FLOAT16')
+    found = cli("compare --platform a2 --json", profile).json
+    assert [each["confidence"] for each in found["rows"] + found["launches"]] == ["extrapolated"] * 2
+    text = cli("compare --platform a2", profile, "--plot", tmp_path / "p.svg").out
+    for shown in (text, (tmp_path / "p.svg").read_text(encoding="utf-8")):
+        assert "extrapolated" in shown and "calibrated" not in shown
+    assert list(npusim.compare(profile, platform="kirin").rows["confidence"]) == ["uncalibrated"]
+
+
+@pytest.mark.parametrize(
+    ("blocks", "kernel", "cause"),
+    [(1, "auto", None), (3, "auto", "block count of 3"), (1, "other", "its tiling rule picks tiled")],
+)
+def test_another_kernel_or_tiling_is_at_best_extrapolated(tmp_path, blocks, kernel, cause):
+    tiled = add.OPERATOR.kernels["tiled"]
+    mine = Operator("mine", add.plan, {"tiled": tiled, "other": tiled}, attributes=add.OPERATOR.attributes)
+    profile = one_row(tmp_path, f'a,Mine,3,{blocks},"""64;64""",FLOAT16;FLOAT16')
+    comparison = npusim.compare(profile, platform="a2", operator=mine, kernel=kernel)
+    assert list(comparison.rows["confidence"]) == ["extrapolated" if cause else "calibrated"]
+    assert [cause in warning for warning in comparison.warnings] == ([True] if cause else [])
+
+
+def test_a_short_axis_has_several_labels(tmp_path):
+    (axes,) = compare(one_row(tmp_path, 'a,Add,3,1,"""64;64""",FLOAT16;FLOAT16')).plot().axes
+    low, high = axes.get_xlim()
+    assert sum(low <= tick <= high for tick in axes.get_xticks()) >= 3 and "(µs)" in axes.get_xlabel()
+
+
+def test_a_pipe_that_was_not_counted_leaves_the_others(cli, tmp_path):
+    shutil.copy(MSPROF_OP / "OpBasicInfo.csv", tmp_path)
+    assert "no pipe is compared" in " ".join(compare(tmp_path, **ONE_LAUNCH).warnings)
+    text = (MSPROF_OP / "PipeUtilization.csv").read_text()
+    (tmp_path / "PipeUtilization.csv").write_text(text.replace("0.250000", "NA"))
+    (launch,) = compare(tmp_path, **ONE_LAUNCH).to_dict()["launches"]
+    assert (launch["measured_vector_us"], launch["measured_mte2_us"]) == (None, 2.5)
+    outcome = cli("compare --platform a2 --shape 512 --dtype half", tmp_path, "--plot", tmp_path / "p.svg")
+    assert " NA " in outcome.out and "each measured core" in (tmp_path / "p.svg").read_text()

@@ -11,7 +11,7 @@ from npusim.errors import InputError, unknown
 from npusim.formats import msprof_op
 from npusim.formats.profile import PIPE_COLUMNS, Counters, Profile, Task, read_profile
 from npusim.formats.table import Table
-from npusim.formats.tensors import Inputs, operator_key
+from npusim.formats.tensors import Inputs, operator_key, typed_shapes
 from npusim.lang import Operator
 from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike, load_operator, operator_names, resolve_attributes
@@ -84,9 +84,10 @@ def compare_profile(
         name = operators[0].name if operator is not None else _guess_operator(info, keys, first)
         if operator is None and info:
             stated.append(f"the kernel {info.name} is the operator {name}")
-        profile = Profile(
-            [_one_task(first, info, cores, name, Inputs(parse_shapes(shape), parse_dtype(dtype).name))]
-        )
+        if isinstance(shape, str):
+            typed_shapes(shape)
+        inputs = Inputs(parse_shapes(shape), parse_dtype(dtype).name)
+        profile = Profile([_one_task(first, info, cores, name, inputs)])
     elif shape is not None or dtype is not None:
         raise InputError(f"{first} gives each row's shape and dtype; those options are for msprof op's files")
     else:
@@ -156,8 +157,10 @@ def _one_task(
     path: Path, info: msprof_op.BasicInfo | None, cores: list[dict[str, float]], operator: str, inputs: Inputs
 ) -> Task:
     counters = None
-    if cores and all(core.keys() >= PIPE_COLUMNS.keys() for core in cores):
-        counters = Counters(*(fmean(core[key] for core in cores) for key in msprof_op.CORE_COLUMNS))
+    if cores:
+        pipes = ([core[key] for core in cores if key in core] for key in PIPE_COLUMNS)
+        means = (fmean(times) if len(times) == len(cores) else None for times in pipes)
+        counters = Counters(fmean(core["core"] for core in cores), *means)
     if info is None:
         slowest = max(core["core"] for core in cores)
         return Task(path.name, operator, operator, inputs, slowest, len(cores), counters, None)
@@ -180,10 +183,24 @@ def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iter
     if any(group.is_stand_in for group in groups):
         yield (
             "the vendor's built-in Add is a different kernel from npusim's add, with a tiling of its own, "
-            "so its rows test the model only roughly"
+            "so its rows test the model only roughly, and are at best extrapolated"
+        )
+    for name, prediction in {group.operator: group.prediction for group in groups if group.is_forced}.items():
+        yield (
+            f"{name} is simulated with {prediction.kernel} where its tiling rule picks "
+            f"{prediction.selected}, so such rows are at best extrapolated"
+        )
+    if retiled := [group for group in groups if group.other_blocks and not group.is_stand_in]:
+        first = retiled[0]
+        yield (
+            f"{first.operator} on {first.figures['shape']} has a block count of {first.other_blocks} in the "
+            f"profile and {len(first.prediction.cores)} in npusim, so the tiling or the chip differs; "
+            "such rows are at best extrapolated"
         )
     if not all(group.has_duration for group in groups):
         yield "without OpBasicInfo.csv there is no Task Duration, so both times are those of the slowest core"
+    if one_launch and not groups[0].cores:
+        yield "without PipeUtilization.csv beside OpBasicInfo.csv, no pipe is compared"
     hardware = chip.hardware
     timed = [(group, task) for group in groups for task in group.tasks if task.clock_mhz]
     if clocks := [task.clock_mhz or 0 for _, task in timed if (task.blocks or 0) <= hardware.cores]:
@@ -196,6 +213,6 @@ def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iter
     full = [(g, task) for g, task in timed if one_launch or len(g.prediction.cores) == hardware.cores]
     if blocks := [(task.blocks, len(group.prediction.cores)) for group, task in full if task.blocks]:
         measured, simulated = max(blocks)
-        if measured != simulated:
+        if measured != simulated and not (one_launch and retiled):
             yield f"the profile's widest launch has {measured} blocks, but npusim uses {simulated} cores"
     yield from dict.fromkeys(warning for group in groups for warning in group.prediction.warnings)

@@ -12,7 +12,7 @@ from npusim.formats.msprof_op import CORE_COLUMNS
 from npusim.formats.profile import Profile, Task
 from npusim.launch.operators import OperatorLike
 from npusim.launch.shapes import format_shapes
-from npusim.platforms import Platform, PlatformLike
+from npusim.platforms import Confidence, Platform, PlatformLike
 from npusim.studies.profiles.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -59,6 +59,24 @@ class Group:
         """Whether the row may be the vendor's built-in Add, whose kernel is not the one simulated."""
         return self.operator in ("add", "add_scalar")
 
+    @property
+    def is_forced(self) -> bool:
+        """Whether the simulated kernel is another than the one that the tiling rule launches."""
+        return self.prediction.kernel != self.prediction.selected
+
+    @cached_property
+    def other_blocks(self) -> int | None:
+        """A measured number of blocks that is not the simulated one, which shows another tiling or chip."""
+        simulated = len(self.prediction.cores)
+        return next((task.blocks for task in self.tasks if task.blocks not in (None, simulated)), None)
+
+    @property
+    def confidence(self) -> Confidence:
+        """A calibration vouches for the simulated kernel, and not for another that was measured."""
+        differs = self.is_stand_in or self.is_forced or self.other_blocks is not None
+        level = self.prediction.confidence
+        return "extrapolated" if differs and level == "calibrated" else level
+
     @cached_property
     def figures(self) -> dict[str, Any]:
         """A measured figure is the median of the rows. A pipe's time is a mean over the cores."""
@@ -68,10 +86,11 @@ class Group:
         predicted = prediction.duration_us if self.has_duration else max(c["core"] for c in prediction.cores)
         values = [self.operator, prediction.kernel, format_shapes(first.inputs.shapes), first.inputs.dtype]
         figures: list[Any] = [*values, len(times), measured, min(times), max(times), predicted]
-        figures += [predicted / measured - 1, prediction.confidence, first.blocks, len(prediction.cores)]
+        figures += [predicted / measured - 1, self.confidence, first.blocks, len(prediction.cores)]
         counted = [task.counters for task in self.tasks if task.counters]
         for key in CORE_COLUMNS:
-            figures.append(median(getattr(counters, key) for counters in counted) if counted else None)
+            known = [time for counters in counted if (time := getattr(counters, key)) is not None]
+            figures.append(median(known) if known else None)
             figures.append(fmean(core[key] for core in prediction.cores))
         return dict(zip(_LAUNCH_FIELDS, figures, strict=True))
 

@@ -10,17 +10,18 @@ from npusim.formats.tensors import Inputs
 from npusim.launch.launch import prepare
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.result import Result
-from npusim.platforms import Platform
+from npusim.platforms import Confidence, Platform
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`cores` has each core's microseconds in all and on each pipe."""
+    """`cores` has each core's microseconds in all and on each pipe. The tiling rule picks `selected`."""
 
     kernel: str
+    selected: str
     attrs: dict[str, Any]
     duration_us: float
-    confidence: str
+    confidence: Confidence
     cores: list[dict[str, float]]
     warnings: list[str]
 
@@ -49,5 +50,11 @@ class Predictor:
         if not (cores := list(simulated_cores(result))):
             return "an empty tensor"
         return Prediction(
-            result.kernel, result.attrs, result.duration_us, result.confidence, cores, result.warnings
+            result.kernel,
+            ready.selected,
+            result.attrs,
+            result.duration_us,
+            result.confidence,
+            cores,
+            result.warnings,
         )
