@@ -1,5 +1,6 @@
 """`npusim sweep`."""
 
+from itertools import compress
 from pathlib import Path
 
 import click
@@ -73,7 +74,8 @@ def command(
     columns = results.columns
     if not any(columns["winner"]):
         raise InputError(f"every point failed, as {out} lists; the first: {columns['error'][0]}")
-    failed = {point for point, error in zip(columns["point"], columns["error"], strict=True) if error}
+    erring = set(compress(columns["point"], columns["error"]))
+    failed = erring - set(compress(columns["point"], columns["winner"]))
     title = f"{simulation.operator.name}: {points(len(grid.points))}, simulated with a {columns['l2'][0]} L2"
     click.echo(f"{title}\n\n{winners(results)}\n")
     for note in grid.notes:
@@ -83,6 +85,7 @@ def command(
     click.echo(
         f"Wrote {len(columns['point']):,} rows to {out}"
         + (f"; {points(len(failed))} failed" if failed else "")
+        + (f"; at {points(len(erring - failed))} only some kernels ran" if erring - failed else "")
     )
     for error in remarks(results, "error"):
         click.echo(f"npusim: failed, {error}", err=True)

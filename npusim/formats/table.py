@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,6 +32,7 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
+_LONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FRACTION = re.compile(r"(?:0|\d{12,})([.,])\d+")  # a ratio or a time stamp, and never a shape
 
 
@@ -58,19 +60,23 @@ class Table:
         self.path = path
         self._text = _read(path)
         self._decimal: str | None = None
+        self._ungrouped: set[int] = set()
+        found = None
         for number, line in enumerate(islice(self._lines(), MAX_TITLE_LINES), start=1):
-            for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-                self._header_line, self._delimiter = number, delimiter
-                try:
-                    self.header = [cell.strip() for cell in next(self._reader([line]), [])]
-                except csv.Error:
-                    continue
-                while self.header and not self.header[-1]:
-                    self.header.pop()
-                self.names = [fold(cell) for cell in self.header]
-                if is_header(self.names):
-                    return
-        raise InputError(f"{path}: found no header with {expected}")
+            if not re.search(r"\w", line):
+                continue
+            split = next((each for each in self._splits(line) if is_header([*map(fold, each[1])])), None)
+            if found and not (split and all(cell[:1].isalpha() for cell in split[1] if cell)):
+                break
+            if split:  # if a line of words under it is a header too, this was a title such as "Shapes"
+                found = number, *split
+        if found is None:
+            raise InputError(f"{path}: found no header with {expected}")
+        self._header_line, self.delimiter, self.header = found
+        self.header_cells = len(self.header)
+        while not self.header[-1]:
+            self.header.pop()
+        self.names = [fold(cell) for cell in self.header]
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {message}")
@@ -92,7 +98,7 @@ class Table:
 
     def rows(self, *, ragged: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line. Cells keep their spaces. `ragged` lets a row leave out its last cells."""
-        reader = self._reader(islice(self._lines(), self._header_line, None))
+        reader = _reader(islice(self._lines(), self._header_line, None), self.delimiter)
         width, last, first_name = len(self.header), self._header_line, self.header[0].lower()
         try:
             for cells in reader:
@@ -120,6 +126,7 @@ class Table:
         """Work out from the first rows whether the numbers in these columns have points or commas."""
         numeric = {column for column in columns if column is not None}
         seen: dict[str, tuple[int, str]] = {}
+        fractional, grouped = set[int](), set[int]()
         hints: set[str] = set()  # from other columns, which a spreadsheet may have kept as text
         for line, cells in islice(self.rows(ragged=ragged), _SAMPLE_ROWS):
             for column, cell in enumerate(map(str.strip, cells)):
@@ -127,6 +134,7 @@ class Table:
                     marks = [mark for mark in ".," if _NUMBER[mark].fullmatch(cell)]
                     if len(marks) == 1 and marks[0] in cell:
                         seen.setdefault(marks[0], (line, cell))
+                        (grouped if "." in cell and "," in cell else fractional).add(column)
                 elif (fraction := _FRACTION.fullmatch(cell)) and self.names[column].endswith(("us", "ratio")):
                     hints.add(fraction[1])
         if len(seen) > 1:
@@ -134,6 +142,7 @@ class Table:
             raise self.error(
                 later, f"{other} and {cell} on line {line} differ in their decimal mark; use one"
             )
+        self._ungrouped = fractional - grouped
         self._decimal = next(iter(seen), hints.pop() if len(hints) == 1 else None)
 
     def number(self, cells: list[str], column: int | None, line: int) -> float | None:
@@ -158,30 +167,38 @@ class Table:
         text = as_ascii(cell)
         marks = [mark for mark in self._decimal or ".," if _NUMBER[mark].fullmatch(text)]
         if len(marks) == 2 and "," in text:
-            if self._delimiter != ";":
-                raise self.error(
-                    line,
-                    f"{self.header[column]} is {text}, which may mean {text.replace(',', '.')} or "
-                    f"{text.replace(',', '')}; write one of those",
-                )
+            if self.delimiter != ";":
+                raise self._ambiguity(text, column, line)
             marks = [","]
+        if column in self._ungrouped and _LONE_GROUP.fullmatch(text) and str(self._decimal) not in text:
+            raise self._ambiguity(text, column, line)  # 12,340 among 12.5 and 1892.92
         if not marks or (marks == [","] and "," not in text and "." in text and not self._decimal):
             # 1.892.920 is what a spreadsheet that expects commas makes of 1892.920.
             style = f" with a decimal {'point' if self._decimal == '.' else 'comma'}" if self._decimal else ""
             raise self.error(line, f"{self.header[column]} must be a number{style}, not {text[:40]!r}")
         return re.sub(rf"[^\deE+\-{marks[0]}]", "", text).replace(",", ".")
 
+    def _ambiguity(self, text: str, column: int, line: int) -> InputError:
+        fraction, whole = (re.sub("[.,]", mark, text) for mark in (self._decimal or ".", ""))
+        return self.error(
+            line, f"{self.header[column]} is {text}, which may mean {fraction} or {whole}; write one of those"
+        )
+
     def _misfit(self, count: int) -> str:
-        advice = f"put quotes around a cell that holds {self._delimiter!r}"
+        advice = f"put quotes around a cell that holds {self.delimiter!r}"
         fix = advice if count > len(self.header) else "is the line cut short?"
         return f"the row has {count} cells, but the header has {len(self.header)}; {fix}"
 
     def _swallows_rows(self, cell: str) -> bool:
         """Whether a cell with line breaks holds what looks like a whole row."""
-        return any(rest.count(self._delimiter) >= len(self.header) - 1 for rest in cell.splitlines()[1:])
+        return any(rest.count(self.delimiter) >= len(self.header) - 1 for rest in cell.splitlines()[1:])
 
-    def _reader(self, lines: Iterable[str]) -> "Reader":
-        return csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+    @staticmethod
+    def _splits(line: str) -> Iterator[tuple[str, list[str]]]:
+        """A line's cells under each delimiter, the likeliest first."""
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            with suppress(csv.Error):
+                yield delimiter, [cell.strip() for cell in next(_reader([line], delimiter), [])]
 
     def _lines(self) -> Iterator[str]:
         """A piece at a time, as StringIO takes four bytes for each character."""
@@ -190,6 +207,10 @@ class Table:
             stop = text.find("\n", start + _CHUNK) + 1 or len(text)
             yield from io.StringIO(text[start:stop], newline="")
             start = stop
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _read(path: Path) -> str:

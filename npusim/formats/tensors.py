@@ -49,11 +49,11 @@ def launch_inputs(key: str, shapes: Sequence[Shape], dtypes: Sequence[str]) -> I
 
 
 def typed_shapes(text: str) -> ShapeGrid:
-    """A shape that a person typed into a file, where a comma could also separate thousands."""
+    """A shape that a person typed, where a comma could also separate thousands or two shapes."""
     for part in text.split(";"):
         if "," in part and (re.search(r"[xX*\u00d7]", part) or re.search(r",0\d", part)):
             raise InputError(
-                f"the commas in the shape {text[:80]!r} may separate extents or thousands; "
-                "write it like 100000x100"
+                f"the commas in the shape {text[:80]!r} may separate extents or thousands, or two shapes; "
+                "write each shape on its own, like 100000x100"
             )
     return ShapeGrid(text)

@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection, wait
+from numbers import Integral
 from pickle import PicklingError
 from typing import Any, TypeVar
 
@@ -35,7 +36,7 @@ class Lost:
 
 
 def check_jobs(jobs: object) -> None:
-    if not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS:
+    if not isinstance(jobs, Integral) or not 1 <= int(jobs) <= MAX_JOBS:
         raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}")
 
 

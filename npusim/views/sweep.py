@@ -49,7 +49,7 @@ def draw_sweep(table: pd.DataFrame, path: style.PathLikeOrNone, x: str | None) -
     for place, (_, panel) in enumerate(panels, start=1):
         axes = figure.add_subplot(rows, columns, place)
         _draw_panel(axes, panel, kernels)
-        axes.set(xlabel=style.literal(label, 60), ylabel="simulated time (us)")
+        axes.set(xlabel=style.literal(label, 60), ylabel="Simulated time (µs)")
         style.tidy(axes, grid="both")
 
     handles = [Line2D([], [], color=c, marker=".", label=style.literal(k, 30)) for k, c in kernels.items()]

@@ -1,10 +1,10 @@
 """The table that `npusim sweep` prints: a line for each stretch of points with the same outcome.
 
     Platform  Dtype    Shapes                    Points  Vendor's choice  Winner  Worst regret
-    a2        float32  100000x16 to 100000x96         6  dense            dense           0.0%
-    a2        float32  100000x112 to 100000x192       6  dense            sparse         61.2%
+    a2        float32  100000x16 to 100000x96         6  dense            dense           1.00
+    a2        float32  100000x112 to 100000x192       6  dense            sparse          1.61
 
-Regret is how much longer the vendor's choice takes than the winner.
+Regret is the time of the vendor's choice over that of the winner.
 """
 
 from collections import Counter
@@ -97,7 +97,7 @@ def _line(group: list[_Outcome], adjacent: bool) -> tuple[object, ...]:
     shapes = " to ".join(dict.fromkeys([first.shape, group[-1].shape])) if adjacent else worst.shape
     times = [outcome.best_us for outcome in group]
     span = " to ".join(dict.fromkeys(f"{time:,.1f}" for time in (min(times), max(times))))
-    regret = "" if worst.regret is None else f"{worst.regret:.1%}"
+    regret = "" if worst.regret is None else f"{worst.regret:.2f}"
     count = f"{len(group):,}"
     return (
         first.platform,

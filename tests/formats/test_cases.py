@@ -88,7 +88,7 @@ def test_a_case_may_leave_out_its_dtype_and_hold_a_range(tmp_path):
         ("c.csv", "op,shape\nadd,4x4\n", "no case of fill_diagonal_v2; skipped 1 for another operator"),
         ("c.xlsx", "", "save the sheet as CSV"),
         ("c.yaml", "- shape: 0x10\n", "case 1: the shape is read as 16; put it in quotes"),
-        ("c.yaml", "- {shape: 8,4}\n", "case 1: the shape is read as 8"),
+        ("c.yaml", "- {shape: 8,4}\n", "case 1: a comma splits the value before 4"),
         ("c.yaml", "cases: [4x4]\nwrap: true\n", "unknown key 'wrap'"),
         ("c.yaml", "format_version: 2\ncases: [4x4]\n", "format_version is 2"),
         ("c.yaml", "- !!python/object/apply:print [1]\n", "line 1"),
@@ -108,3 +108,27 @@ def test_a_bad_list_is_refused_with_its_place(tmp_path, name, text, message):
 def test_the_vendors_list_of_system_tests(shared):
     cases = read_cases(shared / "operators" / "fill_diagonal_st.csv", FILL).cases
     assert (len(cases), sum(case.attrs["wrap"] for case in cases)) == (200, 115)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("c.csv", "dtype,shape,tile\nhalf,8192,1024,\n", "line 2: .* write the shape 8192x1024 as one cell"),
+        ("c.yaml", "- {shape: 8x4,4}", "case 1: a comma splits the value before 4"),
+        ("c.yaml", "- {shape: 8x4, tile: 1,024}", "case 1: a comma splits"),
+        ("c.json", '[{"inputs": [], "Inputs": []}]', "case 1: two keys differ only"),
+    ],
+)
+def test_a_value_that_would_be_cut_or_replaced_is_refused(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text, ADD)
+
+
+def test_a_title_that_names_a_column_is_not_the_header(tmp_path):
+    listed = read(tmp_path, "c.csv", "Shapes,,\n\ndtype,shape,tile,\nhalf,8192,1024,\n", ADD)
+    assert listed.cases == [Case(((8192,),), "float16", {"tile": 1024})]
+
+
+def test_atk_in_any_letter_case(tmp_path):
+    text = '[{"ID": 3, "Inputs": [{"Type": "Tensor", "DType": "FP16", "Shape": [8, 4]}]}]'
+    assert read(tmp_path, "c.json", text).cases == [Case(((8, 4),), "float16", {}, "3")]

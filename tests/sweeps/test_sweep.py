@@ -19,9 +19,7 @@ def test_each_row_is_a_launch_and_the_choice_and_winner_are_marked():
     assert list(table[table["vendor_choice"]]["kernel"]) == ["sparse", "dense", "sparse", "sparse"]
     for _, rows in table.groupby("point"):
         assert list(rows[rows["winner"]].index) == [rows["duration_us"].idxmin()]
-        assert list(rows["regret"]) == pytest.approx(
-            list(rows["duration_us"] / rows["duration_us"].min() - 1)
-        )
+        assert list(rows["regret"]) == pytest.approx(list(rows["duration_us"] / rows["duration_us"].min()))
     for row in table.itertuples():
         options = {"platform": "kirin", "dtype": "float32", "wrap": True}
         alone = npusim.simulate("fill_diagonal_v2", shape=row.shape, kernel=row.kernel, **options)
@@ -148,3 +146,53 @@ def test_a_missing_extra_is_named(monkeypatch, module, options, extra):
     monkeypatch.setattr(f"{module}.find_spec", lambda name: None)
     with pytest.raises(npusim.InputError, match=rf"npusim\[{extra}\]"):
         fill(shape="4x4", **options)
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ((8, range(4, 9, 4)), ["8x4", "8x8"]),
+        ([8, range(4, 9, 4)], ["8x4", "8x8"]),
+        ((8, "4:8:4"), ["8x4", "8x8"]),
+        ((range(8, 10), range(4, 6)), ["8x4", "8x5", "9x4", "9x5"]),
+        ([(2, range(2, 4)), range(8, 10), "5x5"], ["2x2", "2x3", "8", "9", "5x5"]),
+        (((8, range(4, 6)), ()), ["8x4;", "8x5;"]),
+        ([8, 4], ["8x4"]),
+    ],
+)
+def test_an_extent_may_be_a_python_range(shape, expected):
+    assert list(npusim.sweep("add", platform="kirin", dtype="half", shape=shape)["shape"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"shape": "64x4,32x4"}, "two shapes"),
+        ({"shape": "100,000x8"}, "thousands"),
+        ({"shape": (8, range(0))}, "empty range"),
+        ({"shape": ((8, 4), range(4))}, "cannot read the shape"),
+        ({"shape": (8, range(10**12))}, "1,000,000,000,000 points"),
+        ({"cases": pd.DataFrame()}, "a file or a list of dicts"),
+        ({"shape": (8, 4), "progress": True}, "progress is a function"),
+    ],
+)
+def test_what_could_be_misread_in_python_is_refused(options, message):
+    with pytest.raises(npusim.InputError, match=message):
+        fill(**options)
+
+
+def test_cases_may_be_a_python_list():
+    cases = [{"shape": (64, 8), "tile": tile} for tile in (64, 128)]
+    table = npusim.sweep("add", platform="kirin", dtype="half", cases=cases)
+    assert table[["shape", "attr_tile"]].to_numpy().tolist() == [["64x8", 64], ["64x8", 128]]
+
+
+def test_regret_is_a_ratio_in_the_summary_too(cli, tmp_path):
+    outcome = cli(f"{FILL} --shape 100x16 --dtype float32 --wrap --out", tmp_path / "s.csv")
+    sparse, dense = npusim.load_sweep(tmp_path / "s.csv")["duration_us"]
+    assert f" {sparse / min(sparse, dense):.2f} " in outcome.out and "%" not in outcome.out
+
+
+def test_a_point_where_some_kernel_ran_has_not_failed(cli, tmp_path):
+    outcome = cli("sweep add_scalar --platform a2 --shape 64 --dtype half --out", tmp_path / "s.csv")
+    assert "at 1 point only some kernels ran" in outcome.out and "failed" not in outcome.out

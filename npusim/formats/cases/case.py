@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from npusim.errors import InputError
 from npusim.formats.table import fold
@@ -74,6 +75,13 @@ class Collector:
     def expect(self, more: int) -> None:
         if len(self.cases) + more > MAX_CASES:
             raise InputError(f"{len(self.cases) + more:,} cases are over the limit of {MAX_CASES:,}")
+
+
+def lower_keys(entry: Mapping[Any, Any]) -> dict[str, Any]:
+    lowered = {str(key).strip().lower(): value for key, value in entry.items()}
+    if len(lowered) < len(entry):
+        raise InputError("two keys differ only in their letter case or spaces; keep one")
+    return lowered
 
 
 def truth(value: object, name: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.files.yaml import check_format_version
-from npusim.formats.cases.case import Case, Collector
+from npusim.formats.cases.case import Case, Collector, lower_keys
 from npusim.formats.profile import OTHER_OPERATOR
 from npusim.formats.table import Table, as_ascii, fold, is_missing, is_number
 from npusim.formats.tensors import operator_key, typed_shapes
@@ -30,7 +30,7 @@ def is_plain(names: Collection[str]) -> bool:
 
 
 def read_plain_table(table: Table, found: Collector) -> None:
-    table.require("shape", "shapes")
+    shape = table.require("shape", "shapes")
     labels = [label or f"column {index + 1}" for index, label in enumerate(table.header)]
     for label in filter(None, table.header):
         table.column(label)
@@ -38,6 +38,12 @@ def read_plain_table(table: Table, found: Collector) -> None:
     numeric = [index for index, default in enumerate(defaults) if type(default) in (int, float)]
     table.learn_decimal_mark(numeric, ragged=True)
     for line, cells in table.rows(ragged=True):
+        extents = [cell.strip() for cell in cells[shape : shape + 2]]
+        if len(cells) > table.header_cells and table.delimiter == "," and all(map(str.isdigit, extents)):
+            raise table.error(
+                line,
+                f"the row has more cells than the header; write the shape {'x'.join(extents)} as one cell",
+            )
         for index in numeric:
             if is_number(cells[index]):
                 cells[index] = table.spell(cells[index], index, line)
@@ -55,7 +61,7 @@ def read_plain_table(table: Table, found: Collector) -> None:
 def read_plain_document(document: object, path: Path, found: Collector) -> None:
     """A list of cases, alone or under the key `cases`."""
     if isinstance(document, dict):
-        top = {str(key).strip().lower(): value for key, value in document.items()}
+        top = lower_keys(document)
         check_format_version(top, FORMAT_VERSION, path)
         document = top.pop("cases", None)
         if extra := [key for key in top if key != "format_version"]:
@@ -75,6 +81,8 @@ def _add(entry: Mapping[str, object], found: Collector) -> None:
     fields: dict[str, object] = {}
     given: dict[str, object] = {}
     for label, value in entry.items():
+        if value is None and str(label)[:1].isdigit():  # as in {shape: 8x4,4} and {value: 1,5}
+            raise InputError(f"a comma splits the value before {str(label)[:40]}; put that value in quotes")
         role = None if found.attribute(label) else _FIELDS.get(fold(label))
         if role is None:
             given[label] = value
@@ -113,11 +121,11 @@ def _refuse_misspelling(label: str, found: Collector) -> None:
 def _shapes(spec: object) -> ShapeGrid:
     if isinstance(spec, str):
         return typed_shapes(as_ascii(spec))
-    if isinstance(spec, list) and spec and all(isinstance(item, str) for item in spec):
+    if isinstance(spec, list | tuple) and spec and all(isinstance(item, str) for item in spec):
         if not all(item.strip().isdigit() for item in spec):
             return typed_shapes(";".join(spec))
         return ShapeGrid("x".join(spec))
-    if isinstance(spec, list) and not any(isinstance(item, bool) for item in spec):
+    if isinstance(spec, list | tuple) and not any(isinstance(item, bool) for item in spec):
         return ShapeGrid(spec)
-    # YAML reads 0x10 as 16 and 1:9:2 as 4142, and in {shape: 8,4} it ends the shape at the comma.
+    # YAML reads 0x10 as 16 and 1:9:2 as 4142.
     raise InputError(f"the shape is read as {repr(spec)[:60]}; put it in quotes, or write a list like [8, 4]")

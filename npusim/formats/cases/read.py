@@ -1,8 +1,10 @@
 """Telling the kinds of case list apart."""
 
 from collections import Counter
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 from npusim.errors import InputError
 from npusim.files.yaml import read_yaml
@@ -16,12 +18,19 @@ from npusim.lang import Operator
 
 MAX_JSON_BYTES = 2**27
 
+CasesLike: TypeAlias = str | PathLike[str] | Sequence[object]
+"""A file, or the list that a YAML file would hold."""
 
-def read_cases(path: str | PathLike[str], operator: Operator) -> CaseList:
+
+def read_cases(source: CasesLike, operator: Operator) -> CaseList:
     """The cases of one operator. The suffix tells YAML and JSON from a table, and the content the rest."""
-    file, found = Path(path), Collector(operator)
+    if not isinstance(source, str | PathLike | list | tuple):
+        raise InputError(f"cases is a file or a list of dicts, not a {type(source).__name__}")
+    file, found = Path(source if isinstance(source, str | PathLike) else "cases"), Collector(operator)
     suffix = file.suffix.lower()
-    if suffix in (".yaml", ".yml", ".json"):
+    if isinstance(source, list | tuple):
+        read_plain_document(list(source), file, found)
+    elif suffix in (".yaml", ".yml", ".json"):
         document = read_json(file, MAX_JSON_BYTES) if suffix == ".json" else read_yaml(file)
         if is_atk(document):
             read_atk(document, file, found)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from npusim.errors import InputError
-from npusim.formats.cases.case import Case, Collector, truth
+from npusim.formats.cases.case import Case, Collector, lower_keys, truth
 from npusim.formats.profile import OTHER_OPERATOR
 from npusim.formats.table import Table, fold, is_missing
 from npusim.formats.tensors import Skip, launch_inputs, operator_key
@@ -19,7 +19,8 @@ _CONSTANTS = {"inf": float("inf"), "nan": float("nan"), "true": True, "false": F
 
 
 def is_atk(document: object) -> bool:
-    return isinstance(document, list) and any(isinstance(c, dict) and "inputs" in c for c in document[:1])
+    first = document[0] if isinstance(document, list) and document else None
+    return isinstance(first, dict) and "inputs" in map(fold, first)
 
 
 def read_atk(document: list[Any], path: Path, found: Collector) -> None:
@@ -33,7 +34,8 @@ def read_atk(document: list[Any], path: Path, found: Collector) -> None:
 
 
 def _atk_case(case: object, found: Collector) -> Case:
-    if not isinstance(case, dict) or not isinstance(case.get("inputs"), list):
+    case = lower_keys(case) if isinstance(case, dict) else {}
+    if not isinstance(case.get("inputs"), list):
         raise InputError("an ATK case is an object with a list of inputs")
     api = case.get("aclnn_name") or case.get("name")
     if api and operator_key(str(api)) != found.key:
@@ -56,9 +58,9 @@ def _atk_case(case: object, found: Collector) -> Case:
 def _atk_inputs(inputs: list[Any]) -> Iterator[tuple[dict[str, Any], bool]]:
     for item in inputs:
         for entry in item if isinstance(item, list) else [item]:
-            if not isinstance(entry, dict) or "type" not in entry:
+            if not isinstance(entry, dict) or "type" not in map(fold, entry):
                 raise InputError(f"an ATK input is an object with a type, not {repr(entry)[:60]}")
-            yield entry, isinstance(item, list)
+            yield lower_keys(entry), isinstance(item, list)
 
 
 def is_ttk(names: Collection[str]) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral
-from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
-from npusim.formats.cases import CaseList, read_cases
+from npusim.formats.cases import CaseList, CasesLike, read_cases
+from npusim.formats.tensors import typed_shapes
 from npusim.lang import Operator
 from npusim.lang.operator import Shape
 from npusim.launch.shapes import ShapeGrid, ShapeLike
@@ -45,7 +45,7 @@ def build_grid(
     platform: Platforms,
     shape: Shapes | None,
     dtype: object,
-    cases: str | PathLike[str] | None,
+    cases: CasesLike | None,
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
 ) -> Grid:
@@ -53,7 +53,7 @@ def build_grid(
     chips = [load_platform(each, overrides) for each in several(platform)]
     chips = list({(chip.name, chip.digest): chip for chip in chips}.values())
     dtypes = list(dict.fromkeys(parse_dtype(each).name for each in several(dtype)))
-    grids = [ShapeGrid(each) for each in _shapes(shape)]
+    grids = [_shape_grid(each) for each in _shapes(shape)]
     listed = CaseList([], []) if cases is None else read_cases(cases, found)
     untyped = sum(case.dtype is None for case in listed.cases)
     if not chips:
@@ -95,14 +95,43 @@ def several(spec: Any) -> list[Any]:
 
 
 def _shapes(spec: Any) -> list[Any]:
-    """A list holds several shapes, unless it holds numbers. A tuple of tuples is one launch's inputs."""
+    """A list holds several shapes, unless it holds numbers. A tuple is one shape, or one launch's inputs."""
     if spec is None:
         return []
-    if isinstance(spec, str) or not isinstance(spec, Iterable):
+    if isinstance(spec, str | range) or not isinstance(spec, Iterable):
         return [spec]
-    if isinstance(spec, range):
-        return [f"{min(spec[0], spec[-1])}:{max(spec[0], spec[-1])}:{abs(spec.step)}"] if spec else []
     items = list(islice(spec, MAX_POINTS + 1))
-    if isinstance(spec, tuple) and not any(isinstance(item, str) for item in items):
-        return [spec]
-    return [items] if items and all(isinstance(item, Integral) for item in items) else items
+    if isinstance(spec, tuple):
+        return items if items and all(isinstance(item, str) for item in items) else [spec]
+    has_number = any(isinstance(item, Integral) for item in items)
+    return [items] if has_number and all(isinstance(item, Integral | range) for item in items) else items
+
+
+def _shape_grid(spec: Any) -> ShapeGrid:
+    """An extent may be a `range`, and a lone one stands for vectors of those lengths."""
+    if isinstance(spec, str):
+        return typed_shapes(spec)
+    extents = spec if isinstance(spec, list | tuple) else [spec]
+    if extents and all(map(_is_extent, extents)):
+        return ShapeGrid("x".join(map(_extent_text, extents)))
+    inputs = [each for each in extents if isinstance(each, list | tuple)]
+    if len(inputs) == len(extents) and any(isinstance(n, range | str) for each in inputs for n in each):
+        return ShapeGrid(";".join("x".join(map(_extent_text, each)) for each in inputs))
+    if any(isinstance(each, str | range) for each in extents):
+        raise InputError(
+            f"cannot read the shape {repr(spec)[:80]}; write it like (100000, range(16, 513, 16))"
+        )
+    return ShapeGrid(spec)
+
+
+def _is_extent(item: object) -> bool:
+    return isinstance(item, Integral | range) or (isinstance(item, str) and not set(item) & set("xX,;"))
+
+
+def _extent_text(extent: object) -> str:
+    if not isinstance(extent, range):
+        return str(extent)
+    if not extent:
+        raise InputError(f"the shape has an empty {extent}")
+    first, last = sorted((extent[0], extent[-1]))
+    return f"{first}:{last}:{abs(extent.step)}"

@@ -83,7 +83,7 @@ class Simulation:
             best = min(timed, key=lambda row: (row["duration_us"], not row["vendor_choice"]))
             best["winner"] = True
             for row in timed:
-                row["regret"] = row["duration_us"] / best["duration_us"] - 1 if best["duration_us"] else 0.0
+                row["regret"] = row["duration_us"] / best["duration_us"] if best["duration_us"] else 1.0
         return rows
 
     def failure(self, point: Point, message: str) -> list[Row]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from npusim.errors import InputError, unknown
+from npusim.formats.cases import CasesLike
 from npusim.formats.sweep_table import Row, SweepTable, check_destination, read_table, write_table
 from npusim.lang import Operator
 from npusim.launch.launch import is_warm
@@ -31,7 +32,7 @@ def sweep(
     platform: Platforms,
     shape: Shapes | None = None,
     dtype: object = None,
-    cases: str | PathLike[str] | None = None,
+    cases: CasesLike | None = None,
     kernel: str | Iterable[str] | None = None,
     l2: str = "cold",
     overrides: Mapping[str, object] | None = None,
@@ -45,7 +46,8 @@ def sweep(
 ) -> "DataFrame":
     """Simulate every kernel at every point of a grid, and return a row for each point and kernel.
 
-    `platform`, `shape`, `dtype` and `kernel` take one value or a list; `cases` names a file of more points.
+    `platform`, `shape`, `dtype` and `kernel` take one value or a list, and an extent may be a `range`.
+    `cases` holds more points: a file, or a list of dicts with a shape and perhaps a dtype and attributes.
     A point that fails has its cause in the column `error`. With `out`, finished points reach the disk as they
     come, and `resume` completes an interrupted sweep. `jobs` uses local processes, and `scheduler` a Dask
     cluster. `progress` is called with the points done and their total. Other keywords are the operator's
@@ -86,7 +88,7 @@ def plan_sweep(
     platform: Platforms,
     shape: Shapes | None,
     dtype: object,
-    cases: str | PathLike[str] | None,
+    cases: CasesLike | None,
     kernel: str | Iterable[str] | None,
     l2: str,
     attrs: Mapping[str, object],
@@ -110,6 +112,8 @@ def run_sweep(
     progress: Progress | None,
 ) -> SweepTable:
     _check_running(out, resume, jobs, scheduler)
+    if progress and not callable(progress):
+        raise InputError(f"progress is a function of the points done and their total, not {progress!r}")
     identity = identify(simulation, points)
     stamp = digest(identity.items())
     stored: dict[int, list[Row]] = {}
