@@ -1,6 +1,8 @@
 """One operator on one chip: its calls as the rule sees them, and their times, each simulated once."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from math import log, prod
 from typing import Any, TypeAlias
@@ -72,6 +74,18 @@ def study_of(operator: Operator) -> Study:
                 f"the clause {clause.text!r} picks {clause.otherwise!r}; choose from {', '.join(pair)}"
             )
     return study
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A timing's objects all live until it ends, so looking for garbage before then wastes a fifth of it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Bench:
@@ -169,7 +183,10 @@ class Bench:
             program = self.launch(point, kernel, change).sound_program()
             hardware = self.platform.override(dict(change)).hardware
             both = l2 == "warm" or not hardware.l2.bytes
-            timings = time_cold_and_warm(program, hardware) if both else (time_program(program, hardware),)
+            with _collector_paused():
+                timings = (
+                    time_cold_and_warm(program, hardware) if both else (time_program(program, hardware),)
+                )
             for state, timing in zip(("cold", "warm"), timings, strict=False):
                 self.times[*key, state] = timing.duration_ps / PS_PER_US
         return self.times[*key, l2]
