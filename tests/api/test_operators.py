@@ -1,11 +1,15 @@
 """add_scalar, and a user's own file."""
 
+import ast
+import json
+import re
 from pathlib import Path
 
 import pytest
 
 import npusim
 from npusim.launch.check import check
+from npusim.silicon.runs import read_runs
 
 ROOT = Path(__file__).parents[2]
 SCALE = ROOT / "kernels/examples/scale.py"
@@ -104,3 +108,12 @@ def test_a_mistake_in_a_file_gives_its_line(cli, tmp_path, old, new, word):
 def test_a_file_without_an_operator(cli, tmp_path):
     (tmp_path / "mine.py").write_text("x = 1\n", encoding="utf-8")
     cli("run --platform a2 --shape 64 --dtype half", tmp_path / "mine.py").refused("no operators", "OPERATOR")
+
+
+def test_the_tutorial_quotes_the_published_runs():
+    notebook = json.loads((ROOT / "notebooks/04_optimising_add.ipynb").read_text())
+    source = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
+    quoted = ast.literal_eval(re.search(r"published = (\{.*?\})", source, re.S)[1])
+    runs = {run.id: (run.measured_us.get("task_duration"), run.use) for run in read_runs()}
+    assert len(quoted) == 5
+    assert quoted.items() <= runs.items()
