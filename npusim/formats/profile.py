@@ -126,6 +126,8 @@ def _meaning(
     if is_missing(dtypes) or (is_missing(shapes) and (shapes or ";" in dtypes)):  # a lone scalar is empty
         raise Skip("no shapes or dtypes; profile at level 1 or above, with shapes recorded")
     tensors, types = shapes.strip('"').split(";"), dtypes.strip('"').split(";")
+    if any(dtype.strip().isdigit() for dtype in types):
+        raise Skip("corrupt input data types")
     if len(tensors) != len(types):
         raise ValueError(f"the row has {len(tensors)} input shapes, but {len(types)} input data types")
     present = [index for index, dtype in enumerate(types) if fold(dtype) not in ("dtundefined", "undefined")]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 2**31
 MAX_ROWS = 10_000_000
 MAX_TITLE_LINES = 100
+MAX_HEADER_CHARACTERS = 2**16
 
 _DELIMITERS = ",;\t|"
 _CHUNK = 2**20
@@ -63,7 +64,7 @@ class Table:
         self._ungrouped: set[int] = set()
         found = None
         for number, line in enumerate(islice(self._lines(), MAX_TITLE_LINES), start=1):
-            if not re.search(r"\w", line):
+            if len(line) > MAX_HEADER_CHARACTERS or not re.search(r"\w", line):
                 continue
             split = next((each for each in self._splits(line) if is_header([*map(fold, each[1])])), None)
             if found and not (split and all(cell[:1].isalpha() for cell in split[1] if cell)):

@@ -59,6 +59,7 @@ def test_numbers_follow_the_decimal_mark_of_their_file(tmp_path, text, expected)
         ("name,duration\na,1\n", "no header with a column time"),
         ("", "no header"),
         ("name,time\n".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        pytest.param("a," * 40_000 + "time\n", "no header", id="huge header"),
         pytest.param("name,time\n" + "a" * 200_000 + ",1\n", "line 2: field larger", id="huge cell"),
     ],
 )

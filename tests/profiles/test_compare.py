@@ -294,3 +294,18 @@ def test_a_pipe_that_was_not_counted_leaves_the_others(cli, tmp_path):
     assert (launch["measured_vector_us"], launch["measured_mte2_us"]) == (None, 2.5)
     outcome = cli("compare --platform a2 --shape 512 --dtype half", tmp_path, "--plot", tmp_path / "p.svg")
     assert " NA " in outcome.out and "each measured core" in (tmp_path / "p.svg").read_text()
+
+
+def test_corrupt_dtypes_cost_one_row_and_not_the_profile(tmp_path):
+    rows = 'a,Add,3,1,"""8;8""",70000;65535;INT32\nb,Add,3,1,"""8;8""",FLOAT;FLOAT'
+    comparison = compare(one_row(tmp_path, rows))
+    assert (list(comparison.rows["name"]), comparison.skipped) == (["b"], {"corrupt input data types": 1})
+
+
+@pytest.mark.parametrize("shapes", ["8,4", "8,4;", "8,4;1"])
+def test_the_fill_value_is_not_a_tensor_to_fill(tmp_path, shapes):
+    dtypes = "INT8;FLOAT" if ";" in shapes else "INT8"
+    whole = compare(one_row(tmp_path, f'a,FillDiagonalV2,3,2,"""{shapes}""",{dtypes}'))
+    alone = compare(MSPROF_OP, operator="fill_diagonal_v2", shape=shapes, dtype="int8")
+    for comparison in (whole, alone):
+        assert comparison.launches[["shape", "dtype"]].to_numpy().tolist() == [["8x4", "int8"]]

@@ -11,7 +11,7 @@ from npusim.errors import InputError, unknown
 from npusim.formats import msprof_op
 from npusim.formats.profile import PIPE_COLUMNS, Counters, Profile, Task, read_profile
 from npusim.formats.table import Table
-from npusim.formats.tensors import Inputs, operator_key, typed_shapes
+from npusim.formats.tensors import Inputs, launch_inputs, operator_key, typed_shapes
 from npusim.lang import Operator
 from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike, load_operator, operator_names, resolve_attributes
@@ -86,7 +86,7 @@ def compare_profile(
             stated.append(f"the kernel {info.name} is the operator {name}")
         if isinstance(shape, str):
             typed_shapes(shape)
-        inputs = Inputs(parse_shapes(shape), parse_dtype(dtype).name)
+        inputs = launch_inputs(operator_key(name), parse_shapes(shape), [parse_dtype(dtype).name])
         profile = Profile([_one_task(first, info, cores, name, inputs)])
     elif shape is not None or dtype is not None:
         raise InputError(f"{first} gives each row's shape and dtype; those options are for msprof op's files")
