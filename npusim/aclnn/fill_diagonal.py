@@ -45,7 +45,11 @@ class Executor:
         launch, hardware = self._launch, self._launch.platform.hardware
         result = Result(launch, launch.sound_program(), False, False)
         inputs = seeded_inputs(launch.plan, given={"x": self._array})
-        np.copyto(self._array, execute(launch.kernel, launch.plan, hardware, inputs, ends=True)["x"])
+        filled = execute(launch.kernel, launch.plan, hardware, inputs, ends=True)["x"]
+        bits = f"u{filled.itemsize}"
+        changed = filled.view(bits) != inputs["x"].view(bits)  # elements of a view may share their bytes
+        if filled.size:
+            np.copyto(self._array, filled, where=changed)
         extra_us = copies_us(self._array, hardware) if self._is_view else 0.0
         self.timing = Timing(result=result, estimated_copies_us=extra_us)
         return self.timing
@@ -94,14 +98,22 @@ def inplace_fill_diagonal_execute(
     workspace: Array | bytearray | None, workspace_size: int, executor: Executor | None
 ) -> Status:
     """aclnnInplaceFillDiagonal, the second phase. `workspace` may be None where its size is 0."""
-    if executor is None or (workspace is None and executor._workspace_size):
+    if not isinstance(executor, Executor):
+        return Status.ACLNN_ERR_PARAM_NULLPTR if executor is None else Status.ACLNN_ERR_PARAM_INVALID
+    if workspace is None and executor._workspace_size:
         return Status.ACLNN_ERR_PARAM_NULLPTR
-    if not isinstance(executor, Executor) or executor.timing is not None:
+    if executor.timing is not None or _is_read_only(executor._array):
+        return Status.ACLNN_ERR_PARAM_INVALID
+    if not isinstance(workspace_size, int | np.integer):
         return Status.ACLNN_ERR_PARAM_INVALID
     if min(workspace_size, np.asarray(workspace).nbytes) < executor._workspace_size:
         return Status.ACLNN_ERR_PARAM_INVALID
     executor._run()
     return Status.ACLNN_SUCCESS
+
+
+def _is_read_only(array: Array) -> bool:
+    return array.size > 0 and not array.flags.writeable
 
 
 def _accept(array: Array | None, value: object, wrap: bool, platform: PlatformLike, kernel: str) -> Executor:
@@ -118,7 +130,7 @@ def _accept(array: Array | None, value: object, wrap: bool, platform: PlatformLi
     except InputError as error:
         raise AclnnError(str(error)) from None
     fill = fill_value(value, np.dtype(array.dtype.type))
-    if not array.flags.writeable:
+    if _is_read_only(array):
         raise AclnnError("the tensor is read-only")
     number = fill.item() if fill.dtype.kind in "biu" else float(fill[0])
     launch = prepare(OPERATOR, chip, [array.shape], array.dtype.name, kernel, {"wrap": wrap, "value": number})

@@ -11,6 +11,7 @@ from npusim.platforms import Hardware
 from npusim.program.memory import BLOCK_BYTES, Buffer
 
 SHOWN_POSITIONS = 3
+ROUNDING_STEPS = 8
 
 
 class Difference(NamedTuple):
@@ -55,6 +56,7 @@ def _in_tensor(run: Execution, buffer: Buffer, expected: Array) -> Iterator[Diff
     if not count:
         return
     first, shown = int(is_wrong.argmax()), []
+    rounding = "" if is_input else _rounding(found.reshape(-1)[is_wrong], expected.reshape(-1)[is_wrong])
     for _ in range(min(count, SHOWN_POSITIONS)):
         index = int(is_wrong.argmax())
         is_wrong[index] = False
@@ -62,8 +64,20 @@ def _in_tensor(run: Execution, buffer: Buffer, expected: Array) -> Iterator[Diff
         shown.append(f"{list(position)} is {found.flat[index]!s}, not {expected.flat[index]!s}")
     what = f"the input {buffer} changed" if is_input else f"{buffer} differs from the reference"
     start = buffer.address + first * width
-    text = f"{what} in {count:,} of {expected.size:,} elements: {'; '.join(shown)}"
+    text = f"{what} in {count:,} of {expected.size:,} elements: {'; '.join(shown)}{rounding}"
     yield Difference(buffer, start, start + width, text)
+
+
+def _rounding(found: Array, expected: Array) -> str:
+    """A remark if all the wrong elements are floats that lie close to the right ones."""
+    if "float" not in found.dtype.name:
+        return ""
+    bits = f"u{found.itemsize}"
+    a, b = found.view(bits), expected.view(bits)
+    steps = int((np.maximum(a, b) - np.minimum(a, b)).max())
+    if steps > ROUNDING_STEPS:
+        return ""
+    return f". None is off by over {steps} ulp, as when the reference rounds or sums in another order"
 
 
 def _in_gap(run: Execution, beside: Buffer, start: int, stop: int) -> Iterator[Difference]:

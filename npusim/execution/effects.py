@@ -7,7 +7,7 @@ import numpy as np
 
 from npusim.dtypes import Array, DType
 from npusim.execution.cache import Cache
-from npusim.execution.memory import Memory, overlaps_itself
+from npusim.execution.memory import Memory, is_far_outside, overlaps_itself
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.memory import Span
@@ -40,7 +40,12 @@ class Effects:
         return Memory(0, np.tile(self._junk, size // self._junk.size + 1)[:size])
 
     def apply(self, instruction: isa.Instruction, data: Array | None) -> Array | None:
-        """Returns what a load or an atomic reads."""
+        """Returns what a load or an atomic reads. Other work that is far out of bounds is skipped."""
+        if isinstance(instruction, isa.Copy | isa.Vector | isa.Store) and any(
+            is_far_outside(region.at(())) for _, region, _ in isa.accesses(instruction)
+        ):
+            self._gm.has_skipped = True
+            return None
         if isinstance(instruction, isa.Copy):
             self._copy(instruction)
         elif isinstance(instruction, isa.Vector):

@@ -9,6 +9,7 @@ from npusim.program.memory import Span
 UNMAPPED = 0xCD
 MAX_SCATTERED_BYTES = 2**25
 """The largest access that leaves the memory or overlaps itself, and so is done byte by byte."""
+MAX_UB_OVERRUN_BYTES = 2**20
 
 
 class Memory:
@@ -18,6 +19,7 @@ class Memory:
         self.base = base
         self.bytes = contents
         self.stray_bytes = 0
+        self.has_skipped = False  # whether an access was left out, so that the contents mean nothing
 
     def read(self, span: Span) -> Array:
         """A flat copy of the span's bytes, burst after burst."""
@@ -56,6 +58,12 @@ class Memory:
     def _offsets(self, span: Span) -> tuple[Array, Array]:
         offsets = byte_addresses(span) - self.base
         return offsets, (offsets >= 0) & (offsets < self.bytes.size)
+
+
+def is_far_outside(span: Span) -> bool:
+    """Whether a span overruns its buffer and is too large to follow, as after a count that wrapped."""
+    limit = MAX_UB_OVERRUN_BYTES if span.buffer.space == "UB" else MAX_SCATTERED_BYTES
+    return span.bytes > limit and span.stop > span.buffer.address + span.buffer.bytes
 
 
 def byte_addresses(span: Span) -> Array:

@@ -14,6 +14,7 @@ from npusim.hazards.gm import TensorRules
 from npusim.hazards.log import SITE, Sites
 from npusim.hazards.order import CoreWalk, Progress
 from npusim.hazards.rules import CoreRules
+from npusim.hazards.unfed import report_unfed_reads
 from npusim.platforms import Hardware
 from npusim.program.instructions import Pipe, accesses
 from npusim.program.memory import Buffer
@@ -50,14 +51,12 @@ def find_hazards(program: Program, hardware: Hardware, unwritten: Collection[Buf
         if walk not in stuck:
             report_lost_stores(rows, modes, tables[-1], sites, findings)
     table = Accesses(logs, tables, sites, program.tensors, meetings.knowledge)
+    cores = [walk.rules for walk in walks]
     for number, buffer in enumerate(program.tensors):
         if buffer in sites.watched:
-            rules = TensorRules(
-                table, number, buffer, hardware, [walk.rules.values for walk in walks], findings
-            )
-            rules.check()
+            TensorRules(table, number, buffer, hardware, cores, findings).check()
             if buffer in unwritten and not stuck:
-                rules.check_unwritten()
+                report_unfed_reads(table, number, buffer, cores, findings)
     return findings.grouped()
 
 

@@ -9,11 +9,11 @@ from npusim.hazards.accesses import Accesses
 from npusim.hazards.findings import Findings
 from npusim.hazards.grades import Grades
 from npusim.hazards.log import Mode
-from npusim.hazards.pairs import Pairs, Series, overlapping, unordered
-from npusim.hazards.values import Values
+from npusim.hazards.pairs import Pairs, Series, unordered
+from npusim.hazards.rules import CoreRules
 from npusim.platforms import Hardware
 from npusim.program.instructions import Pipe
-from npusim.program.memory import BLOCK_BYTES, Buffer
+from npusim.program.memory import Buffer
 
 MAX_GRADED = 20_000
 """Overlaps in one tensor that are all looked into. Beyond that, only the first for two instructions is."""
@@ -28,12 +28,12 @@ class TensorRules:
         tensor: int,
         buffer: Buffer,
         hardware: Hardware,
-        values: Sequence[Values],
+        cores: Sequence[CoreRules],
         findings: Findings,
     ) -> None:
-        self._table, self._tensor, self._buffer = table, tensor, buffer
+        self._table, self._tensor = table, tensor
         self._hardware, self._findings = hardware, findings
-        self._grades = Grades(table, tensor, buffer, hardware, values, findings)
+        self._grades = Grades(table, tensor, buffer, hardware, cores, findings)
         self._graded = 0
 
     def check(self) -> None:
@@ -63,30 +63,6 @@ class TensorRules:
             copies = writes.accesses[table.pipe[writes.accesses] == Pipe.MTE3]
             lines = Series(table, copies, table.row, self._hardware.l2.line_bytes)
             self._grade(unordered(lines, lines, two_cores), grades.shared_l2_line)
-
-    def check_unwritten(self) -> None:
-        """For a tensor that starts without values: reads that no write can have come before."""
-        table = self._table
-        reads = self._series(table.row, 1, Mode.READ, Mode.CACHED_READ, Mode.ATOMIC)
-        writes = self._series(table.row, 1, Mode.WRITE, Mode.CACHED_WRITE)
-        fed = np.zeros(reads.first.size, bool)
-        for i, j in overlapping(reads, writes):
-            x, y = reads.first[i], writes.first[j]
-            fed[i[table.known(table.row[y], x) < table.position[x]]] = True
-        is_atomic = table.mode[reads.first] == Mode.ATOMIC
-        plain = Series(table, reads.first[~fed & ~is_atomic], table.row)
-        for i, _ in overlapping(plain, self._series(table.row, 1, Mode.ATOMIC)):
-            fed[np.isin(reads.first, plain.first[i])] = True  # the atomic itself is reported
-        unfed = reads.first[~fed]
-        for read in unfed[np.unique(table.number[unfed], return_index=True)[1]]:
-            site = self._table.site_of(read)
-            assert site.span
-            is_minor = table.mode[read] == Mode.ATOMIC or (
-                site.pipe is Pipe.MTE2 and site.span.bytes <= BLOCK_BYTES
-            )
-            message = f"{site} reads bytes of {self._buffer} that nothing in the launch has written before it"
-            fix = "write them first; if the host does, give the tensor its `values` in the operator's plan"
-            self._findings.add("warning" if is_minor else "error", "uninitialised_read", message, fix, site)
 
     def _series(self, begins: Array, unit: int, *modes: Mode) -> Series:
         return Series(self._table, self._table.select(self._tensor, *modes), begins, unit)

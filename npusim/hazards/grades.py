@@ -10,8 +10,9 @@ from npusim.hazards.cache import NEVER
 from npusim.hazards.findings import Findings, Site
 from npusim.hazards.log import Mode
 from npusim.hazards.races import missing_sync, report_pipe_race
+from npusim.hazards.rules import CoreRules
 from npusim.hazards.spans import first_run, shared, touches
-from npusim.hazards.values import TRIALS, Values
+from npusim.hazards.values import TRIALS
 from npusim.platforms import Hardware
 from npusim.program.instructions import Pipe
 from npusim.program.memory import Buffer
@@ -31,11 +32,11 @@ class Grades:
         tensor: int,
         buffer: Buffer,
         hardware: Hardware,
-        values: Sequence[Values],
+        cores: Sequence[CoreRules],
         findings: Findings,
     ) -> None:
         self._table, self._buffer = table, buffer
-        self._hardware, self._values, self._findings = hardware, values, findings
+        self._hardware, self._cores, self._findings = hardware, cores, findings
         self._stores = table.select(tensor, Mode.CACHED_WRITE)
         self._images: dict[Hashable, Array] = {}
 
@@ -49,7 +50,7 @@ class Grades:
 
     def _written(self, access: int, addresses: Array) -> Array:
         core, position = int(self._table.core[access]), int(self._table.position[access])
-        return self._values[core].written(position, addresses)
+        return self._cores[core].values.written(position, addresses)
 
     def _in_order(self, x: int, y: int) -> tuple[int, int]:
         table = self._table
@@ -89,8 +90,8 @@ class Grades:
             )
             return not blocks
         else:
-            changed = self._values[w.core].changes(int(table.position[write]), addresses)
-            if not changed.size or self._values[r.core].are_spare(int(table.position[read]), changed):
+            changed = self._cores[w.core].values.changes(int(table.position[write]), addresses)
+            if not changed.size or self._cores[r.core].uses.are_spare(int(table.position[read]), changed):
                 text = f"{r} on core {r.core} reads {addresses.size:,} B that {w} on core {w.core} writes"
                 self._same_value(f"{text}, but uses none that change", r, w, addresses)
                 return False

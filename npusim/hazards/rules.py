@@ -2,11 +2,13 @@
 
 from npusim.hazards.bounds import Bounds
 from npusim.hazards.clocks import Clock
+from npusim.hazards.cursor import Cursor
 from npusim.hazards.findings import Findings, Site
 from npusim.hazards.log import Log, Mode, Sites
 from npusim.hazards.pairing import Pairing
 from npusim.hazards.races import UbRaces
 from npusim.hazards.unwritten import Unwritten
+from npusim.hazards.uses import Uses
 from npusim.hazards.values import Values
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
@@ -19,7 +21,8 @@ class CoreRules:
         self, core: int, program: Program, hardware: Hardware, sites: Sites, findings: Findings
     ) -> None:
         self.core = core
-        self.values = Values(core, program.cores[core].body)
+        cursor = Cursor(program.cores[core].body)
+        self.values, self.uses = Values(core, cursor), Uses(cursor)
         self.bounds = Bounds(
             hardware, (*program.tensors, *program.cores[core].ub_buffers), self.values, findings
         )
@@ -52,7 +55,7 @@ class CoreRules:
                 known = [position - 1, *clock[1:]] if pipe is Pipe.S else clock
                 self.log.add(site, _mode(instruction, write), position, known)
         if isinstance(instruction, isa.Vector):
-            self._unwritten.vector(instruction, reads, writes)
+            self._unwritten.vector(instruction, trips, reads, writes)
         elif writes and writes[0].span and writes[0].span.buffer.space == "UB":
             self._unwritten.write(writes[0].span)
         elif reads and reads[0].span and reads[0].span.buffer.space == "UB":

@@ -9,12 +9,9 @@ import numpy as np
 from npusim.dtypes import Array
 from npusim.hazards.findings import Findings, Severity, Site
 from npusim.hazards.spans import address_at, extent, first_run
-from npusim.hazards.values import try_compute
+from npusim.hazards.trials import can_try, dependent
 from npusim.program.instructions import Vector
 from npusim.program.memory import BLOCK_BYTES, Span
-
-_ORDINARY = 0x3C
-_JUNK = (0x00, 0x47, 0xC6, 0xFF)  # as a float of any width: zero, large, negative, NaN
 
 
 class Unwritten:
@@ -45,14 +42,15 @@ class Unwritten:
         marks[offsets] = address_at(dst, offsets) < dst.buffer.address + dst.buffer.bytes
         if marks.any():
             addresses = address_at(site.span, np.flatnonzero(marks))
-            fills_block = not self._view[addresses - addresses % BLOCK_BYTES].any()
+            starts = addresses - addresses % BLOCK_BYTES
+            fills_block = dst.length % BLOCK_BYTES == 0 and not self._view[starts].any()
             self._report("warning" if fills_block else "error", site, marks)
 
-    def vector(self, vector: Vector, reads: list[Site], writes: list[Site]) -> None:
+    def vector(self, vector: Vector, trips: tuple[int, ...], reads: list[Site], writes: list[Site]) -> None:
         marks = [self._marked(site.span) if site.span else None for site in reads]
         results: list[Array | None] = [None] * len(writes)
-        if any(found is not None for found in marks):
-            results = _dependent(vector, [site.span.bytes if site.span else 0 for site in reads], marks)
+        if any(found is not None for found in marks) and can_try(vector, trips):
+            results = dependent(vector, [site.span.bytes if site.span else 0 for site in reads], marks)
             for site, found in zip(reads, marks, strict=True):
                 if found is not None and found.all() and all(r is None or r.any() for r in results):
                     self._report("error", site, found)
@@ -93,30 +91,3 @@ class Unwritten:
             message += f"; they only fill up a {BLOCK_BYTES} B block"
         fix = "write them first, or shorten the read; look for a count that was truncated or rounded down"
         self._findings.add(severity, "uninitialised_read", message, fix, site, addresses=first_run(addresses))
-
-
-def _dependent(vector: Vector, sizes: list[int], marks: list[Array | None]) -> list[Array | None]:
-    """Which result bytes change with the marked source bytes, found by trying; None where that is unknown."""
-    trials = []
-    for junk in (_ORDINARY, *_JUNK):
-        inputs = [
-            np.where(np.zeros(size, bool) if found is None else found, junk, _ORDINARY).astype(np.uint8)
-            for size, found in zip(sizes, marks, strict=True)
-        ]
-        if (results := try_compute(vector, inputs)) is None:
-            return _element_by_element(vector, marks)
-        trials.append([values for values, _ in results])
-    changes = [np.any(np.array(values[1:]) != values[0], axis=0) for values in zip(*trials, strict=True)]
-    widths = [operand.dtype.itemsize for operand in vector.dst]
-    return [c.reshape(-1, w).any(axis=1).repeat(w) for c, w in zip(changes, widths, strict=True)]
-
-
-def _element_by_element(vector: Vector, marks: list[Array | None]) -> list[Array | None]:
-    sources = [
-        found.reshape(-1, operand.dtype.itemsize).any(axis=1)
-        for operand, found in zip(vector.src, marks, strict=True)
-        if found is not None
-    ]
-    if len({source.size for source in sources}) > 1:
-        return [None] * len(vector.dst)
-    return [np.any(sources, axis=0).repeat(operand.dtype.itemsize) for operand in vector.dst]

@@ -1,10 +1,9 @@
-"""Whether two writes store the same value, or a read is ever used, without the tensors' data.
+"""Whether two writes store the same value, without the tensors' data.
 
 Each byte of GM is given a made-up value that follows from its address, and the few instructions behind the
 bytes in question are evaluated on those. Whatever cannot be followed gets a value that equals no other.
 """
 
-from collections.abc import Sequence
 from itertools import islice
 from zlib import crc32
 
@@ -13,42 +12,52 @@ import numpy as np
 from npusim.dtypes import Array
 from npusim.hazards.cursor import Cursor, Step
 from npusim.hazards.spans import address_at, offset_of
+from npusim.hazards.trials import can_try, try_compute
 from npusim.program import instructions as isa
 from npusim.program.memory import Buffer, MovingSpan, PhasedSpan, Span
-from npusim.program.program import Block
 
-TRIALS = 4
+TRIALS = 7
+"""The last is not evaluated. It repeats the first, except in a result that no trial moves."""
 MAX_STEPS = 20_000
 MAX_DEPTH = 48
 """How far a value is followed: instructions passed, and vector instructions evaluated one behind another."""
 
 
 def made_up(addresses: Array, source: object = "GM") -> Array:
-    """A byte for each trial and address. As the top byte of a float of any width, each is an ordinary one."""
-    mixed = addresses.astype(np.uint64) + np.uint64(crc32(repr(source).encode()) << 32)
-    for _ in range(2):
-        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
-    shifts = np.arange(64 - 4 * TRIALS, 64, 4, dtype=np.uint64)[:, None]
-    values: Array = (mixed >> shifts).astype(np.uint8) % 16 + 0x38
+    """A byte for each trial and address.
+
+    As floats of any width, the first trial is positive and the next three have either sign. Half of the fifth
+    is zero. The sixth has 14-bit integers in its 32-bit words, which are tiny as floats.
+    """
+    bits, words = _mixed(addresses, source), _mixed(addresses // 8, source)
+    drawn = (bits >> np.arange(64 - 6 * TRIALS, 64, 6, dtype=np.uint64)[:, None]).astype(np.uint8) % 64
+    values: Array = drawn % 16 + 0x38 | (drawn & 16) << 3
+    values[0] &= 0x7F
+    values[4] *= words >> np.uint64(63) == 1
+    values[5] = drawn[5] * (addresses % 4 < 2)
+    values[-1] = values[0]
     return values
 
 
-def try_compute(vector: isa.Vector, inputs: Sequence[Array]) -> list[tuple[Array, Array]] | None:
-    """The bytes of each result, and which of them are written; None if made-up bytes will not do."""
-    try:
-        with np.errstate(all="ignore"):
-            results = vector.compute(
-                *(raw.view(src.dtype) for raw, src in zip(inputs, vector.src, strict=True))
-            )
-            return [
-                (
-                    np.ascontiguousarray(np.ma.filled(result, 0), dst.dtype).reshape(-1).view(np.uint8),
-                    ~np.ma.getmaskarray(result).repeat(dst.dtype.itemsize),
-                )
-                for result, dst in zip(results, vector.dst, strict=True)
-            ]
-    except Exception:  # a scalar operand that only a run on data knows, or a made-up index
-        return None
+def _mixed(numbers: Array, source: object) -> Array:
+    mixed: Array = numbers.astype(np.uint64) + np.uint64(crc32(repr(source).encode()) << 32)
+    for _ in range(2):
+        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
+    return mixed
+
+
+def _is_constant(values: Array) -> bool:
+    return bool((values == values[0]).all())
+
+
+def _fingerprint(name: str, inputs: list[Array], count: int, width: int) -> Array:
+    """The bytes of `count` elements, each of which follows from its share of every operand."""
+    sums = np.zeros(count, np.uint64)
+    for number, values in enumerate(inputs):
+        shares = count if values.shape[1] % count == 0 else 1
+        parts = values.T.reshape(shares, -1)
+        sums += (parts * _mixed(np.arange(parts.shape[1]), number)).sum(axis=1)
+    return (_mixed(sums[:, None] + np.arange(width, dtype=np.uint64), name) >> 56).astype(np.uint8).ravel()
 
 
 def _is_fixed(origin: object) -> bool:
@@ -61,8 +70,8 @@ def _is_fixed(origin: object) -> bool:
 class Values:
     """The values in one core."""
 
-    def __init__(self, core: int, body: Block) -> None:
-        self._core, self._cursor = core, Cursor(body)
+    def __init__(self, core: int, cursor: Cursor) -> None:
+        self._core, self._cursor = core, cursor
         self._results: dict[int, list[tuple[Array, Array]] | None] = {}
         self._depth = 0
 
@@ -77,30 +86,6 @@ class Values:
         """Those of the addresses where a write does not just put back what the core read there."""
         changed: Array = addresses[(self.written(position, addresses) != made_up(addresses)).any(axis=0)]
         return changed
-
-    def are_spare(self, position: int, addresses: Array) -> bool:
-        """Whether some bytes that a copy brings in go unused, while others that it brings are used."""
-        _, copy, trips = self._cursor.at(position)
-        if not isinstance(copy, isa.Copy) or copy.expands:
-            return False
-        src, dst = copy.src.at(trips), copy.dst.at(trips)
-        burst, offset = np.divmod(offset_of(src, addresses), src.bytes // dst.bursts)
-        some = address_at(dst, burst * dst.length + offset + (copy.padding.left_bytes if copy.padding else 0))
-        every = address_at(dst, np.arange(dst.bytes))
-        return not self._is_used(position, dst.buffer, some) and self._is_used(position, dst.buffer, every)
-
-    def _is_used(self, position: int, buffer: Buffer, live: Array) -> bool:
-        """Whether any of some bytes of UB is read before it is overwritten."""
-        for count, (_, instruction, trips) in enumerate(self._cursor.beyond(position, 1, buffer)):
-            for _, region, write in isa.accesses(instruction):
-                if region.buffer.space == "UB" and (span := region.at(trips)).bytes:
-                    hit = offset_of(span, live) >= 0
-                    if hit.any() and not write:
-                        return True
-                    live = live[~hit]
-            if not live.size or count > MAX_STEPS:
-                return bool(live.size)
-        return False
 
     def _in_ub(self, position: int, buffer: Buffer, addresses: Array) -> Array:
         values, unknown = made_up(addresses, ("UB", self._core, position)), np.arange(addresses.size)
@@ -149,16 +134,23 @@ class Values:
         return values
 
     def _computed(self, step: Step, vector: isa.Vector) -> list[tuple[Array, Array]] | None:
-        if step.position not in self._results and self._depth < MAX_DEPTH:
+        """A result that no trial moves, such as a test for NaN, may still depend on its operands.
+
+        So its last trial gets a value that equals only that of the same operation on the same operands.
+        """
+        if step.position not in self._results and self._depth < MAX_DEPTH and can_try(vector, step.trips):
             self._depth += 1
             spans = [operand.region.at(step.trips) for operand in vector.src]
             inputs = [self._in_ub(step.position, s.buffer, address_at(s, np.arange(s.bytes))) for s in spans]
             self._depth -= 1
             trials = [
-                try_compute(vector, [values[trial] for values in inputs]) or [] for trial in range(TRIALS)
+                try_compute(vector, [values[trial] for values in inputs]) or [] for trial in range(TRIALS - 1)
             ]
-            self._results[step.position] = [
-                (np.array([values for values, _ in results]), results[0][1])
-                for results in zip(*trials, strict=False)
-            ]
+            found = []
+            for operand, *results in zip(vector.dst, *trials, strict=False):
+                values, width = np.array([raw for raw, _ in (*results, results[0])]), operand.dtype.itemsize
+                if values.size and _is_constant(values) and not all(map(_is_constant, inputs)):
+                    values[-1] = _fingerprint(vector.name, inputs, values.shape[1] // width, width)
+                found.append((values, results[0][1]))
+            self._results[step.position] = found
         return self._results.get(step.position)

@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from traceback import walk_tb
 from typing import Any
 
 import numpy as np
 
 from npusim.dtypes import Array, plain
-from npusim.errors import InputError, KernelError, unknown
+from npusim.errors import InputError, KernelError, OpaqueValueError, QueueError, unknown
 from npusim.execution.compare import Difference, differences
 from npusim.execution.lineage import lineage
 from npusim.execution.run import Execution, execute, seeded_inputs, shaped
 from npusim.hazards.check import find_hazards
 from npusim.hazards.findings import Finding
-from npusim.lang import Queue
 from npusim.lang.record import blaming_user_code, lay_out
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.operators import OperatorLike
@@ -27,7 +25,6 @@ FORMAT_VERSION = 1
 MAX_DATA_BYTES = 2**30
 MAX_DATA_INSTRUCTIONS = 1_000_000
 """A launch over either limit is checked for hazards, but not run on data."""
-_NEEDS_DATA = "without data"  # in the error for a kernel that branches on a loaded value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,15 +97,15 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
     reason = _too_much_data(launch)
     first = {} if reason else seeded_inputs(launch.plan, number, inputs)
     try:
-        program = launch.program
-    except KernelError as error:
-        if misuse := _queue_misuse(error):
-            stops = "the kernel stops at a queue call"
-            return CheckReport(matches_reference=None, not_compared=stops, findings=(misuse,), program=None)
-        if reason or _NEEDS_DATA not in str(error):
-            raise
-        run = execute(launch.kernel, launch.plan, hardware, first)
-        program = run.program
+        try:
+            program = launch.program
+        except OpaqueValueError:
+            if reason:
+                raise
+            run = execute(launch.kernel, launch.plan, hardware, first)
+            program = run.program
+    except QueueError as error:
+        return _queue_misuse(error)
 
     unwritten = [
         buffer
@@ -130,6 +127,8 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
             if all(finding.severity != "error" for finding in findings):
                 raise
             reason = str(error)
+    if run and run.gm.has_skipped:
+        reason = reason or "an access is too far out of bounds to run on data"
     wrong = []
     if run and not reason:
         wrong = [_mismatch(run, found) for found in differences(run, _expected(launch, first), hardware)]
@@ -141,17 +140,19 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
     )
 
 
-def _queue_misuse(error: KernelError) -> Finding | None:
+def _queue_misuse(error: QueueError) -> CheckReport:
     """A queue refuses a call that would hang on the chip or hand a buffer out twice. That is a finding."""
-    *_, (frame, _) = walk_tb(error.__traceback__)
-    queue = frame.f_locals.get("self")
-    if not isinstance(queue, Queue) or not isinstance(error.line, Line):
-        return None
     message, _, fix = str(error).removeprefix(f"{error.line}: ").partition("; ")
-    core = queue._recorder.index
-    return Finding(
-        kind="queue_misuse", severity="error", message=message, fix=fix, line=error.line, cores=(core,)
+    finding = Finding(
+        kind="queue_misuse",
+        severity="error",
+        message=message,
+        fix=fix or "give a buffer only to the queue that it came from",
+        line=error.line if isinstance(error.line, Line) else None,
+        cores=() if error.core is None else (error.core,),
     )
+    stops = "the kernel stops at a queue call"
+    return CheckReport(matches_reference=None, not_compared=stops, findings=(finding,), program=None)
 
 
 def _too_much_data(launch: Launch) -> str | None:

@@ -191,3 +191,21 @@ def test_a_wrong_option_is_no_status_code(options):
 def test_the_error_crosses_processes():
     error = AclnnError("why", Status.ACLNN_ERR_PARAM_NULLPTR)
     assert str(pickle.loads(pickle.dumps(error))) == "ACLNN_ERR_PARAM_NULLPTR (161001): why"
+
+
+def test_a_view_whose_rows_share_their_bytes():
+    row = np.zeros(4)
+    aclnn.inplace_fill_diagonal(np.lib.stride_tricks.as_strided(row, (3, 4), (0, 8)), 1)
+    assert row.tolist() == [1, 1, 1, 0]
+
+
+def test_an_empty_tensor_may_be_read_only():
+    assert aclnn.inplace_fill_diagonal(np.broadcast_to(np.zeros(3), (0, 3)), 1).duration_us == 0
+
+
+def test_the_second_phase_answers_bad_arguments_with_a_status():
+    array = np.zeros((3, 3))
+    _, size, executor = first_phase(array, 1)
+    assert second_phase(None, size, "executor") == second_phase(None, None, executor) == 161002
+    array.flags.writeable = False
+    assert (second_phase(None, size, executor), array.any()) == (161002, False)

@@ -208,3 +208,24 @@ def test_repeats_are_grouped():
     report = check(kernel, cores=48)
     assert (len(report.findings), kinds(report.errors)) == (1, ["pipe_race"])
     assert "cores 0-47, MTE2, UB buffer0 bytes 0 to 32" in str(report)
+
+
+def test_an_error_is_not_taken_for_a_branch_on_data_by_its_words():
+    runs = []
+
+    def kernel(core, x):
+        runs.append(core.block_idx)
+        raise ValueError("without data")
+
+    with pytest.raises(KernelError, match="ValueError"):
+        check(kernel)
+    assert runs == [0]
+
+
+@pytest.mark.parametrize(("expected", "is_rounding"), [(1 + 2**-22, True), (1.5, False), (-1, False)])
+def test_a_mismatch_says_if_it_looks_like_rounding(expected, is_rounding):
+    def kernel(core, y):
+        core.set_value(y[0], 1, cached=False)
+
+    finding = only_error(check(kernel, size=1, reference=lambda: {"y": [expected]}), "mismatch")
+    assert ("over 2 ulp" in finding.message, "ulp" in finding.message) == (is_rounding, is_rounding)

@@ -29,6 +29,8 @@ LAUNCHES = [
     ("add", "a2", 48, "bfloat16", "auto", {"tile": 16}, {"cores": 1}),
     ("add_scalar", "a2", 32, "float32", "count", {"tile": 8}, {"cores": 1}),
     ("mul_no_nan", "950", "1030;1030", "float32", "auto", {}, {"cores": 1, "ub.bytes": 18_432}),
+    ("fused_mul_add", "950", "600;600;1", "float32", "auto", {}, {"cores": 1, "ub.bytes": 12_288}),
+    ("fused_mul_add_add", "950", "600;600;1;600", "float32", "auto", {}, {"cores": 1, "ub.bytes": 12_288}),
 ]
 
 
