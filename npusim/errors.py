@@ -15,9 +15,9 @@ class InputError(NpusimError, ValueError):
 class KernelError(NpusimError):
     """A kernel asks for something that the chip or the kernel API does not allow."""
 
-    def __init__(self, message: str, line: object = None) -> None:
+    def __init__(self, message: str, line: object = None, core: int | None = None) -> None:
         super().__init__(message if line is None else f"{line}: {message}")
-        self.line = line
+        self.line, self.core = line, core
 
 
 class DeadlockError(KernelError):

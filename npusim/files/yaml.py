@@ -1,5 +1,6 @@
 """YAML that refuses duplicate keys and files built to exhaust memory. Nothing in a file is executed."""
 
+import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,14 +23,29 @@ else:
 class _Loader(_SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"duplicate key {key.value!r}", problem_mark=key.start_mark
-                    )
-                seen.add(key.value)
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                continue
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"duplicate key {key.value!r}", problem_mark=key.start_mark
+                )
+            if node.flow_style and key.value[:1].isdigit() and value.value == "":
+                problem = f"a comma splits the value before {key.value}; use a decimal point, or quotes"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
+
+
+def _number(loader: _Loader, node: yaml.ScalarNode) -> object:
+    """YAML 1.1 reads `010` as 8 and `15:00` as 900. They stay text, for their reader to judge."""
+    if re.fullmatch(r"[+-]?0[0-9_]+|.*:.*", node.value):
+        return node.value
+    return yaml.SafeLoader.yaml_constructors[node.tag](loader, node)
+
+
+for _kind in ("int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number)
 
 
 def _check_size(text: str) -> None:

@@ -1,6 +1,5 @@
 """From the operator names and tensors of other tools' files to those of an npusim launch."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,6 @@ from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.formats.table import fold
 from npusim.lang.operator import Shape
-from npusim.launch.shapes import ShapeGrid
 
 _SYNONYMS = {"addv2": "add", "adds": "addscalar", "filldiagonal": "filldiagonalv2"}
 _DATA_INPUTS = {"filldiagonalv2": 1}  # its second input is the fill value, an attribute in npusim
@@ -46,14 +44,3 @@ def launch_inputs(key: str, shapes: Sequence[Shape], dtypes: Sequence[str]) -> I
     if any(extent < 0 for shape in shapes for extent in shape):
         raise Skip("a dynamic shape")
     return Inputs(tuple(shapes), names.pop())
-
-
-def typed_shapes(text: str) -> ShapeGrid:
-    """A shape that a person typed, where a comma could also separate thousands or two shapes."""
-    for part in text.split(";"):
-        if "," in part and (re.search(r"[xX*\u00d7]", part) or re.search(r",0\d", part)):
-            raise InputError(
-                f"the commas in the shape {text[:80]!r} may separate extents or thousands, or two shapes; "
-                "write each shape on its own, like 100000x100"
-            )
-    return ShapeGrid(text)

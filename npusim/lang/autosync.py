@@ -40,7 +40,9 @@ class AutoSync:
                 if not ordered and other not in waits and other is not pipe and Pipe.S in (other, pipe):
                     waits.append(other)
                 readers |= 1 << pipe
-            if (write and overlaps) or (other is pipe and wrote == write and not readers):
+            # A scalar access stands for its whole buffer, so a write to a part may not have met it.
+            met = overlaps and (other is not Pipe.S or (start <= first and last <= stop))
+            if (write and met) or (other is pipe and wrote == write and not readers):
                 low, high = min(low, first), max(high, last)
             else:
                 kept.append((other, wrote, first, last, readers if wrote else 0))

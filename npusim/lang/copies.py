@@ -63,7 +63,8 @@ class CopyCalls(Calls):
         if atomic and (inbound or atomic not in ("add", "max", "min")):
             raise recorder.error("atomic is add, max or min, and only for a copy to GM")
         if count is not None and count < 0:
-            raise recorder.error(f"{call} has a negative count, {count}")
+            held = f"which its unsigned field holds as {int(count) % 2**32}"
+            recorder.fault("field_overflow", f"{call} has a negative count, {count}, {held}; clamp it at 0")
         exact = call == "data_copy_pad"
         length = max(int(gm._length if count is None or gm._dims else count), 0) * gm.dtype.itemsize
         if exact:
@@ -71,6 +72,13 @@ class CopyCalls(Calls):
         else:
             length -= length % BLOCK_BYTES
             self._check_field(call, "the burst length in blocks", length // BLOCK_BYTES, 16)
+        if gm._dims and gm._dims[0][0] > 1 and (gap := gm._dims[0][1] - length) > 0 and not exact:
+            self._check_field(call, "the gap in blocks", gap // BLOCK_BYTES, 16)
+            if gap % BLOCK_BYTES:
+                recorder.fault(
+                    "misaligned",
+                    f"{call}: rows in GM have a gap of {gap} B, not whole blocks; use data_copy_pad",
+                )
         padded = -(-length // BLOCK_BYTES) * BLOCK_BYTES
         self._check_aligned(call, ub)
         ub_dims = self._ub_rows(call, gm, ub, padded) if gm._dims or ub._dims else ()

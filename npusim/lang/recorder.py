@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from npusim.dtypes import Array
-from npusim.errors import KernelError
+from npusim.errors import KernelError, QueueError
 from npusim.lang.autosync import AutoSync
 from npusim.platforms import Hardware
 from npusim.program.instructions import Barrier, Instruction, Issuer, Line, Pipe, SetFlag, Vector, WaitFlag
@@ -15,7 +15,9 @@ from npusim.program.memory import BLOCK_BYTES, Buffer, Region
 from npusim.program.program import CoreProgram, Fault, Loop, Program
 
 MAX_RECORDED = 1_000_000
-"""Instructions and loop trips that one launch may record. Trips that `core.loop` skips do not count."""
+MAX_RECORDED_BY_CORE = 250_000
+"""Instructions and loop trips that may be recorded. Trips that `core.loop` skips do not count. On data, where
+none is skipped, only the launch's limit holds."""
 
 _API_FOLDER = str(Path(__file__).parent)
 
@@ -60,6 +62,7 @@ class Recorder:
         self.at_exit: list[Callable[[Line], None]] = []
         self.last_line = Line("<kernel>", 0)
         self._ub_top = 0
+        self._budget_floor = 0 if machine else max(session.budget - MAX_RECORDED_BY_CORE, 0)
         self._auto_sync = AutoSync(not self.hardware.features.vector_registers) if session.auto_sync else None
 
     def line(self) -> Line:
@@ -72,7 +75,7 @@ class Recorder:
 
     def error(self, message: str, kind: type[KernelError] = KernelError) -> KernelError:
         """The error for a call that means nothing on this chip."""
-        return kind(message, self.line())
+        return kind(message, self.line(), self.index)
 
     def fault(self, kind: str, message: str) -> None:
         """Note a call that the chip would accept and get wrong."""
@@ -84,10 +87,11 @@ class Recorder:
 
     def spend(self) -> None:
         self.session.budget -= 1
-        if self.session.budget < 0:
+        if self.session.budget < self._budget_floor:
             raise self.error(
-                f"the kernel records more than the limit of {MAX_RECORDED:,} instructions; write long loops "
-                "as `for i in core.loop(n)`, with addresses that are linear in i"
+                f"the kernel records more than the limit of {MAX_RECORDED_BY_CORE:,} instructions a core or "
+                f"{MAX_RECORDED:,} a launch; write long loops as `for i in core.loop(n)`, with addresses "
+                "that are linear in i"
             )
 
     def emit(self, instruction: Instruction, data: Array | None = None) -> Array | None:
@@ -126,7 +130,11 @@ class Recorder:
         while (src, dst, event) in self.flags_in_use:
             event += 1
         if event >= self.hardware.sync.event_ids:
-            raise self.error(f"all {event} flags from {src.name} to {dst.name} are in use; use fewer buffers")
+            raise self.error(
+                f"all {event} flags from {src.name} to {dst.name} are in use; deque each buffer that you "
+                "enque, or use fewer buffers",
+                QueueError,
+            )
         self.flags_in_use.add((src, dst, event))
         self.emit(SetFlag(line, src, dst, event, issuer))
         return event

@@ -51,6 +51,11 @@ def _from_text(text: str) -> list[list[range]]:
     shapes = []
     for part in text.strip().strip('"').split(";"):
         inner = part.strip().strip("()[]").strip().removesuffix(",")
+        if "," in inner and re.search(r"[xX*\u00d7]|,0\d", inner):
+            raise InputError(
+                f"the commas in the shape {text[:80]!r} may separate extents or thousands, or two shapes; "
+                "write each shape on its own, like 100000x100"
+            )
         shapes.append([_extent(item, text) for item in re.split(r"[xX,*\u00d7]", inner)] if inner else [])
     return shapes
 

@@ -46,6 +46,7 @@ class Calibration:
     untouched: Sequence[str]
     runs: Sequence[str]
     skipped: Mapping[str, str]
+    notes: Sequence[str]  # those of the user's own runs
     error_before: float
     error_after: float
     _document: Mapping[str, Any] = field(repr=False)
@@ -81,7 +82,8 @@ def calibrate(
         )
         raise InputError(f"{source} has no run that can calibrate {base.name} ({cause})")
     published = {_fingerprint(run) for run in read_runs()}
-    is_new = any(_fingerprint(replay.run) not in published for replay in replays)
+    own_runs = [replay.run for replay in replays if _fingerprint(replay.run) not in published]
+    is_new = bool(own_runs)
 
     free: dict[tuple[str, str | None], Free] = {}
     targets = []
@@ -118,6 +120,7 @@ def calibrate(
         sorted({each.key for each in movable if each not in fits and each.parameter.basis == "fitted"}),
         [str(replay.run.id) for replay in replays],
         skipped,
+        list(dict.fromkeys(str(run.notes) for run in own_runs if run.notes)),
         error_before,
         problem.mean_error(final),
         _platform_document(name, base, fitted, {replay.launch.platform.soc for replay in replays}),

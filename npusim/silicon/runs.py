@@ -30,6 +30,7 @@ class Run(Struct, frozen=True):
     use: Literal["calibrate", "holdout", "stress", "sanity", "unmarked"] = "unmarked"
     clock_mhz: float | None = None
     source: Any = None
+    notes: Any = None
 
     @property
     def headline(self) -> str | None:

@@ -12,6 +12,7 @@ from npusim.timing.deadlock import deadlock_error
 from npusim.timing.l2 import L2Cache
 from npusim.timing.lowering import Lowering
 from npusim.timing.memory import Service, SharedMemory, Traffic
+from npusim.timing.transfer import Transfer
 
 MAX_INSTRUCTIONS = 50_000_000
 _MIN_PAGE_UNITS = 1024
@@ -91,12 +92,13 @@ class _Launches:
         self._program, self._costs, self._exact = program, Costs(hardware), exact
         self._starts_ps = starts_ps or start_times(hardware, len(program.cores))
         self._cache: L2Cache | None = None
+        self._transfers: dict[object, Transfer] = {}
 
     def run(self, trace: Trace | None) -> Timing:
         costs, programs = self._costs, self._program.cores
         if not programs:
             return Timing(0, (), Traffic())
-        lowering = Lowering(costs, len(programs), self._exact)
+        lowering = Lowering(costs, len(programs), self._exact, self._transfers)
         streams = [lowering.stream(index, core.body) for index, core in enumerate(programs)]
         self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
         memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)

@@ -51,11 +51,11 @@ _PLAIN = (0, 1, 2, 3)  # the engine indexes and tests plain integers faster than
 class Lowering:
     """What the cores of one launch share: costs, transfers and meetings."""
 
-    def __init__(self, costs: Costs, cores: int, exact: bool) -> None:
+    def __init__(self, costs: Costs, cores: int, exact: bool, transfers: dict[object, Transfer]) -> None:
         self.costs, self.cores, self.exact = costs, cores, exact
         self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
         self.has_copies = False
-        self._transfers: dict[object, Transfer] = {}
+        self._transfers = transfers
         self._meetings: dict[object, Meeting] = {}
 
     def transfer(self, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:

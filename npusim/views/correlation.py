@@ -72,4 +72,5 @@ def calibration_text(calibration: "Calibration") -> str:
     if calibration.untouched:
         lines.append(f"Not pinned down, as no run depends on them: {', '.join(calibration.untouched)}.")
     lines += [f"Not used: {name}: {reason}" for name, reason in calibration.skipped.items()]
+    lines += [f"Note on the runs: {note}" for note in calibration.notes]
     return "\n".join(lines)

@@ -14,7 +14,7 @@ _BOUND_INSTRUCTIONS = 5_000_000
 """The lower bound lists every copy's addresses, which beyond this takes more memory than simulating."""
 
 _CONFIDENCE = {
-    "calibrated": "fitted to published runs of this chip",
+    "calibrated": "fitted to measured runs of this chip",
     "extrapolated": "no published run backs this chip",
     "uncalibrated": "no timing of this chip is public",
 }

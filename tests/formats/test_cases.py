@@ -88,7 +88,7 @@ def test_a_case_may_leave_out_its_dtype_and_hold_a_range(tmp_path):
         ("c.csv", "op,shape\nadd,4x4\n", "no case of fill_diagonal_v2; skipped 1 for another operator"),
         ("c.xlsx", "", "save the sheet as CSV"),
         ("c.yaml", "- shape: 0x10\n", "case 1: the shape is read as 16; put it in quotes"),
-        ("c.yaml", "- {shape: 8,4}\n", "case 1: a comma splits the value before 4"),
+        ("c.yaml", "- {shape: 8,4}\n", "line 1: a comma splits the value before 4"),
         ("c.yaml", "cases: [4x4]\nwrap: true\n", "unknown key 'wrap'"),
         ("c.yaml", "format_version: 2\ncases: [4x4]\n", "format_version is 2"),
         ("c.yaml", "- !!python/object/apply:print [1]\n", "line 1"),
@@ -114,8 +114,8 @@ def test_the_vendors_list_of_system_tests(shared):
     ("name", "text", "message"),
     [
         ("c.csv", "dtype,shape,tile\nhalf,8192,1024,\n", "line 2: .* write the shape 8192x1024 as one cell"),
-        ("c.yaml", "- {shape: 8x4,4}", "case 1: a comma splits the value before 4"),
-        ("c.yaml", "- {shape: 8x4, tile: 1,024}", "case 1: a comma splits"),
+        ("c.yaml", "- {shape: 8x4,4}", "line 1: a comma splits the value before 4"),
+        ("c.yaml", "- {shape: 8x4, tile: 1,024}", "line 1: a comma splits"),
         ("c.json", '[{"inputs": [], "Inputs": []}]', "case 1: two keys differ only"),
     ],
 )

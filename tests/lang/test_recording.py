@@ -59,6 +59,16 @@ def test_automatic_syncs_can_be_switched_off():
     assert spelt(program(kernel, auto_sync=False).cores[0].body) == ["MTE2", "load", "vector", "vector"]
 
 
+def test_a_write_to_another_part_does_not_hide_a_scalar_store():
+    def kernel(core, x, y):
+        ub = core.local_tensor("uint8", 128)
+        core.set_value(ub[96], 1)
+        core.data_copy(ub, x, 32)
+        core.data_copy(y, ub[96:], 32)
+
+    assert spelt(program(kernel).cores[0].body)[-3:] == ["set S>MTE3*", "wait S>MTE3*", "MTE3"]
+
+
 def test_a_loaded_value_is_opaque_unless_the_plan_gives_it():
     def kernel(core, x, y):
         count = core.get_value(x[1]) + 1
@@ -86,6 +96,7 @@ def _two_allocations(core, x, y):
         (lambda core, x, y: core.data_copy(y, x, 32), "both operands are in GM"),
         (lambda core, x, y: core.data_copy(core.local_tensor("uint8", 64), x.rows(4096, 32, 32)), "12-bit"),
         (lambda core, x, y: core.queue("vecin", "uint8", 32).deque(), "empty queue"),
+        (lambda core, x, y: core.data_copy(core.local_tensor("uint8", 64), x.rows(2, 32, 40)), "gap of 8 B"),
         (_two_allocations, "all 1 buffers"),
         (lambda core, x, y: core.queue("left", "uint8", 32), "choose from vecin"),
         (lambda core, x, y: x[::-1], "step must be positive"),

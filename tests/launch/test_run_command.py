@@ -43,6 +43,8 @@ def test_spellings(cli, dtype, shape):
         ("--shape 3x4x5", ["equal", "3x4x5"]),
         ("--shape 4x-4", ["negative", "-4"]),
         ("--shape -4x4", ["negative"]),
+        ("--shape 64x4,32x4", ["two shapes"]),
+        ("--shape 100,000", ["thousands"]),
         ("--shape 4x4.5", ["4.5"]),
         ("--shape 4x1:9", ["sweep"]),
         ("--shape 4x4;4x4", ["one shape"]),

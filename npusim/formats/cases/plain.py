@@ -10,7 +10,7 @@ from npusim.files.yaml import check_format_version
 from npusim.formats.cases.case import Case, Collector, lower_keys
 from npusim.formats.profile import OTHER_OPERATOR
 from npusim.formats.table import Table, as_ascii, fold, is_missing, is_number
-from npusim.formats.tensors import operator_key, typed_shapes
+from npusim.formats.tensors import operator_key
 from npusim.launch.shapes import ShapeGrid
 
 FORMAT_VERSION = 1
@@ -81,8 +81,6 @@ def _add(entry: Mapping[str, object], found: Collector) -> None:
     fields: dict[str, object] = {}
     given: dict[str, object] = {}
     for label, value in entry.items():
-        if value is None and str(label)[:1].isdigit():  # as in {shape: 8x4,4} and {value: 1,5}
-            raise InputError(f"a comma splits the value before {str(label)[:40]}; put that value in quotes")
         role = None if found.attribute(label) else _FIELDS.get(fold(label))
         if role is None:
             given[label] = value
@@ -120,12 +118,12 @@ def _refuse_misspelling(label: str, found: Collector) -> None:
 
 def _shapes(spec: object) -> ShapeGrid:
     if isinstance(spec, str):
-        return typed_shapes(as_ascii(spec))
+        return ShapeGrid(as_ascii(spec))
     if isinstance(spec, list | tuple) and spec and all(isinstance(item, str) for item in spec):
         if not all(item.strip().isdigit() for item in spec):
-            return typed_shapes(";".join(spec))
+            return ShapeGrid(";".join(spec))
         return ShapeGrid("x".join(spec))
     if isinstance(spec, list | tuple) and not any(isinstance(item, bool) for item in spec):
         return ShapeGrid(spec)
-    # YAML reads 0x10 as 16 and 1:9:2 as 4142.
+    # YAML reads 0x10 as 16.
     raise InputError(f"the shape is read as {repr(spec)[:60]}; put it in quotes, or write a list like [8, 4]")

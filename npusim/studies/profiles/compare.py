@@ -11,7 +11,7 @@ from npusim.errors import InputError, unknown
 from npusim.formats import msprof_op
 from npusim.formats.profile import PIPE_COLUMNS, Counters, Profile, Task, read_profile
 from npusim.formats.table import Table
-from npusim.formats.tensors import Inputs, launch_inputs, operator_key, typed_shapes
+from npusim.formats.tensors import Inputs, launch_inputs, operator_key
 from npusim.lang import Operator
 from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike, load_operator, operator_names, resolve_attributes
@@ -84,8 +84,6 @@ def compare_profile(
         name = operators[0].name if operator is not None else _guess_operator(info, keys, first)
         if operator is None and info:
             stated.append(f"the kernel {info.name} is the operator {name}")
-        if isinstance(shape, str):
-            typed_shapes(shape)
         inputs = launch_inputs(operator_key(name), parse_shapes(shape), [parse_dtype(dtype).name])
         profile = Profile([_one_task(first, info, cores, name, inputs)])
     elif shape is not None or dtype is not None:

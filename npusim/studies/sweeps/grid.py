@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.formats.cases import CaseList, CasesLike, read_cases
-from npusim.formats.tensors import typed_shapes
 from npusim.lang import Operator
 from npusim.lang.operator import Shape
 from npusim.launch.shapes import ShapeGrid, ShapeLike
@@ -110,7 +109,7 @@ def _shapes(spec: Any) -> list[Any]:
 def _shape_grid(spec: Any) -> ShapeGrid:
     """An extent may be a `range`, and a lone one stands for vectors of those lengths."""
     if isinstance(spec, str):
-        return typed_shapes(spec)
+        return ShapeGrid(spec)
     extents = spec if isinstance(spec, list | tuple) else [spec]
     if extents and all(map(_is_extent, extents)):
         return ShapeGrid("x".join(map(_extent_text, extents)))
