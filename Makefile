@@ -8,7 +8,9 @@ demo: .venv/.installed
 	$(BIN)/npusim sweep fill_diagonal_v2 --platform a2 --dtype float32 --wrap \
 		--shape 100000x100 --shape 20000x500 --shape 4096x4096 --out out/sweep.csv
 	$(BIN)/npusim run fill_diagonal_v2 --platform a2 --shape 100000x100 --dtype float32 --wrap \
-		--plot out/timeline.png
+		--explain --plot out/timeline.png
+	$(BIN)/npusim validate fill_diagonal_v2 --dtype float32 --l2 cold --jobs 2 --report out/thresholds.html
+	@echo "Open out/timeline.png and out/thresholds.html."
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 2 --dist loadfile

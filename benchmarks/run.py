@@ -74,8 +74,8 @@ SPARSE_SHAPES = [(n, columns) for n in (10**6, 10**7, GIB2) for columns in (1, 1
 
 # Name: the work, of which the slowest counts; how often each is repeated; the target in yardsticks.
 WORKLOADS: dict[str, tuple[list[Callable[[], object]], int, float]] = {
-    "add": ([lambda: add(8192)], 5, 8),
-    "add-x10": ([lambda: add(81920)], 2, 80),
+    "add": ([lambda: add(8192)], 3, 8),
+    "add-x10": ([lambda: add(81920)], 3, 80),
     "dense": ([fill("dense", 10**7, 100)], 15, 0.5),
     "dense-2GiB": ([fill("dense", GIB2, 100)], 5, 8),
     "sparse": ([fill("sparse", *shape) for shape in SPARSE_SHAPES], 3, 1),
@@ -89,6 +89,7 @@ def measure(name: str) -> dict[str, float]:
     works, repeats, _ = WORKLOADS[name]
     unit = cpu_seconds(yardstick, 7)
     seconds = max(cpu_seconds(work, repeats) for work in works)
+    unit = min(unit, cpu_seconds(yardstick, 7))  # a slow moment must not flatter the ratio
     who = resource.RUSAGE_CHILDREN if name == "cli-run" else resource.RUSAGE_SELF
     peak_mb = resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return {"yardsticks": seconds / unit, "unit_s": unit, "peak_mb": peak_mb}

@@ -5,7 +5,7 @@ not worked out yet, or until it uses shared memory, which is the only SimPy even
 speed; tests/timing/oracle.py says the same with a SimPy process for each pipe.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
 import simpy
@@ -70,6 +70,11 @@ class _Turn(simpy.Event):
         env = self.env
         env.schedule(self, self._rank, time_ps - env.now)
 
+    def close(self) -> None:
+        if isinstance(self.pipe, Generator):
+            self.pipe.close()
+        self._resume.clear()
+
     def _run(self, _: simpy.Event) -> None:
         next(self.pipe, None)
         ready = self._ready
@@ -106,6 +111,11 @@ class CoreModel:
         for pipe, turn in enumerate(self._turns):
             turn.pipe = self._pipe(pipe) if pipe else self._scalar(ops, time_ps)
             self._scheduler.ready.append(turn.pipe)
+
+    def close(self) -> None:
+        """Break the reference cycles, which would leave the whole launch to the garbage collector."""
+        for turn in self._turns:
+            turn.close()
 
     def _scalar(self, ops: Iterator[Op], now: int) -> Iterator[None]:
         ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[0], self._costs.flag_ps

@@ -4,6 +4,8 @@ from npusim.platforms.hardware import DCache
 from npusim.program.memory import Span
 from npusim.timing.lines import distinct_lines, end_lines
 
+_FEW_LINES = 8  # walking these is quicker than looking through the cache first
+
 
 class DataCache:
     def __init__(self, spec: DCache) -> None:
@@ -24,8 +26,12 @@ class DataCache:
         lines, capacity = self._lines, self._capacity
         total = distinct_lines(span, self._line_bytes)
         low, high = span.start // self._line_bytes, span.stop // self._line_bytes
-        if total >= capacity and not any(low <= line <= high for line in lines):
-            return self._sweep(span, total, write)
+        if total > _FEW_LINES and not any(low <= line <= high for line in lines):
+            if total >= capacity:
+                return self._sweep(span, total, write)
+            if total + len(lines) <= capacity:
+                lines.update(dict.fromkeys(end_lines(span, self._line_bytes, total), write))
+                return total, 0
         misses = evicted = 0
         walked = total if total < 2 * capacity else capacity
         for line in end_lines(span, self._line_bytes, walked):

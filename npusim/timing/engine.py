@@ -115,6 +115,7 @@ class _Launches:
         for core, start in zip(cores, self._starts_ps, strict=True):
             if core.end_ps is None:  # an empty event queue looks like success to SimPy
                 raise deadlock_error(core, programs[core.index].body)
+            core.close()
             timings.append(CoreTiming(start, core.end_ps, tuple(core.busy_ps), core.marks))
         last = max(memory.hbm_free_ps, *(timing.end_ps for timing in timings))
         return Timing(last + ns(costs.hardware.launch.finish_ns), tuple(timings), memory.traffic)

@@ -55,6 +55,9 @@ class Lowering:
         self.costs, self.cores, self.exact = costs, cores, exact
         self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
         self.has_copies = False
+        self.flags: dict[
+            int, tuple[int, int, int, int]
+        ] = {}  # by id: cores that share a recording share these
         self._transfers = transfers
         self._meetings: dict[object, Meeting] = {}
 
@@ -63,6 +66,13 @@ class Lowering:
         if key not in self._transfers:
             self._transfers[key] = Transfer(self.costs, copy, length, dims, copies)
         return self._transfers[key]
+
+    def flag(self, flag: isa.Flag) -> tuple[int, int, int, int]:
+        """Its kind, pipe and dispatch time, and the name of its channel. Those below 4 drain the pipes."""
+        kind, pipe = (SET, flag.src) if isinstance(flag, isa.SetFlag) else (WAIT, flag.dst)
+        name = (flag.id + 1) * 16 + flag.src * 4 + flag.dst
+        lowered = self.flags[id(flag)] = kind, _PLAIN[pipe], self.costs.dispatch(flag), name
+        return lowered
 
     def meeting(self, instruction: isa.CrossCore, core: int) -> Meeting:
         size = instruction.group or self.cores
@@ -95,11 +105,11 @@ class _CoreLowering:
         ops: list[Op] = []
         parts: list[Iterable[Op]] = [ops]
         previous: object = None
+        flags, channels = self._launch.flags, self._channels
         for node in block:
             if isinstance(node, isa.Flag):  # by far the commonest
-                channel, cost = self._channels[node.src, node.dst, node.id], self._costs.dispatch(node)
-                kind, pipe = (SET, node.src) if type(node) is isa.SetFlag else (WAIT, node.dst)
-                ops.append((kind, _PLAIN[pipe], cost, channel, None, node))
+                kind, pipe, cost, name = flags.get(id(node)) or self._launch.flag(node)
+                ops.append((kind, pipe, cost, channels[name], None, node))
                 continue
             if isinstance(node, Loop):
                 ops = []
