@@ -42,6 +42,7 @@ def cli() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads take a third of a short run's CPU
     try:
         with redirect_stdout(sys.stdout):  # undoes the diversion of --json if parsing fails after it
             status = cli.main(args, prog_name="npusim", standalone_mode=False)
