@@ -165,7 +165,10 @@ def _fit(free: Free, position: float, spread: float) -> Fit:
 
     span = (rounded(position - 2 * spread), rounded(position + 2 * spread))
     pinned, at_limit = bool(spread < PRIOR_SPREAD / 2), not 0.005 < position < 0.995
-    return Fit(free.key, free.soc, free.parameter.value, rounded(position), span, pinned, at_limit)
+    value, known = rounded(position), free.parameter.range
+    if not pinned and known and known[0] <= value <= known[1]:
+        span = (max(span[0], known[0]), min(span[1], known[1]))  # what earlier runs showed still holds
+    return Fit(free.key, free.soc, free.parameter.value, value, span, pinned, at_limit)
 
 
 def _fitted_parameter(free: Free, fit: Fit, source: str) -> Parameter:

@@ -72,6 +72,10 @@ def test_a_users_sparse_runs_pin_the_borrowed_store_rate(tmp_path):
     npusim.calibrate(tmp_path / "runs.yaml", platform="a2").save(tmp_path / "mine.yaml")
     fitted = load_platform(tmp_path / "mine.yaml").parameters["dcache.fills_in_flight"]
     assert 2.5 < fitted.range[0] < 4 < fitted.range[1] < 6
+    launch, before = (
+        load_platform(name).parameters["launch.start_ns"] for name in (tmp_path / "mine.yaml", "a2")
+    )
+    assert launch.range == before.range
     assert (fitted.borrowed, fitted.limits) == (False, (1, 8))
     assert (
         npusim.correlate(tmp_path / "runs.yaml", platform=tmp_path / "mine.yaml")
