@@ -39,11 +39,7 @@ class Result:
         self.shape: str = format_shapes(launch.call.shapes)
         self.dtype: str = launch.call.dtype.name
         self.attrs: dict[str, Any] = dict(launch.call.attrs)
-        self.overrides: dict[str, Any] = {
-            key: parameter.value
-            for key, parameter in launch.platform.parameters.items()
-            if parameter.source == "set by the user"
-        }
+        self.overrides: dict[str, Any] = launch.platform.overrides
         self.l2: str = "warm" if warm else "cold"
         self.kernel: str = launch.kernel_name
         self.selected_kernel: str = launch.selected

@@ -124,6 +124,11 @@ class L2(Struct, frozen=True):
         _doc("Share of a fill that a missing write burst shorter than a line fetches"),
     ]
 
+    @property
+    def unit_bytes(self) -> int:
+        """What L2 holds or lacks as one: a fill, but never less than a line."""
+        return max(self.fill_bytes, self.line_bytes)
+
 
 class Hbm(Struct, frozen=True):
     bytes: Annotated[Size, _doc("Device memory")]

@@ -12,6 +12,8 @@ from npusim.platforms.parameters import Parameter, build_hardware, convert
 
 Confidence = Literal["calibrated", "extrapolated", "uncalibrated"]
 
+_OVERRIDDEN = "set by the user"
+
 
 @dataclass(frozen=True)
 class Platform:
@@ -33,11 +35,16 @@ class Platform:
             key = name.strip().lower()
             value = convert(key, raw, "override")
             if value != self.parameters[key].value:
-                changed[key] = Parameter(value, "assumed", "set by the user", borrowed=True)
+                changed[key] = Parameter(value, "assumed", _OVERRIDDEN, borrowed=True)
         if not changed:
             return self
         parameters = {**self.parameters, **changed}
         return replace(self, parameters=parameters, hardware=build_hardware(parameters, "override"))
+
+    @property
+    def overrides(self) -> dict[str, object]:
+        """The values that `override` changed."""
+        return {key: each.value for key, each in self.parameters.items() if each.source == _OVERRIDDEN}
 
     @property
     def digest(self) -> str:

@@ -138,7 +138,7 @@ class _Footprints:
             is_copy = isinstance(instruction, isa.Copy)
             allocates = isinstance(instruction, isa.Copy | isa.ScalarAccess) and instruction.allocate
             l2, key = self._hardware.l2, (region, tuple(loops))
-            unit = max(l2.fill_bytes, l2.line_bytes) if allocates and l2.bytes else 1
+            unit = l2.unit_bytes if allocates and l2.bytes else 1
             pieces = _pieces(region.at(()), _starts(region.start, loops), unit)
             if write and (is_copy or l2.bytes):
                 self._pieces["written"].append(pieces)

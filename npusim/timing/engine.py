@@ -72,7 +72,7 @@ def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Ti
 def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
     """A cold L2, with pages in proportion to the accesses, so that each touches only a few."""
     l2 = hardware.l2
-    unit = max(l2.fill_bytes, l2.line_bytes)
+    unit = l2.unit_bytes
     mean = sum(extent * times for extent, times in extents) // max(sum(times for _, times in extents), 1)
     longest = max((extent for extent, _ in extents), default=0)
     page_units = max(_MIN_PAGE_UNITS, 1 << (max(mean, longest // 64) // unit).bit_length())

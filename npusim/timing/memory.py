@@ -47,7 +47,7 @@ class SharedMemory:
         self._log = log
         self._has_l2 = l2.bytes > 0
         self._line_bytes = l2.line_bytes
-        self._unit_bytes = max(l2.fill_bytes, l2.line_bytes)
+        self._unit_bytes = l2.unit_bytes
         self._line_read_ps = l2.line_bytes * ps_per_byte(l2.read_bandwidth_gb_s)
         self._line_write_ps = l2.line_bytes * ps_per_byte(l2.write_bandwidth_gb_s)
         self._unit_write_ps = self._unit_bytes * ps_per_byte(l2.write_bandwidth_gb_s)

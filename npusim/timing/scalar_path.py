@@ -31,7 +31,7 @@ class ScalarPath:
         self._cache = DataCache(hardware.dcache)
         self._access_cycles = hardware.scalar.gm_access_cycles
         self._near_ps, self._far_ps = ns(hardware.dcache.miss_ns), ns(hardware.hbm.latency_ns)
-        self._period_bytes = max(hardware.l2.fill_bytes, hardware.l2.line_bytes)
+        self._period_bytes = hardware.l2.unit_bytes
         self._fills_free_ps: dict[type, int] = {Store: 0, Preload: 0}
         self._arriving: deque[tuple[Span, int]] = deque(maxlen=8)  # the latest preloads
         self._stores_allocate = True

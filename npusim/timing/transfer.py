@@ -36,7 +36,7 @@ class Transfer:
         self.latency_ps = ns(self._pipe.latency_ns)
         span = self._span(0)
         self.bytes, self.extent_bytes = span.bytes, span.stop
-        self.period_bytes = max(hardware.l2.fill_bytes, hardware.l2.line_bytes, hardware.mte.align_bytes)
+        self.period_bytes = max(hardware.l2.unit_bytes, hardware.mte.align_bytes)
         self.footprints: dict[int, Footprint] = {}
 
     def _span(self, start: int) -> Span:
@@ -46,7 +46,7 @@ class Transfer:
         """The footprint at an address that is `phase` modulo `period_bytes`."""
         costs, span = self._costs, self._span(phase)
         mte, l2 = costs.hardware.mte, costs.hardware.l2
-        unit = max(l2.fill_bytes, l2.line_bytes)
+        unit = l2.unit_bytes
         mask = line_mask(span, unit)
         if self._copy.expands:  # its own cache serves the repeats, so each line is fetched once
             lines, misaligned, split = line_mask(span, l2.line_bytes).bit_count(), 0.0, 0.0
