@@ -128,7 +128,8 @@ class _Worker:
 
 def _serve(work: Callable[[Any], Any], connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # a progress bar's lock may have been forked shut
+    # A progress bar's lock may have been forked shut, and standard output is the parent's, perhaps for JSON.
+    sys.stdout = sys.stderr = sys.__stderr__
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         connection.send(None)

@@ -1,5 +1,6 @@
 """However a sweep runs, stops and resumes, its table is the same."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -161,3 +162,8 @@ def test_the_pool_keeps_the_order_and_passes_errors_on():
     assert pool.map_in_processes(halve, range(50), 3) == [number / 2 for number in range(50)]
     with pytest.raises(npusim.InputError, match="negative"):
         pool.map_in_processes(halve, [1, -1, 2], 2)
+
+
+def test_what_a_worker_prints_goes_to_standard_error(capfd):
+    pool.map_in_processes(functools.partial(print, flush=True), ["hello"], jobs=2)
+    assert tuple(capfd.readouterr()) == ("", "hello\n")
