@@ -4,8 +4,8 @@ import msgspec
 
 import npusim
 from npusim.platforms import load_platform
-from npusim.silicon.replay import Replay
-from npusim.silicon.runs import Run, read_runs
+from npusim.studies.calibration.replay import Replay
+from npusim.studies.calibration.runs import Run, read_runs
 
 
 def error(run: Run, overrides: dict[str, object], **params: object) -> float:

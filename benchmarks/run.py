@@ -59,8 +59,8 @@ def fill(kernel: str, elements: int, columns: int) -> Callable[[], object]:
 
 
 def read_s1() -> None:
-    from npusim.silicon.correlation import compare_run
-    from npusim.silicon.runs import read_runs
+    from npusim.studies.calibration.correlation import compare_run
+    from npusim.studies.calibration.runs import read_runs
 
     (run,) = (run for run in read_runs() if run.id == "a2_read_s1")
     assert compare_run(run).predicted_us

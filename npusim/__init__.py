@@ -11,15 +11,16 @@ from npusim.version import __version__
 
 if TYPE_CHECKING:
     from npusim import aclnn, lang
-    from npusim.hazards.findings import Finding
-    from npusim.launch.check import CheckReport, check
-    from npusim.launch.result import Result
-    from npusim.launch.simulate import simulate
-    from npusim.silicon.calibration import calibrate
-    from npusim.silicon.correlation import correlate
-    from npusim.studies.profiles.compare import compare
-    from npusim.studies.sweeps.sweep import load_sweep, plot_sweep, sweep
-    from npusim.studies.validation import Validation, validate
+    from npusim.api.check import CheckReport, check
+    from npusim.api.compare import compare
+    from npusim.api.correlate import correlate
+    from npusim.api.result import Result
+    from npusim.api.simulate import simulate
+    from npusim.api.sweep import plot_sweep
+    from npusim.api.validate import Validation, validate
+    from npusim.hazards.report.findings import Finding
+    from npusim.studies.calibration.calibration import calibrate
+    from npusim.studies.sweeps.sweep import load_sweep, sweep
 
 __all__ = [
     "CheckReport",
@@ -46,19 +47,19 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
 _HOMES = {
-    "CheckReport": "launch.check",
-    "Finding": "hazards.findings",
-    "Result": "launch.result",
-    "Validation": "studies.validation",
-    "calibrate": "silicon.calibration",
-    "check": "launch.check",
-    "compare": "studies.profiles.compare",
-    "correlate": "silicon.correlation",
+    "CheckReport": "api.check",
+    "Finding": "hazards.report.findings",
+    "Result": "api.result",
+    "Validation": "api.validate",
+    "calibrate": "studies.calibration.calibration",
+    "check": "api.check",
+    "compare": "api.compare",
+    "correlate": "api.correlate",
     "load_sweep": "studies.sweeps.sweep",
-    "plot_sweep": "studies.sweeps.sweep",
-    "simulate": "launch.simulate",
+    "plot_sweep": "api.sweep",
+    "simulate": "api.simulate",
     "sweep": "studies.sweeps.sweep",
-    "validate": "studies.validation",
+    "validate": "api.validate",
 }
 
 if not TYPE_CHECKING:

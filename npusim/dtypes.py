@@ -1,5 +1,6 @@
 """Element types, and the names that NumPy, PyTorch and the profiler give them."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,3 +53,9 @@ def plain(value: object) -> object:
     if isinstance(value, str):
         return value.strip()
     return value.item() if isinstance(value, np.generic) else value
+
+
+@cache
+def dtype_name(dtype: DType) -> str:
+    """`dtype.name`, which NumPy works out anew on every use."""
+    return dtype.name

@@ -1,4 +1,4 @@
-"""Imports go one way, and only the CLI prints or exits."""
+"""The rules that import-linter, in `make lint`, cannot state."""
 
 import ast
 from pathlib import Path
@@ -6,21 +6,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"errors", "dtypes", "files", "progress", "version"}
-MAY_IMPORT = {
-    "platforms": {"configs"},
-    "program": set(),
-    "lang": {"platforms", "program"},
-    "timing": {"platforms", "program"},
-    "hazards": {"platforms", "program"},
-    "execution": {"platforms", "program", "lang"},
-}
-LAYERS = [{"launch"}, {"analysis", "aclnn"}, {"formats", "silicon"}, {"studies"}, {"views"}, {"cli"}]
 
 
 def imports(path):
-    """The npusim packages that a file imports when it is loaded."""
-    for node in ast.parse(path.read_text()).body:
+    for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -30,24 +19,11 @@ def imports(path):
         yield from (name.split(".") for name in names if name.startswith("npusim."))
 
 
-def allowed(package):
-    if package in BASE | MAY_IMPORT.keys():
-        return BASE | MAY_IMPORT.get(package, set()) | {package}
-    (level,) = (level for level, layer in enumerate(LAYERS) if package in layer)
-    return BASE.union(MAY_IMPORT, {"kernels", package}, *LAYERS[:level])
-
-
 PACKAGES = sorted(
     path.name
     for path in (ROOT / "npusim").iterdir()
     if (path / "__init__.py").exists() and not path.is_symlink()
 )
-
-
-@pytest.mark.parametrize("package", PACKAGES)
-def test_imports_go_one_way(package):
-    for path in (ROOT / "npusim" / package).rglob("*.py"):
-        assert {parts[1] for parts in imports(path)} <= allowed(package), path
 
 
 def test_kernels_use_only_the_public_api():

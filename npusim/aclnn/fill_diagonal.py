@@ -9,13 +9,13 @@ import numpy as np
 from npusim.aclnn.copies import copies_us
 from npusim.aclnn.scalar import fill_value
 from npusim.aclnn.status import AclnnError, Status
+from npusim.api.result import Result
 from npusim.dtypes import Array
 from npusim.errors import InputError
-from npusim.execution.run import execute, seeded_inputs
+from npusim.frontends.operator import Call
 from npusim.kernels.fill_diagonal_v2 import OPERATOR, tiling
-from npusim.lang import Call
 from npusim.launch.launch import Launch, prepare
-from npusim.launch.result import Result
+from npusim.launch.on_data import execute, seeded_inputs
 from npusim.platforms import PlatformLike, load_platform
 from npusim.program.memory import TENSOR_ALIGN_BYTES
 
@@ -45,7 +45,7 @@ class Executor:
         launch, hardware = self._launch, self._launch.platform.hardware
         result = Result(launch, launch.sound_program(), False, False)
         inputs = seeded_inputs(launch.plan, given={"x": self._array})
-        filled = execute(launch.kernel, launch.plan, hardware, inputs, ends=True)["x"]
+        filled = execute(launch.program, launch.plan, hardware, inputs)["x"]
         bits = f"u{filled.itemsize}"
         changed = filled.view(bits) != inputs["x"].view(bits)  # elements of a view may share their bytes
         if filled.size:

@@ -11,8 +11,9 @@ from npusim.dtypes import Array
 from npusim.errors import InputError
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
-from npusim.program.instructions import PIPE_NAMES, Instruction, Pipe
-from npusim.program.program import Program, count_instructions
+from npusim.program.instructions import Instruction
+from npusim.program.program import Program
+from npusim.program.units import PIPE_NAMES
 from npusim.timing.core import Row
 from npusim.timing.costs import Costs
 from npusim.timing.engine import Timing, Trace, time_program
@@ -93,13 +94,9 @@ def last_core(timing: Timing) -> int:
     return max(range(len(timing.cores)), key=lambda core: timing.cores[core].end_ps, default=0)
 
 
-def instruction_count(program: Program) -> int:
-    return sum(count_instructions(core.body) for core in program.cores)
-
-
 def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: bool) -> Activity:
     """Simulate a launch, and keep every operation that took time."""
-    if (count := instruction_count(program)) > MAX_INSTRUCTIONS:
+    if (count := program.instructions) > MAX_INSTRUCTIONS:
         raise InputError(
             f"the launch executes {count:,} instructions, and a timeline or an explanation holds at most "
             f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
@@ -121,7 +118,7 @@ def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: 
 
 def work_name(instruction: Instruction) -> str:
     if isinstance(instruction, isa.Copy):
-        return "copy_in" if instruction.pipe is Pipe.MTE2 else "copy_out"
+        return "copy_out" if instruction.is_outbound else "copy_in"
     if isinstance(instruction, isa.Vector):
         return instruction.name
     return _WORK_NAMES.get(type(instruction), "dispatch")

@@ -23,7 +23,7 @@ def scalar_piece_ps(activity: Activity) -> float:
     """The longest piece of a scalar loop over GM. The engine books a piece's traffic all at its start."""
     pieces = np.full(len(activity.operations), np.inf)
     for number, (_, access, _) in enumerate(activity.operations):
-        if isinstance(access, ScalarAccess) and access.region.buffer.space == "GM":
+        if isinstance(access, ScalarAccess) and not access.region.buffer.is_local:
             lines = distinct_lines(access.region.at(()), activity.hardware.dcache.line_bytes)
             if lines > 2:
                 pieces[number] = min(max(lines // PIECE_LINES, 1), MAX_PIECES)

@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.critical_path import walk_back
 from npusim.analysis.intervals import busy, covered
-from npusim.program.instructions import PIPE_NAMES, Line
+from npusim.program.instructions import Line
+from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import Timing
 
@@ -28,7 +28,7 @@ class PathPart:
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Causes:
     """`critical_path` adds up to the duration, longest part first.
 
     `pipes` divides each pipe's time, from its core's start to its end, by cause, as a mean over the cores.
@@ -43,31 +43,11 @@ class Explanation:
     imbalance: float
     last_core: int | None
 
-    @property
-    def sentence(self) -> str:
-        from npusim.views.explanation import sentence
 
-        return sentence(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
-        return {"sentence": self.sentence, **fields, "critical_path": list(fields["critical_path"])}
-
-    def __repr__(self) -> str:
-        from npusim.views.explanation import explanation_text
-
-        return explanation_text(self)
-
-    def _repr_html_(self) -> str:
-        from npusim.views.notebook import explanation_html
-
-        return explanation_html(self)
-
-
-def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Explanation:
+def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Causes:
     timing = activity.timing
     bound_by = max(bounds_us, key=bounds_us.__getitem__)
-    return Explanation(
+    return Causes(
         duration_us=timing.duration_ps / PS_PER_US,
         critical_path=_path_parts(activity),
         pipes={name: _mean_time_by_cause(activity, pipe) for pipe, name in enumerate(PIPE_NAMES)},

@@ -9,8 +9,9 @@ import numpy as np
 from npusim.analysis.activity import Activity
 from npusim.dtypes import Array
 from npusim.program import instructions as isa
-from npusim.program.instructions import Instruction, Pipe
+from npusim.program.instructions import Instruction
 from npusim.program.memory import Buffer, Region, Span
+from npusim.program.units import Pipe
 
 NO_TILE = -1
 _MAX_PARTS = 8
@@ -50,7 +51,7 @@ def _access(region: Region) -> _Access:
 def _effect(instruction: Instruction) -> _Effect:
     sides: tuple[list[_Access], list[_Access]] = ([], [])
     for _, region, write in isa.accesses(instruction):
-        if region.buffer.space == "UB":
+        if region.buffer.is_local:
             sides[write].append(_access(region))
     origin = None
     if isinstance(instruction, isa.Copy) and instruction.pipe is Pipe.MTE2:

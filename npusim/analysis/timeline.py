@@ -9,7 +9,7 @@ from npusim.analysis.activity import Activity
 from npusim.analysis.intervals import gaps
 from npusim.analysis.tiles import NO_TILE, follow_tiles, ub_buffer
 from npusim.dtypes import Array
-from npusim.program.instructions import PIPE_NAMES
+from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 
 _DISPATCH = -1

@@ -7,7 +7,7 @@ import click
 from npusim.cli import common
 from npusim.errors import InputError
 from npusim.files.atomic import require_writable
-from npusim.silicon.calibration import calibrate
+from npusim.studies.calibration.calibration import calibrate
 from npusim.views.correlation import calibration_text
 
 

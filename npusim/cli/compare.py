@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from npusim.api.compare import Comparison
 from npusim.cli import common
 from npusim.errors import InputError
 from npusim.files.atomic import require_writable
 from npusim.studies.profiles.compare import compare_profile
-from npusim.views.comparison_text import comparison_summary
 
 
 @click.command("compare")
@@ -58,9 +58,10 @@ def command(
         require_writable(runs)
     attributes, changes = common.attributes(attrs, wrap), common.pairs("--set", overrides)
     with common.progress_bar("Simulating the profile's launches") as progress:
-        comparison = compare_profile(
+        record = compare_profile(
             profile, platform, operator, shape, dtype, kernel, l2, attributes, changes, exact, jobs, progress
         )
+    comparison = Comparison(record)
     if runs:
         comparison.save_runs(runs)
     if plot:
@@ -68,4 +69,4 @@ def command(
     if as_json:
         common.print_json(comparison.to_dict())
     else:
-        click.echo(comparison_summary(comparison))
+        click.echo(comparison)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from npusim.api.correlate import correlate
 from npusim.cli import common
-from npusim.silicon.correlation import correlate
 from npusim.views.correlation import correlation_text
 
 

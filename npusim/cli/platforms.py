@@ -8,7 +8,8 @@ import msgspec
 from npusim.cli import common
 from npusim.platforms import Platform, family_names, load_platform, soc_names
 from npusim.platforms.parameters import keys
-from npusim.views.text import size, table
+from npusim.views.table import Table
+from npusim.views.text import size
 
 FORMAT_VERSION = 1
 
@@ -57,7 +58,7 @@ def _listing(chips: list[Platform]) -> str:
     ]
     return "\n".join(
         [
-            table(header, rows, "llrrrrr"),
+            Table(header, rows, "llrrrrr").text(),
             "",
             "Any SoC is a platform too:",
             *socs,

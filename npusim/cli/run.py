@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
+from npusim.api.result import Result
 from npusim.cli import common
 from npusim.errors import InputError
 from npusim.files.atomic import require_writable
 from npusim.launch.launch import Launch, is_warm, prepare
-from npusim.launch.result import Result
-from npusim.program.program import count_instructions
+from npusim.views.listing import program_listing
 from npusim.views.summary import run_summary
 
 _LONG_INSTRUCTIONS = 400_000
@@ -42,6 +42,7 @@ def _window(context: click.Context, option: click.Parameter, text: str | None) -
 @common.set_option
 @common.exact_option
 @click.option("--explain", is_flag=True, help="Add the critical path and each pipe's stalls by cause.")
+@click.option("--program", "listing", is_flag=True, help="Add a listing of each core's instructions.")
 @click.option("--check", is_flag=True, help="Look for hazards, and compare a run on data with the reference.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the data for --check.")
 @click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the run as PNG, SVG or PDF.")
@@ -70,6 +71,7 @@ def command(
     overrides: tuple[str, ...],
     exact: bool,
     explain: bool,
+    listing: bool,
     check: bool,
     seed: int,
     plot: Path | None,
@@ -90,15 +92,16 @@ def command(
     launch = prepare(operator, platform, shape, dtype, kernel, given, common.pairs("--set", overrides))
     report = None
     if check:
+        from npusim.api.check import CheckReport
         from npusim.launch.check import check_launch
 
         with common.progress_bar("Checking"):
-            report = check_launch(launch, seed=seed)
+            report = CheckReport(**vars(check_launch(launch, seed=seed)))
     program = report.program if report else launch.sound_program()
 
     output: Any = _untimed(launch) if as_json else "The kernel cannot be timed until its errors are mended."
     if program is not None:
-        is_long = sum(count_instructions(core.body) for core in program.cores) > _LONG_INSTRUCTIONS
+        is_long = program.instructions > _LONG_INSTRUCTIONS
         with common.progress_bar("Simulating") if is_long else nullcontext():
             result = Result(launch, program, warm, exact)
             if plot:
@@ -108,6 +111,9 @@ def command(
             if pipe_utilization:
                 result.save_pipe_utilization(pipe_utilization)
             output = result.to_dict(explain=explain) if as_json else run_summary(result, explain=explain)
+    if listing:
+        text = program_listing(program or launch.program)
+        output = output | {"program": text} if as_json else f"{text}\n\n{output}"
     if as_json:
         common.print_json(output | (report.to_dict() if report else {}))
     else:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
+from npusim.api.sweep import plot_sweep
 from npusim.cli import common
 from npusim.errors import InputError
 from npusim.studies.sweeps.journal import journal_path
-from npusim.studies.sweeps.sweep import plan_sweep, plot_sweep, run_sweep
+from npusim.studies.sweeps.sweep import plan_sweep, run_sweep
 from npusim.views.winners import points, remarks, winners
 
 
@@ -59,13 +60,13 @@ def command(
         common.require_picture(plot)
     if cases and out.exists() and cases.exists() and out.samefile(cases):
         raise InputError(f"--out would replace the cases in {cases}")
-    simulation, grid = plan_sweep(
+    evaluation, grid = plan_sweep(
         *(operator, ",".join(platform), list(shape), ",".join(dtype), cases, ",".join(kernel), l2),
         *(common.attributes(attrs, wrap), common.pairs("--set", overrides), exact),
     )
     try:
         with common.progress_bar(f"Sweeping {points(len(grid.points))}") as progress:
-            results = run_sweep(simulation, grid.points, out, resume, jobs, scheduler, progress)
+            results = run_sweep(evaluation, grid.points, out, resume, jobs, scheduler, progress)
     except KeyboardInterrupt:
         if journal_path(out).exists():
             click.echo(f"The finished points are in {journal_path(out)}; add --resume to go on.", err=True)
@@ -76,7 +77,7 @@ def command(
         raise InputError(f"every point failed, as {out} lists; the first: {columns['error'][0]}")
     erring = set(compress(columns["point"], columns["error"]))
     failed = erring - set(compress(columns["point"], columns["winner"]))
-    title = f"{simulation.operator.name}: {points(len(grid.points))}, simulated with a {columns['l2'][0]} L2"
+    title = f"{evaluation.operator.name}: {points(len(grid.points))}, simulated with a {columns['l2'][0]} L2"
     click.echo(f"{title}\n\n{winners(results)}\n")
     for note in grid.notes:
         click.echo(f"Note: {note}")

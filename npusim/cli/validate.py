@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
+from npusim.api.validate import validate
 from npusim.cli import common
 from npusim.errors import InputError
 from npusim.files.atomic import require_writable
 from npusim.launch.operators import load_operator, resolve_attributes
-from npusim.studies.validation import validate
 
 
 @click.command("validate")

@@ -1,7 +1,4 @@
-"""What each instruction does to the bytes of GM, UB and the DCache."""
-
-from collections.abc import Callable
-from functools import cached_property
+"""What each instruction does to the bytes of GM, the local memories and the DCache."""
 
 import numpy as np
 
@@ -11,101 +8,102 @@ from npusim.execution.memory import Memory, is_far_outside, overlaps_itself
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.memory import Span
-
-_UPDATES: dict[str, Callable[[Array, Array], Array]] = {
-    "add": np.add,
-    "sub": np.subtract,
-    "max": np.maximum,
-    "min": np.minimum,
-    "and": np.bitwise_and,
-    "or": np.bitwise_or,
-    "xor": np.bitwise_xor,
-    "exch": lambda old, value: value,
-    "inc": lambda old, value: np.where(old >= value, 0, old + 1),
-    "dec": lambda old, value: np.where((old == 0) | (old > value), value, old - 1),
-    "cas": lambda old, pair: np.where(old == pair[0], pair[1], old),
-}
+from npusim.program.operations.scalar import ATOMICS, run_arithmetic
+from npusim.program.scalars import Registers
+from npusim.program.units import GM, CoreKind
 
 
 class Effects:
-    """The memories that one core sees. UB starts as `junk`, as it does on the chip."""
+    """The memories that one core sees. Its own start as `junk`, as they do on the chip."""
 
-    def __init__(self, hardware: Hardware, gm: Memory, junk: Array) -> None:
-        self._hardware, self._gm, self._junk = hardware, gm, junk
+    def __init__(self, hardware: Hardware, kind: CoreKind, gm: Memory, junk: Array) -> None:
+        self._gm, self._junk, self._memories = gm, junk, {GM: gm}
+        self._sizes = {row.space: getattr(hardware, row.section).physical_bytes for row in kind.memories}
         self._cache = Cache(hardware.dcache, gm)
 
-    @cached_property
-    def _ub(self) -> Memory:
-        size = self._hardware.ub.physical_bytes
-        return Memory(0, np.tile(self._junk, size // self._junk.size + 1)[:size])
-
-    def apply(self, instruction: isa.Instruction, data: Array | None) -> Array | None:
+    def apply(self, instruction: isa.Instruction, registers: Registers) -> Array | None:
         """Returns what a load or an atomic reads. Other work that is far out of bounds is skipped."""
+        trips = registers.trips
         if isinstance(instruction, isa.Copy | isa.Vector | isa.Store) and any(
-            is_far_outside(region.at(())) for _, region, _ in isa.accesses(instruction)
+            is_far_outside(region.at(trips)) for _, region, _ in isa.accesses(instruction)
         ):
             self._gm.has_skipped = True
-            return None
-        if isinstance(instruction, isa.Copy):
-            self._copy(instruction)
+        elif isinstance(instruction, isa.Copy):
+            self._copy(instruction, registers)
         elif isinstance(instruction, isa.Vector):
-            self._vector(instruction)
+            self._vector(instruction, registers)
         elif isinstance(instruction, isa.ScalarAccess):
-            return self._scalar(instruction, data)
+            return self._scalar(instruction, registers)
+        elif isinstance(instruction, isa.Arithmetic):
+            run_arithmetic(instruction, registers)
         elif isinstance(instruction, isa.Preload):
-            self._cache.load(instruction.region.at(()))
+            self._cache.load(instruction.region.at(trips))
         elif isinstance(instruction, isa.Clean):
-            lines = None if instruction.region is None else instruction.region.at(())
+            lines = None if instruction.region is None else instruction.region.at(trips)
             self._cache.clean(lines, instruction.discard)
         return None
 
     def _memory(self, span: Span) -> Memory:
-        return self._ub if span.buffer.space == "UB" else self._gm
+        if (space := span.buffer.space) not in self._memories:
+            self._memories[space] = Memory(0, np.resize(self._junk, self._sizes[space]))
+        return self._memories[space]
 
-    def _copy(self, copy: isa.Copy) -> None:
-        dst, src = copy.dst.at(()), copy.src.at(())
+    def _copy(self, copy: isa.Copy, registers: Registers) -> None:
+        dst, src = copy.dst.at(registers.trips), copy.src.at(registers.trips)
         if not (dst.bytes and src.bytes):
             return
         data = self._memory(src).read(src)
         if copy.padding:
-            data = _padded(data.reshape(dst.bursts, -1), dst.length, copy.padding)
+            data = _padded(data.reshape(dst.bursts, -1), dst.length, copy.padding, registers)
         if copy.atomic:
             op, dtype = copy.atomic
             self._update(dst, dtype, op, data.view(dtype))
         else:
             self._memory(dst).write(dst, data)
 
-    def _vector(self, vector: isa.Vector) -> None:
-        spans = [operand.region.at(()) for operand in vector.dst]
+    def _vector(self, vector: isa.Vector, registers: Registers) -> None:
+        spans, sources = (
+            [each.region.at(registers.trips) for each in side] for side in (vector.dst, vector.src)
+        )
         if spans and not any(span.bytes for span in spans):
             return
-        inputs = [self._ub.read(operand.region.at(())).view(operand.dtype) for operand in vector.src]
-        for operand, span, result in zip(vector.dst, spans, vector.compute(*inputs), strict=True):
+        inputs = [
+            self._memory(span).read(span).view(src.dtype)
+            for span, src in zip(sources, vector.src, strict=True)
+        ]
+        with np.errstate(all="ignore"):
+            results = vector.formula.apply(registers, inputs)
+        for operand, span, result in zip(vector.dst, spans, results, strict=True):
             keep = None
             if type(result) is not np.ndarray and np.ma.isMaskedArray(result):
                 keep = np.repeat(np.ma.getmaskarray(result), operand.dtype.itemsize)
-            self._ub.write(span, _raw(result, operand.dtype), keep)
+            self._memory(span).write(span, _raw(result, operand.dtype), keep)
 
-    def _scalar(self, access: isa.ScalarAccess, data: Array | None) -> Array | None:
-        span, dtype = access.region.at(()), access.dtype
-        cached = access.cached and span.buffer.space == "GM"
+    def _scalar(self, access: isa.ScalarAccess, registers: Registers) -> Array | None:
+        span, dtype = access.region.at(registers.trips), access.dtype
+        cached = access.cached and not span.buffer.is_local
         if not span.dims:
             span = Span(
                 span.buffer, span.start, dtype.itemsize, ((span.length // dtype.itemsize, dtype.itemsize),)
             )
-        if isinstance(access, isa.Load):
-            return (self._cache.load(span) if cached else self._memory(span).read(span)).view(dtype)
-        assert data is not None
+        if isinstance(access, isa.Store):
+            raw = _raw(registers.read(access.value, dtype), dtype)
+            if raw.size == dtype.itemsize < span.length:
+                raw = np.tile(raw, span.length // dtype.itemsize)
+            if cached:
+                self._cache.store(span, raw)
+            elif span.bytes:
+                self._memory(span).write(span, raw)
+            return None
+        assert isinstance(access, isa.Load | isa.Atomic)
         if isinstance(access, isa.Atomic):
-            return self._update(span, dtype, access.op, np.ravel(data).astype(dtype))
-        raw = _raw(data, dtype)
-        if raw.size == dtype.itemsize < span.length:
-            raw = np.tile(raw, span.length // dtype.itemsize)
-        if cached:
-            self._cache.store(span, raw)
-        elif span.bytes:
-            self._memory(span).write(span, raw)
-        return None
+            operand = np.concatenate([registers.read(arg, dtype) for arg in access.args])
+            values = self._update(span, dtype, access.op, operand)
+        else:
+            values = (self._cache.load(span) if cached else self._memory(span).read(span)).view(dtype)
+        if access.result:
+            registers.slots[access.result.number] = values
+        return values
 
     def _update(self, span: Span, dtype: DType, op: str, operand: Array) -> Array:
         """An atomic read-modify-write of GM. Returns the old values."""
@@ -118,7 +116,7 @@ class Effects:
             )
         old = self._gm.read(span).view(dtype)
         with np.errstate(all="ignore"):
-            self._gm.write(span, _raw(np.broadcast_to(_UPDATES[op](old, operand), old.shape), dtype))
+            self._gm.write(span, _raw(np.broadcast_to(ATOMICS[op](old, operand), old.shape), dtype))
         return old
 
 
@@ -126,11 +124,9 @@ def _raw(values: Array, dtype: DType) -> Array:
     return np.ascontiguousarray(values, dtype).reshape(-1).view(np.uint8)
 
 
-def _padded(rows: Array, length: int, padding: isa.Padding) -> Array:
-    if isinstance(padding.fill, int):
-        pattern = rows[:, : padding.fill]
-    else:
-        pattern = np.frombuffer(padding.fill, np.uint8)[None, :]
+def _padded(rows: Array, length: int, padding: isa.Padding, registers: Registers) -> Array:
+    fill = padding.pattern(registers)
+    pattern = rows[:, : padding.width] if fill is None else fill[None, :]
     padded = np.empty((len(rows), length), np.uint8)
     left, right = padding.left_bytes, padding.left_bytes + rows.shape[1]
     padded[:, left:right] = rows

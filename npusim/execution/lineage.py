@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from npusim.program import instructions as isa
-from npusim.program.instructions import Instruction, Pipe
+from npusim.program.instructions import Instruction
 from npusim.program.memory import Span
 from npusim.program.program import Program, unroll
+from npusim.program.units import GM, Pipe
 
 MAX_STEPS = 5
+
+_Ran = Sequence[tuple[Instruction, Sequence[int]]]
 
 
 class Lineage(NamedTuple):
@@ -21,48 +24,47 @@ class Lineage(NamedTuple):
 
 
 def lineage(program: Program, address: int) -> Lineage | None:
-    """The last write of a GM byte, and what last wrote each UB buffer that it came from."""
+    """The last write of a GM byte, and what last wrote each local buffer that it came from."""
     for core in reversed(range(len(program.cores))):
-        ran = [instruction for instruction, _ in unroll(program.cores[core].body)]
-        if found := _last_write(ran, len(ran), "GM", address):
-            write = ran[found[0]]
+        ran = list(unroll(program.cores[core].body))
+        if found := _last_write(ran, len(ran), GM, address):
+            write = ran[found[0]][0]
             text = f"{_name(write)} on core {core} last wrote it"
             steps = "".join(f"; {step}" for step in _steps(ran, *found))
             return Lineage(core, isa.accesses(write)[-1][0], write.line, text + steps)
     return None
 
 
-def _steps(ran: Sequence[Instruction], position: int, share: float) -> list[str]:
+def _steps(ran: _Ran, position: int, share: float) -> list[str]:
     """Breadth first. `share` is how far into an operand the byte lies, which element-wise work keeps."""
     steps: list[str] = []
     pending = [(position, share)]
     while pending and len(steps) < MAX_STEPS:
         position, share = pending.pop(0)
-        for _, region, write in isa.accesses(ran[position]):
-            span = region.at(())
-            if write or span.buffer.space != "UB" or not span.bytes:
+        reader, trips = ran[position]
+        for _, region, write in isa.accesses(reader):
+            span = region.at(trips)
+            if write or not span.buffer.is_local or not span.bytes:
                 continue
             burst, offset = divmod(int(share * span.bytes), span.length)
-            found = _last_write(ran, position, "UB", int(span.burst_starts()[burst]) + offset)
+            found = _last_write(ran, position, span.buffer.space, int(span.burst_starts()[burst]) + offset)
             source = "which nothing had written"
             if found:
-                earlier = " in an earlier pass" if ran[found[0]].line == ran[position].line else ""
-                source = f"last written by {_name(ran[found[0]])}{earlier}"
+                earlier = " in an earlier pass" if ran[found[0]][0].line == reader.line else ""
+                source = f"last written by {_name(ran[found[0]][0])}{earlier}"
                 pending.append(found)
-            step = f"{_name(ran[position])} read {span.buffer}, {source}"
+            step = f"{_name(reader)} read {span.buffer}, {source}"
             steps += [] if step in steps else [step]
     return steps
 
 
-def _last_write(
-    ran: Sequence[Instruction], before: int, space: str, address: int
-) -> tuple[int, float] | None:
+def _last_write(ran: _Ran, before: int, space: str, address: int) -> tuple[int, float] | None:
     for position in reversed(range(before)):
-        for _, region, write in isa.accesses(ran[position]):
+        for _, region, write in isa.accesses(ran[position][0]):
             if (
                 write
                 and region.buffer.space == space
-                and (share := _share(region.at(()), address)) is not None
+                and (share := _share(region.at(ran[position][1]), address)) is not None
             ):
                 return position, share
     return None

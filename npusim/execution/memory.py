@@ -1,4 +1,4 @@
-"""The bytes of GM or of one core's UB."""
+"""The bytes of GM or of one of a core's memories."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from npusim.program.memory import Span
 UNMAPPED = 0xCD
 MAX_SCATTERED_BYTES = 2**25
 """The largest access that leaves the memory or overlaps itself, and so is done byte by byte."""
-MAX_UB_OVERRUN_BYTES = 2**20
+MAX_LOCAL_OVERRUN_BYTES = 2**20
 
 
 class Memory:
@@ -62,7 +62,7 @@ class Memory:
 
 def is_far_outside(span: Span) -> bool:
     """Whether a span overruns its buffer and is too large to follow, as after a count that wrapped."""
-    limit = MAX_UB_OVERRUN_BYTES if span.buffer.space == "UB" else MAX_SCATTERED_BYTES
+    limit = MAX_LOCAL_OVERRUN_BYTES if span.buffer.is_local else MAX_SCATTERED_BYTES
     return span.bytes > limit and span.stop > span.buffer.address + span.buffer.bytes
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError
 from npusim.files.atomic import write_text
 from npusim.formats.profile import PIPE_COLUMNS
 from npusim.formats.table import Table, fold
-from npusim.launch.result import Result
 from npusim.timing.costs import PS_PER_US
 
 BASIC_INFO, PIPE_UTILIZATION = "OpBasicInfo", "PipeUtilization"
@@ -83,19 +83,19 @@ def read_pipe_utilization(table: Table) -> list[dict[str, float]]:
     return list(cores.values())
 
 
-def simulated_cores(result: Result) -> Iterator[dict[str, float]]:
+def simulated_cores(result: Simulation) -> Iterator[dict[str, float]]:
     """The same figures for a simulated launch."""
-    for core in result._timing.cores:
+    for core in result.timed.timing.cores:
         times_ps = (core.end_ps - core.start_ps, *core.busy_ps)
         yield {key: time_ps / PS_PER_US for key, time_ps in zip(CORE_COLUMNS, times_ps, strict=True)}
 
 
-def write_pipe_utilization(result: Result, path: str | PathLike[str]) -> None:
+def write_pipe_utilization(result: Simulation, path: str | PathLike[str]) -> None:
     """A row for each core, spelt as the profiler spells it: NA for what is not known, and a last comma."""
     names, lines = _HEADER.split(","), [f"{_HEADER},\n"]
     for block, core in enumerate(simulated_cores(result)):
         cells = {"block_id": str(block), "sub_block_id": "vector0"}
-        cells["aiv_total_cycles"] = str(round(core["core"] * result._hardware.clock_mhz))
+        cells["aiv_total_cycles"] = str(round(core["core"] * result.timed.hardware.clock_mhz))
         cells |= {name: f"{core[key]:.6f}" for key, name in CORE_COLUMNS.items()}
         for key, name in PIPE_COLUMNS.items():
             cells[name.replace("time(us)", "ratio")] = f"{core[key] / (core['core'] or 1):.6f}"

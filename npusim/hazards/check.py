@@ -4,21 +4,22 @@ from collections.abc import Collection
 
 import numpy as np
 
-from npusim.hazards.accesses import Accesses
-from npusim.hazards.cache import report_lost_stores, stays
-from npusim.hazards.clocks import Meetings
+from npusim.hazards.core_rules import CoreRules
 from npusim.hazards.deadlock import report_deadlocks
-from npusim.hazards.faults import report_faults
-from npusim.hazards.findings import Finding, Findings, Site
-from npusim.hazards.gm import TensorRules
-from npusim.hazards.log import SITE, Sites
-from npusim.hazards.order import CoreWalk, Progress
-from npusim.hazards.rules import CoreRules
-from npusim.hazards.unfed import report_unfed_reads
+from npusim.hazards.global_memory.access_log import SITE, Sites
+from npusim.hazards.global_memory.access_table import Accesses
+from npusim.hazards.global_memory.dirty_lines import report_lost_stores, stays
+from npusim.hazards.global_memory.races import TensorRules
+from npusim.hazards.global_memory.uninitialised import report_uninitialised_reads
+from npusim.hazards.ordering.clocks import Meetings
+from npusim.hazards.report.findings import Finding, Findings, Site
+from npusim.hazards.report.recorded_faults import report_faults
+from npusim.hazards.walk import CoreWalk, Progress
 from npusim.platforms import Hardware
-from npusim.program.instructions import Pipe, accesses
+from npusim.program.instructions import accesses
 from npusim.program.memory import Buffer
 from npusim.program.program import Program, recorded
+from npusim.program.units import Pipe
 
 
 def find_hazards(program: Program, hardware: Hardware, unwritten: Collection[Buffer] = ()) -> list[Finding]:
@@ -28,12 +29,11 @@ def find_hazards(program: Program, hardware: Hardware, unwritten: Collection[Buf
     if not program.cores:
         return findings.grouped()
 
-    sites, meetings = Sites(_written(program) | set(unwritten)), Meetings(len(program.cores))
+    pipes = max(program.pipes) + 1
+    sites, meetings = Sites(_written(program) | set(unwritten), pipes), Meetings(len(program.cores), pipes)
     progress = Progress()
     walks = [
-        CoreWalk(
-            core.body, hardware, CoreRules(index, program, hardware, sites, findings), meetings, progress
-        )
+        CoreWalk(core, hardware, CoreRules(index, program, hardware, sites, findings), meetings, progress)
         for index, core in enumerate(program.cores)
     ]
     stuck = _walk_all(walks, progress)
@@ -51,12 +51,12 @@ def find_hazards(program: Program, hardware: Hardware, unwritten: Collection[Buf
         if walk not in stuck:
             report_lost_stores(rows, modes, tables[-1], sites, findings)
     table = Accesses(logs, tables, sites, program.tensors, meetings.knowledge)
-    cores = [walk.rules for walk in walks]
+    cores = [walk.rules.flow for walk in walks]
     for number, buffer in enumerate(program.tensors):
         if buffer in sites.watched:
             TensorRules(table, number, buffer, hardware, cores, findings).check()
             if buffer in unwritten and not stuck:
-                report_unfed_reads(table, number, buffer, cores, findings)
+                report_uninitialised_reads(table, number, buffer, cores, findings)
     return findings.grouped()
 
 
@@ -66,7 +66,7 @@ def _written(program: Program) -> set[Buffer]:
         for core in program.cores
         for instruction, _ in recorded(core.body)
         for _, region, write in accesses(instruction)
-        if write and region.buffer.space == "GM"
+        if write and not region.buffer.is_local
     }
 
 

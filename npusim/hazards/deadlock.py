@@ -1,11 +1,10 @@
 """Saying why a core can go no further."""
 
-from npusim.hazards.clocks import Meetings
-from npusim.hazards.findings import Findings, Site
-from npusim.hazards.order import CoreWalk, Op
-from npusim.hazards.pairing import flag_name
+from npusim.hazards.ordering.clocks import Meetings
+from npusim.hazards.report.findings import Findings, Site
+from npusim.hazards.walk import CoreWalk, Op
 from npusim.program import instructions as isa
-from npusim.program.program import executions
+from npusim.program.sync import counter_name, members, sets_and_waits
 
 _NO_SET, _CYCLE, _OTHER_CORES, _KNOCK_ON = range(4)
 
@@ -24,21 +23,17 @@ def _cause(walk: CoreWalk, op: Op, meetings: Meetings) -> tuple[int, int, Site, 
     site, waits = Site(core, op.pipe, wait.line), f"PIPE_{op.pipe.name} waits at {wait.line} for"
     reorder = "the pipes wait for each other; issue each set or unlock before the wait that needs it"
     if isinstance(wait, isa.WaitFlag):
-        counts = {isa.SetFlag: 0, isa.WaitFlag: 0}
-        for flag, times in executions(walk.body):
-            if isinstance(flag, isa.SetFlag | isa.WaitFlag) and flag_name(flag) == flag_name(wait):
-                counts[type(flag)] += times
-        sets, needs = counts.values()
-        text = f"{waits} {flag_name(wait)}, which has {sets} sets and {needs} waits"
+        sets, needs = sets_and_waits(walk.body, wait)
+        text = f"{waits} {counter_name(wait)}, which has {sets} sets and {needs} waits"
         if sets < needs:
             return _NO_SET, op.position, site, text, "set the flag once for each wait, on every path"
         behind_others = any(held and isinstance(held[0].instruction, isa.Await) for held in walk.held)
         return _KNOCK_ON if behind_others else _CYCLE, op.position, site, text, reorder
-    if isinstance(wait, isa.Await):
-        absent = meetings.absent(wait, core, op.ticket)
+    if isinstance(wait, isa.Await) and op.sync:
+        absent = walk.counters.absent(wait, op.sync, op.ticket)
         text = (
             f"{waits} cross-core flag {wait.id}, at which {len(absent)} of "
-            f"{len(meetings.members(wait, core))} cores never arrive, the first being core {absent[0]}"
+            f"{len(members(wait, core, meetings.cores))} cores never arrive, the first being core {absent[0]}"
         )
         fix = "let every core of the group arrive equally often, also one that has no work"
         return _OTHER_CORES, op.position, site, text, fix

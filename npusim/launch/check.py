@@ -8,18 +8,15 @@ import numpy as np
 
 from npusim.dtypes import Array, plain
 from npusim.errors import InputError, KernelError, OpaqueValueError, QueueError, unknown
-from npusim.execution.compare import Difference, differences
 from npusim.execution.lineage import lineage
-from npusim.execution.run import Execution, execute, seeded_inputs, shaped
+from npusim.frontends.python.record import blaming_user_code, lay_out
 from npusim.hazards.check import find_hazards
-from npusim.hazards.findings import Finding
-from npusim.lang.record import blaming_user_code, lay_out
-from npusim.launch.launch import Launch, prepare
-from npusim.launch.operators import OperatorLike
-from npusim.launch.shapes import ShapeLike
-from npusim.platforms import PlatformLike
+from npusim.hazards.report.findings import Finding
+from npusim.launch.differences import Difference, differences
+from npusim.launch.launch import Launch
+from npusim.launch.on_data import Execution, execute, record_on_data, seeded_inputs, shaped
 from npusim.program.instructions import Line
-from npusim.program.program import Program, count_instructions
+from npusim.program.program import Program
 
 FORMAT_VERSION = 1
 MAX_DATA_BYTES = 2**30
@@ -28,7 +25,7 @@ MAX_DATA_INSTRUCTIONS = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckReport:
+class Checked:
     """`matches_reference` is None if nothing was compared, and `not_compared` then says why.
 
     `program` is what can be timed, or None if a fault or a deadlock prevents that.
@@ -62,33 +59,8 @@ class CheckReport:
             "findings": [finding.to_dict() for finding in self.findings],
         }
 
-    def __str__(self) -> str:
-        from npusim.views.findings import check_summary
 
-        return check_summary(self)
-
-    __repr__ = __str__
-
-
-def check(
-    operator: OperatorLike,
-    *,
-    platform: PlatformLike,
-    shape: ShapeLike,
-    dtype: object,
-    kernel: str = "auto",
-    overrides: Mapping[str, object] | None = None,
-    seed: int = 0,
-    **attrs: object,
-) -> CheckReport:
-    """Check one launch for hazards, run it on seeded data, and compare it with the operator's reference.
-
-    The arguments are those of `simulate`.
-    """
-    return check_launch(prepare(operator, platform, shape, dtype, kernel, attrs, overrides), seed=seed)
-
-
-def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] | None = None) -> CheckReport:
+def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] | None = None) -> Checked:
     """`inputs` gives some tensors their values by name, in place of seeded ones."""
     number = plain(seed)
     if type(number) is not int or number < 0:
@@ -102,7 +74,7 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         except OpaqueValueError:
             if reason:
                 raise
-            run = execute(launch.kernel, launch.plan, hardware, first)
+            run = record_on_data(launch.kernel, launch.plan, hardware, first)
             program = run.program
     except QueueError as error:
         return _queue_misuse(error)
@@ -122,17 +94,17 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         reason = _too_many_instructions(program)
     if not (run or reason):
         try:
-            run = execute(launch.kernel, launch.plan, hardware, first, ends=True)
+            run = execute(program, launch.plan, hardware, first)
         except KernelError as error:
             if all(finding.severity != "error" for finding in findings):
                 raise
             reason = str(error)
-    if run and run.gm.has_skipped:
+    if run and run.device.gm.has_skipped:
         reason = reason or "an access is too far out of bounds to run on data"
     wrong = []
     if run and not reason:
         wrong = [_mismatch(run, found) for found in differences(run, _expected(launch, first), hardware)]
-    return CheckReport(
+    return Checked(
         matches_reference=None if reason else not wrong,
         not_compared=reason,
         findings=tuple(sorted([*findings, *wrong], key=lambda finding: finding.severity != "error")),
@@ -140,7 +112,7 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
     )
 
 
-def _queue_misuse(error: QueueError) -> CheckReport:
+def _queue_misuse(error: QueueError) -> Checked:
     """A queue refuses a call that would hang on the chip or hand a buffer out twice. That is a finding."""
     message, _, fix = str(error).removeprefix(f"{error.line}: ").partition("; ")
     finding = Finding(
@@ -152,7 +124,7 @@ def _queue_misuse(error: QueueError) -> CheckReport:
         cores=() if error.core is None else (error.core,),
     )
     stops = "the kernel stops at a queue call"
-    return CheckReport(matches_reference=None, not_compared=stops, findings=(finding,), program=None)
+    return Checked(matches_reference=None, not_compared=stops, findings=(finding,), program=None)
 
 
 def _too_much_data(launch: Launch) -> str | None:
@@ -163,7 +135,7 @@ def _too_much_data(launch: Launch) -> str | None:
 
 
 def _too_many_instructions(program: Program) -> str | None:
-    total = sum(count_instructions(core.body) for core in program.cores)
+    total = program.instructions
     if total <= MAX_DATA_INSTRUCTIONS:
         return None
     return f"{total:,} instructions are over the limit of {MAX_DATA_INSTRUCTIONS:,} for a run on data"

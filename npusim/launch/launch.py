@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from npusim import kernels
 from npusim.dtypes import parse_dtype
 from npusim.errors import KernelError, unknown
-from npusim.lang import Call, Kernel, Operator, Plan
-from npusim.lang.record import blaming_user_code, lay_out, record
+from npusim.frontends.operator import Call, Kernel, Operator, Plan
+from npusim.frontends.python.record import blaming_user_code, lay_out, record
 from npusim.launch.declarations import check_signature, checked_plan
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
 from npusim.launch.shapes import ShapeLike, parse_shapes
@@ -25,6 +25,7 @@ class Launch:
     platform: Platform
     call: Call
     plan: Plan
+    source: OperatorLike  # the operator as the user named it
 
     @property
     def selected(self) -> str:
@@ -85,7 +86,7 @@ def prepare(
     call = Call(parse_shapes(shape), parse_dtype(dtype), values, chip.hardware, names.get(wanted))
     with blaming_user_code():
         plan = found.plan(call)
-    launch = Launch(found, chip, call, checked_plan(found, plan))
+    launch = Launch(found, chip, call, checked_plan(found, plan), operator)
     check_signature(launch.kernel_name, launch.kernel, launch.plan)
     lay_out(launch.plan, chip.hardware)
     return launch

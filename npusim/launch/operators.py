@@ -15,8 +15,8 @@ from npusim import kernels
 from npusim.dtypes import plain
 from npusim.errors import InputError, unknown
 from npusim.files.text import read_text
-from npusim.lang import Operator
-from npusim.lang.record import blaming_user_code
+from npusim.frontends.operator import Operator
+from npusim.frontends.python.record import blaming_user_code
 from npusim.launch.declarations import checked_operator
 
 OperatorLike: TypeAlias = str | PathLike[str] | Operator

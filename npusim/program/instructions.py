@@ -1,26 +1,16 @@
 """The instruction set. Each instruction remembers the kernel line that issued it."""
 
-from collections.abc import Callable, Hashable, Sequence
-from enum import IntEnum
+from collections.abc import Hashable
 from pathlib import PurePath
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
 
 from npusim.dtypes import Array, DType
 from npusim.program.memory import Region
-
-
-class Pipe(IntEnum):
-    """The pipes of a vector core."""
-
-    S = 0
-    V = 1
-    MTE2 = 2
-    MTE3 = 3
-
-
-PIPE_NAMES = ("scalar", "vector", "mte2", "mte3")
+from npusim.program.scalars import Counted, Formula, Registers, Scalar, Slot
+from npusim.program.units import GM, Pipe
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -40,15 +30,23 @@ class Instruction(Struct, frozen=True):
 class Padding(Struct, frozen=True):
     """A destination burst is longer than its source: the data starts at `left_bytes`.
 
-    The rest repeats the bytes of `fill`, or the burst's first element where that is a width in bytes.
+    The rest repeats an element of `width` bytes: the bits of `fill`, or else the burst's first.
     """
 
     left_bytes: int
-    fill: bytes | int
+    width: int
+    fill: Scalar | None = None
+
+    def pattern(self, registers: Registers) -> Array | None:
+        if self.fill is None:
+            return None
+        return np.frombuffer(
+            registers.number(self.fill).tobytes().ljust(self.width, b"\0"), np.uint8, self.width
+        )
 
 
 class Copy(Instruction, frozen=True):
-    """A DMA transfer: GM to UB on MTE2, or UB to GM on MTE3. Bytes keep their order."""
+    """A DMA transfer between two memories. Bytes keep their order."""
 
     pipe: Pipe
     dst: Region
@@ -57,6 +55,15 @@ class Copy(Instruction, frozen=True):
     padding: Padding | None = None
     atomic: tuple[Literal["add", "max", "min"], DType] | None = None
     expands: bool = False  # the N-dimensional copy, whose source may repeat
+
+    @property
+    def is_outbound(self) -> bool:
+        return self.dst.buffer.space == GM
+
+    @property
+    def gm(self) -> Region | None:
+        """The side in GM, unless the copy stays within its core."""
+        return self.dst if self.is_outbound else self.src if self.src.buffer.space == GM else None
 
 
 class Operand(Struct, frozen=True):
@@ -69,11 +76,9 @@ class Operand(Struct, frozen=True):
 
 
 class Vector(Instruction, frozen=True):
-    """Work on PIPE_V: one instruction on UB, or one vector function.
+    """Work on local memory: one instruction, or one vector function.
 
-    `work` names the `vector.repeat_cycles` entry of each operation in a repeat. `compute` takes a flat
-    array for each of `src` and returns one for each of `dst`; the masked elements of a masked array are
-    not written. It must compare equal between the trips of a loop, as a frozen struct does.
+    `work` names the `vector.repeat_cycles` entry of each operation in a repeat.
     """
 
     name: str
@@ -81,13 +86,14 @@ class Vector(Instruction, frozen=True):
     repeats: int
     dst: tuple[Operand, ...]
     src: tuple[Operand, ...]
-    compute: Callable[..., Sequence[Array]]
+    formula: Formula
     assumed: bool = False  # no cost is published, and `work` is an analogy
     ub_accesses: float | None = None  # operands loaded or stored in each repeat, if not all of them
+    pipe: Pipe = Pipe.V
 
 
 class ScalarAccess(Instruction, frozen=True):
-    """A scalar loop over every element of a region of UB or GM."""
+    """A scalar loop over every element of a region."""
 
     region: Region
     dtype: DType
@@ -96,12 +102,16 @@ class ScalarAccess(Instruction, frozen=True):
 
 
 class Load(ScalarAccess, frozen=True):
-    """Blocking loads."""
+    """Blocking loads. `grouped` ones directly follow another load from local memory, and share its wait."""
+
+    result: Slot | None = None
+    grouped: bool = False
 
 
 class Store(ScalarAccess, frozen=True):
     """Posted stores. Two stores with equal `origin`, unless it is None, store the same value."""
 
+    value: Scalar = Counted(0)
     origin: Hashable = None
 
 
@@ -109,6 +119,8 @@ class Atomic(ScalarAccess, frozen=True):
     """Read-modify-writes of GM that skip the DCache and return the old values."""
 
     op: str = "add"
+    args: tuple[Scalar, ...] = ()
+    result: Slot | None = None
 
 
 class Preload(Instruction, frozen=True):
@@ -130,10 +142,13 @@ class DataBarrier(Instruction, frozen=True):
 
 
 class Arithmetic(Instruction, frozen=True):
-    """`count` scalar operations."""
+    """`count` scalar operations. If their result needs data, it is that of `op` on `args`."""
 
     count: int
     divide: bool = False
+    op: str = ""
+    args: tuple[Scalar, ...] = ()
+    result: Slot | None = None
 
 
 class FetchTiling(Instruction, frozen=True):
@@ -148,7 +163,7 @@ class Mark(Instruction, frozen=True):
     label: str
 
 
-Issuer: TypeAlias = Literal["kernel", "queue", "compiler"]
+Issuer: TypeAlias = Literal["kernel", "queue", "library", "compiler"]
 
 
 class Flag(Instruction, frozen=True):
@@ -208,8 +223,8 @@ def accesses(instruction: Instruction) -> list[tuple[Pipe, Region, bool]]:
     if isinstance(instruction, Copy):
         return [(instruction.pipe, instruction.src, False), (instruction.pipe, instruction.dst, True)]
     if isinstance(instruction, Vector):
-        reads = [(Pipe.V, operand.region, False) for operand in instruction.src]
-        return reads + [(Pipe.V, operand.region, True) for operand in instruction.dst]
+        reads = [(instruction.pipe, operand.region, False) for operand in instruction.src]
+        return reads + [(instruction.pipe, operand.region, True) for operand in instruction.dst]
     if isinstance(instruction, ScalarAccess):
         return [(Pipe.S, instruction.region, not isinstance(instruction, Load))]
     return []

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from math import prod
 from operator import mul
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
 from npusim.dtypes import Array
+from npusim.program.units import GM
 
 BLOCK_BYTES = 32
 REPEAT_BYTES = 256
@@ -16,18 +17,21 @@ TENSOR_ALIGN_BYTES = 512
 TENSORS_START = 2**20
 """The GM address of the first tensor. The tiling data lies at address 0."""
 
-Space: TypeAlias = Literal["GM", "UB"]
 Dims: TypeAlias = tuple[tuple[int, int], ...]
 
 
 class Buffer(Struct, frozen=True, cache_hash=True):
-    """A GM tensor or a UB allocation. The buffers of one queue share a name and differ in `slot`."""
+    """A GM tensor or a local allocation. The buffers of one queue share a name and differ in `slot`."""
 
-    space: Space
+    space: str
     name: str
     address: int
     bytes: int
     slot: int | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.space != GM
 
     def __str__(self) -> str:
         return self.name if self.slot is None else f"{self.name}[{self.slot}]"

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from npusim.program.instructions import Instruction, Line, accesses
 from npusim.program.memory import Affine, Buffer
+from npusim.program.units import VECTOR_CORE, CoreKind, Pipe, PipeRow
 
 
 class Loop(Struct, frozen=True):
@@ -42,7 +43,8 @@ class Fault(Struct, frozen=True):
 
 class CoreProgram(Struct, frozen=True):
     body: Block
-    ub_buffers: tuple[Buffer, ...] = ()
+    buffers: tuple[Buffer, ...] = ()  # in its local memories
+    kind: CoreKind = VECTOR_CORE
 
 
 class Program(Struct, frozen=True):
@@ -52,6 +54,17 @@ class Program(Struct, frozen=True):
     tensors: tuple[Buffer, ...] = ()
     faults: tuple[Fault, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def pipes(self) -> dict[Pipe, PipeRow]:
+        """The pipes of every kind of core in the launch."""
+        kinds = dict.fromkeys(core.kind for core in self.cores) or [VECTOR_CORE]
+        return {row.pipe: row for kind in kinds for row in kind.pipes}
+
+    @property
+    def instructions(self) -> int:
+        """How many the launch executes."""
+        return sum(count_instructions(core.body) for core in self.cores)
 
 
 def unroll(block: Block, trips: tuple[int, ...] = ()) -> Iterator[tuple[Instruction, tuple[int, ...]]]:

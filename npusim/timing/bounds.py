@@ -9,9 +9,9 @@ import numpy as np
 from npusim.dtypes import Array
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
-from npusim.program.instructions import PIPE_NAMES, Pipe
 from npusim.program.memory import Address, Affine, Buffer, PhasedSpan, Region, Span
 from npusim.program.program import Program, recorded
+from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
 from npusim.timing.engine import start_times
 from npusim.timing.lines import distinct_lines
@@ -23,13 +23,14 @@ _MAX_PIECES = 100_000
 
 def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) -> dict[str, float]:
     """The launch cost plus the least time that each pipe's busiest core, L2 and HBM need on their own."""
-    bounds = dict.fromkeys((*PIPE_NAMES, "l2", "hbm"), 0.0)
+    pipes = program.pipes
+    bounds = dict.fromkeys((*(row.label for row in pipes.values()), "l2", "hbm"), 0.0)
     if not program.cores:
         return bounds
-    costs, starts = Costs(hardware), start_times(hardware, len(program.cores))
-    footprints, l2_ps = _Footprints(hardware), 0.0
+    costs, starts = Costs(hardware, pipes.values()), start_times(hardware, len(program.cores))
+    footprints, l2, l2_ps = _Footprints(hardware), hardware.l2, 0.0
     for core, start in zip(program.cores, starts, strict=True):
-        busy = [0.0] * len(Pipe)
+        busy = dict.fromkeys((row.pipe for row in core.kind.pipes), 0.0)
         footprints.next_core()
         dcache = _DCacheBound(costs)
         for instruction, loops in recorded(core.body):
@@ -38,12 +39,13 @@ def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) ->
                 busy[pipe] += times * max(least_ps - 1, 0)  # the engine rounds each to a picosecond
             busy[Pipe.S] += times * dcache.least_ps(instruction, times)
             footprints.add(instruction, loops)
-            if isinstance(instruction, isa.Copy) and hardware.l2.bytes and not instruction.expands:
-                inbound, l2 = instruction.pipe is Pipe.MTE2, hardware.l2
-                rate = ps_per_byte(l2.read_bandwidth_gb_s if inbound else l2.write_bandwidth_gb_s)
+            if isinstance(instruction, isa.Copy) and instruction.gm and l2.bytes and not instruction.expands:
+                rate = ps_per_byte(
+                    l2.write_bandwidth_gb_s if instruction.is_outbound else l2.read_bandwidth_gb_s
+                )
                 l2_ps += times * max(instruction.src.at(()).bytes * rate - 1, 0)
-        for name, least in zip(PIPE_NAMES, busy, strict=True):
-            bounds[name] = max(bounds[name], start + least)
+        for pipe, least in busy.items():
+            bounds[pipes[pipe].label] = max(bounds[pipes[pipe].label], start + least)
     read, written = footprints.hbm_bytes(warm)
     if hardware.l2.bytes and footprints.all_allocate:
         l2_ps += _ROUNDING * read * ps_per_byte(hardware.l2.write_bandwidth_gb_s)  # the fills
@@ -58,21 +60,21 @@ def _least_times(
 ) -> list[tuple[Pipe, float]]:
     hardware = costs.hardware
     if isinstance(instruction, isa.Copy):
-        spec = hardware.mte2 if instruction.pipe is Pipe.MTE2 else hardware.mte3
+        spec = costs.pipes[instruction.pipe]
         cycles = instruction.src.at(trips).bytes / spec.bytes_per_cycle
         return [
             (Pipe.S, costs.dispatch_ps),
             (instruction.pipe, max(cycles, spec.issue_cycles) * costs.cycle_ps),
         ]
     if isinstance(instruction, isa.Vector):
-        vector = hardware.vector
+        vector = costs.pipes[instruction.pipe]
         each = sum(getattr(vector.repeat_cycles, name) for name in instruction.work) / vector.issue_width
         return [
             (Pipe.S, costs.dispatch_ps),
-            (Pipe.V, (vector.startup_cycles + instruction.repeats * each) * costs.cycle_ps),
+            (instruction.pipe, (vector.startup_cycles + instruction.repeats * each) * costs.cycle_ps),
         ]
-    if isinstance(instruction, isa.ScalarAccess) and instruction.region.buffer.space == "UB":
-        each_ps = costs.ub_element_ps(instruction, previous=instruction)
+    if isinstance(instruction, isa.ScalarAccess) and instruction.region.buffer.is_local:
+        each_ps = costs.ub_element_ps(instruction)
         return [(Pipe.S, each_ps * (_smallest(instruction.region).bytes // instruction.dtype.itemsize))]
     if isinstance(instruction, isa.Arithmetic):
         return [(Pipe.S, costs.arithmetic(instruction))]
@@ -96,7 +98,7 @@ class _DCacheBound:
             return _ROUNDING * ns(dcache.clean_all_ns + dirty * dcache.clean_all_line_ns)
         if isinstance(instruction, isa.Preload):
             self._touched.add(instruction.region.buffer)
-        if not isinstance(instruction, isa.ScalarAccess) or instruction.region.buffer.space == "UB":
+        if not isinstance(instruction, isa.ScalarAccess) or instruction.region.buffer.is_local:
             return 0
         span, is_store = _smallest(instruction.region), isinstance(instruction, isa.Store)
         lines, capacity = distinct_lines(span, dcache.line_bytes), dcache.bytes // dcache.line_bytes
@@ -133,7 +135,7 @@ class _Footprints:
 
     def add(self, instruction: isa.Instruction, loops: Sequence[range]) -> None:
         for _, region, write in isa.accesses(instruction):
-            if region.buffer.space != "GM" or isinstance(region, PhasedSpan) or not region.at(()).bytes:
+            if region.buffer.is_local or isinstance(region, PhasedSpan) or not region.at(()).bytes:
                 continue
             is_copy = isinstance(instruction, isa.Copy)
             allocates = isinstance(instruction, isa.Copy | isa.ScalarAccess) and instruction.allocate

@@ -1,4 +1,4 @@
-"""One vector core: an in-order scalar unit that dispatches into three bounded queues.
+"""One core: an in-order scalar unit that dispatches into a bounded queue for each other pipe.
 
 Each pipe is a generator with a clock of its own. It runs ahead until it needs a time that another pipe has
 not worked out yet, or until it uses shared memory, which is the only SimPy event. This file is bent for
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import simpy
 
 from npusim.program.instructions import Instruction
+from npusim.program.units import CoreKind
 from npusim.timing.costs import Costs
 from npusim.timing.memory import SharedMemory
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK, Channel, Op
@@ -59,7 +60,8 @@ class _Turn(simpy.Event):
 
     def __init__(self, scheduler: Scheduler, rank: int) -> None:
         super().__init__(scheduler.env)
-        self._ok, self._value = True, None
+        self.succeed()  # SimPy processes only an event that has an outcome
+        scheduler.env.step()
         self._rank: Any = rank  # orders the turns that fall on one picosecond
         self._ready = scheduler.ready
         self._resume: list[Any] = [self._run]
@@ -86,6 +88,7 @@ class CoreModel:
     def __init__(
         self,
         index: int,
+        kind: CoreKind,
         scheduler: Scheduler,
         costs: Costs,
         memory: SharedMemory,
@@ -93,28 +96,27 @@ class CoreModel:
         rows: list[Row] | None,
     ) -> None:
         self.index = index
-        self.busy_ps = [0, 0, 0, 0]
+        width = max(costs.pipes) + 1
+        self.busy_ps = [0] * width
         self.end_ps: int | None = None
         self.marks: dict[str, int] = {}
-        self.blocked: list[Op | None] = [None] * 4  # what each pipe last had to wait for
+        self.blocked: list[Op | None] = [None] * width  # what each pipe last had to wait for
         self._scheduler, self._costs, self._memory, self._rows = scheduler, costs, memory, rows
         self._path = ScalarPath(costs, memory, exact)
-        self._queues = [Channel() for _ in range(4)]
-        self._slots = [Channel() for _ in range(4)]  # when each place in a queue became free
-        self._turns = [_Turn(scheduler, index * 4 + pipe) for pipe in range(4)]
-        hardware = costs.hardware
-        depths = (hardware.vector.queue_depth, hardware.mte2.queue_depth, hardware.mte3.queue_depth)
-        for slots, depth in zip(self._slots[1:], depths, strict=True):
-            slots.times.extend([0] * depth)
+        self._queues = [Channel() for _ in range(width)]
+        self._slots = [Channel() for _ in range(width)]  # when each place in a queue became free
+        self._turns = {int(row.pipe): _Turn(scheduler, index * width + row.pipe) for row in kind.pipes}
+        for row in kind.pipes[1:]:
+            self._slots[row.pipe].times.extend([0] * costs.pipes[row.pipe].queue_depth)
 
     def start(self, ops: Iterator[Op], time_ps: int) -> None:
-        for pipe, turn in enumerate(self._turns):
+        for pipe, turn in self._turns.items():
             turn.pipe = self._pipe(pipe) if pipe else self._scalar(ops, time_ps)
             self._scheduler.ready.append(turn.pipe)
 
     def close(self) -> None:
         """Break the reference cycles, which would leave the whole launch to the garbage collector."""
-        for turn in self._turns:
+        for turn in self._turns.values():
             turn.close()
 
     def _scalar(self, ops: Iterator[Op], now: int) -> Iterator[None]:

@@ -1,12 +1,14 @@
 """The time of work that stays inside a core."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from npusim.platforms import Hardware
-from npusim.program.instructions import Arithmetic, Flag, Instruction, Load, ScalarAccess, Vector
+from npusim.program.instructions import Arithmetic, Copy, Flag, Instruction, Load, ScalarAccess, Vector
 from npusim.program.memory import BLOCK_BYTES
+from npusim.program.units import VECTOR_CORE, Pipe, PipeRow
 
 PS_PER_NS = 1000
 PS_PER_US = 1_000_000
@@ -25,10 +27,11 @@ def ps_per_byte(bandwidth_gb_s: float) -> float:
 
 
 class Costs:
-    """Cycle counts of one chip, in picoseconds."""
+    """Cycle counts of one chip, in picoseconds. `pipes` has each pipe's section of the platform."""
 
-    def __init__(self, hardware: Hardware) -> None:
+    def __init__(self, hardware: Hardware, pipes: Iterable[PipeRow] = VECTOR_CORE.pipes) -> None:
         self.hardware = hardware
+        self.pipes: dict[Pipe, Any] = {row.pipe: getattr(hardware, row.section) for row in pipes}
         self.cycle_ps = PS_PER_US / hardware.clock_mhz
         self.flag_ps = self.cycles(hardware.sync.flag_cycles)
         self.dispatch_ps = max(self.cycles(hardware.scalar.dispatch_cycles), 1)
@@ -48,17 +51,22 @@ class Costs:
             instruction.count * (scalar.divide_cycles if instruction.divide else scalar.op_cycles)
         )
 
-    def ub_element_ps(self, access: ScalarAccess, previous: object) -> float:
+    def ub_element_ps(self, access: ScalarAccess) -> float:
         """One element of a scalar loop on UB. A load that follows another shares its wait."""
         scalar = self.hardware.scalar
         if not isinstance(access, Load):
             return scalar.ub_store_cycles * self.cycle_ps
-        shares = isinstance(previous, Load) and previous.region.buffer.space == "UB"
-        return (scalar.ub_load_cycles + (0 if shares else scalar.ub_load_wait_cycles)) * self.cycle_ps
+        return (scalar.ub_load_cycles + (0 if access.grouped else scalar.ub_load_wait_cycles)) * self.cycle_ps
+
+    def local_copy(self, copy: Copy) -> int:
+        """A copy between two memories of one core."""
+        spec = self.pipes[copy.pipe]
+        cycles = max(copy.src.at(()).bytes / spec.bytes_per_cycle, spec.issue_cycles)
+        return self.cycles(cycles) + ns(spec.latency_ns)
 
     def vector(self, vector: Vector, trips: Sequence[int]) -> int:
         """Start-up, then each repeat at the pace of the slowest of the units, UB's ports and its banks."""
-        spec, ub = self.hardware.vector, self.hardware.ub
+        spec, ub = self.pipes[vector.pipe], self.hardware.ub
         work: list[float] = [getattr(spec.repeat_cycles, name) for name in vector.work]
         operands = (*vector.dst, *vector.src)
         accesses = len(operands) if vector.ub_accesses is None else vector.ub_accesses

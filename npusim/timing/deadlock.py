@@ -1,41 +1,26 @@
 """Saying why a core stopped."""
 
 from npusim.errors import DeadlockError
-from npusim.program.instructions import Await, Flag, Lock, Pipe, SetFlag, WaitFlag
-from npusim.program.program import Block, executions
+from npusim.program.instructions import CrossCore, Flag, Mutex
+from npusim.program.program import CoreProgram
+from npusim.program.sync import counter_name, sets_and_waits
 from npusim.timing.core import CoreModel
 from npusim.timing.ops import WAIT
 
 
-def deadlock_error(core: CoreModel, body: Block) -> DeadlockError:
+def deadlock_error(core: CoreModel, program: CoreProgram) -> DeadlockError:
     """Name each pipe that waits. A flag with fewer sets than waits is the likely cause, and comes first."""
     waits = []
-    for pipe, op in enumerate(core.blocked):
-        if op is None or op[0] != WAIT or op[1] != pipe:
+    for pipe in (row.pipe for row in program.kind.pipes):
+        op = core.blocked[pipe]
+        if op is None or op[:2] != (WAIT, pipe) or not isinstance(wait := op[5], Flag | Mutex | CrossCore):
             continue
-        instruction, name = op[5], f"PIPE_{Pipe(pipe).name}"
-        if isinstance(instruction, WaitFlag):
-            sets, needs = (_count(body, kind, instruction) for kind in (SetFlag, WaitFlag))
-            flag = f"{instruction.src.name}_{instruction.dst.name} id {instruction.id}"
-            waits.append(
-                (sets >= needs, f"{name} waits for flag {flag} ({sets} sets, {needs} waits)", op[5].line)
-            )
-        elif isinstance(instruction, Await):
-            waits.append(
-                (True, f"{name} waits for other cores at cross-core flag {instruction.id}", op[5].line)
-            )
-        elif isinstance(instruction, Lock):
-            waits.append((True, f"{name} waits for mutex {instruction.id}", op[5].line))
+        awaited, is_fed = "other cores at " * isinstance(wait, CrossCore) + counter_name(wait), True
+        if isinstance(wait, Flag):
+            sets, needs = sets_and_waits(program.body, wait)
+            awaited, is_fed = f"flag {awaited} ({sets} sets, {needs} waits)", sets >= needs
+        waits.append((is_fed, f"PIPE_{pipe.name} waits for {awaited} at {wait.line}", wait.line))
     waits.sort(key=lambda wait: wait[0])
-    text = "; ".join(f"{message} at {line}" for _, message, line in waits)
-    error = DeadlockError(f"deadlock on core {core.index}: {text}")
+    error = DeadlockError(f"deadlock on core {core.index}: {'; '.join(text for _, text, _ in waits)}")
     error.line = waits[0][2] if waits else None
     return error
-
-
-def _count(body: Block, kind: type[Flag], like: Flag) -> int:
-    return sum(
-        times
-        for flag, times in executions(body)
-        if isinstance(flag, kind) and (flag.src, flag.dst, flag.id) == (like.src, like.dst, like.id)
-    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from npusim.errors import InputError
 from npusim.platforms import Hardware
-from npusim.program.program import Program, count_instructions
+from npusim.program.program import Program
 from npusim.timing.core import CoreModel, Row, Scheduler
 from npusim.timing.costs import Costs, ns
 from npusim.timing.deadlock import deadlock_error
@@ -83,13 +83,13 @@ class _Launches:
     """Launches of one Program, one after another, on one L2."""
 
     def __init__(self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None):
-        instructions = sum(count_instructions(core.body) for core in program.cores)
+        instructions = program.instructions
         if instructions > MAX_INSTRUCTIONS:
             raise InputError(
                 f"the launch executes {instructions:,} instructions, over the limit of {MAX_INSTRUCTIONS:,}; "
                 "use larger tiles, give get_value and set_value whole slices, or simulate a smaller tensor"
             )
-        self._program, self._costs, self._exact = program, Costs(hardware), exact
+        self._program, self._costs, self._exact = program, Costs(hardware, program.pipes.values()), exact
         self._starts_ps = starts_ps or start_times(hardware, len(program.cores))
         self._cache: L2Cache | None = None
         self._transfers: dict[object, Transfer] = {}
@@ -99,13 +99,16 @@ class _Launches:
         if not programs:
             return Timing(0, (), Traffic())
         lowering = Lowering(costs, len(programs), self._exact, self._transfers)
-        streams = [lowering.stream(index, core.body) for index, core in enumerate(programs)]
+        streams = [lowering.stream(index, core) for index, core in enumerate(programs)]
         self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
         memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)
         scheduler = Scheduler()
         fine = self._exact or lowering.has_copies  # a copy would queue behind a whole piece of a scalar loop
         rows = trace.rows if trace else None
-        cores = [CoreModel(index, scheduler, costs, memory, fine, rows) for index in range(len(programs))]
+        cores = [
+            CoreModel(index, core.kind, scheduler, costs, memory, fine, rows)
+            for index, core in enumerate(programs)
+        ]
         for core, stream, start in zip(cores, streams, self._starts_ps, strict=True):
             core.start(stream, start)
         scheduler.run_ready()
@@ -114,7 +117,7 @@ class _Launches:
         timings = []
         for core, start in zip(cores, self._starts_ps, strict=True):
             if core.end_ps is None:  # an empty event queue looks like success to SimPy
-                raise deadlock_error(core, programs[core.index].body)
+                raise deadlock_error(core, programs[core.index])
             core.close()
             timings.append(CoreTiming(start, core.end_ps, tuple(core.busy_ps), core.marks))
         last = max(memory.hbm_free_ps, *(timing.end_ps for timing in timings))

@@ -5,12 +5,12 @@ that running a loop is C-level iteration in constant memory.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from math import prod
 
 from npusim.program import instructions as isa
-from npusim.program.instructions import Instruction, Pipe
+from npusim.program.instructions import Instruction
 from npusim.program.memory import (
     Buffer,
     Dims,
@@ -19,17 +19,18 @@ from npusim.program.memory import (
     Region,
     Span,
 )
-from npusim.program.program import Block, Loop, count_instructions, recorded
+from npusim.program.program import Block, CoreProgram, Loop, count_instructions, recorded
+from npusim.program.sync import members, sync_of
+from npusim.program.units import Pipe
 from npusim.timing.costs import Costs, ns
 from npusim.timing.ops import (
     ARRIVE,
     COPY,
     DRAIN,
     GM,
-    LOCK,
     MARK,
+    MUTEX,
     SET,
-    UNLOCK,
     WAIT,
     WORK,
     Channel,
@@ -45,7 +46,6 @@ TRAIN_MIN_INSTRUCTIONS = 4096
 """A core that only streams this many small copies of whole lines sends them in trains, as a shortcut."""
 
 _TILING = Buffer("GM", "tiling", 0, 4096)
-_PLAIN = (0, 1, 2, 3)  # the engine indexes and tests plain integers faster than an enum
 
 
 class Lowering:
@@ -57,43 +57,53 @@ class Lowering:
         self.has_copies = False
         self.flags: dict[
             int, tuple[int, int, int, int]
-        ] = {}  # by id: cores that share a recording share these
+        ] = {}  # by id, so cores that share a recording share it
+        self._channel_numbers: dict[Hashable, int] = {}
         self._transfers = transfers
         self._meetings: dict[object, Meeting] = {}
 
     def transfer(self, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
-        key = (copy.pipe, length, dims, copies, copy.allocate, copy.atomic is None, copy.expands)
+        key = (
+            copy.pipe,
+            copy.is_outbound,
+            length,
+            dims,
+            copies,
+            copy.allocate,
+            copy.atomic is None,
+            copy.expands,
+        )
         if key not in self._transfers:
             self._transfers[key] = Transfer(self.costs, copy, length, dims, copies)
         return self._transfers[key]
 
     def flag(self, flag: isa.Flag) -> tuple[int, int, int, int]:
-        """Its kind, pipe and dispatch time, and the name of its channel. Those below 4 drain the pipes."""
-        kind, pipe = (SET, flag.src) if isinstance(flag, isa.SetFlag) else (WAIT, flag.dst)
-        name = (flag.id + 1) * 16 + flag.src * 4 + flag.dst
-        lowered = self.flags[id(flag)] = kind, _PLAIN[pipe], self.costs.dispatch(flag), name
+        """Its kind, pipe and dispatch time, and the number of its channel. Those below 0 drain the pipes."""
+        sync, numbers = sync_of(flag), self._channel_numbers
+        assert sync
+        kind, number = SET if sync.signals else WAIT, numbers.setdefault(sync.counter, len(numbers))
+        lowered = self.flags[id(flag)] = kind, int(sync.pipe), self.costs.dispatch(flag), number
         return lowered
 
-    def meeting(self, instruction: isa.CrossCore, core: int) -> Meeting:
-        size = instruction.group or self.cores
-        first = core - core % size
-        key = (instruction.id, instruction.group, first)
-        if key not in self._meetings:
-            latency_ps = max(ns(self.costs.hardware.sync.cross_core_ns), 1)
-            self._meetings[key] = Meeting(range(first, min(first + size, self.cores)), latency_ps)
-        return self._meetings[key]
+    def meeting(self, counter: Hashable, cores: range) -> Meeting:
+        if (counter, cores) not in self._meetings:
+            self._meetings[counter, cores] = Meeting(
+                cores, max(ns(self.costs.hardware.sync.cross_core_ns), 1)
+            )
+        return self._meetings[counter, cores]
 
-    def stream(self, core: int, body: Block) -> Iterator[Op]:
+    def stream(self, core: int, program: CoreProgram) -> Iterator[Op]:
         """A core's operations in program order, ending with a wait for all of its pipes."""
-        return _CoreLowering(self, core, body).stream()
+        return _CoreLowering(self, core, program).stream()
 
 
 class _CoreLowering:
-    def __init__(self, launch: Lowering, core: int, body: Block) -> None:
-        self._launch, self._costs, self._core, self._body = launch, launch.costs, core, body
+    def __init__(self, launch: Lowering, core: int, program: CoreProgram) -> None:
+        self._launch, self._costs, self._core, self._body = launch, launch.costs, core, program.body
+        self._pipes = [int(row.pipe) for row in program.kind.pipes[1:]]
         self._channels: defaultdict[object, Channel] = defaultdict(Channel)
         self._has_mutexes = False
-        self._trains = not launch.exact and _only_streams(body)
+        self._trains = not launch.exact and _only_streams(program.body)
 
     def stream(self) -> Iterator[Op]:
         parts = self._block(self._body, ())
@@ -104,7 +114,6 @@ class _CoreLowering:
     def _block(self, block: Block, loops: Loops) -> list[Iterable[Op]]:
         ops: list[Op] = []
         parts: list[Iterable[Op]] = [ops]
-        previous: object = None
         flags, channels = self._launch.flags, self._channels
         for node in block:
             if isinstance(node, isa.Flag):  # by far the commonest
@@ -115,8 +124,7 @@ class _CoreLowering:
                 ops = []
                 parts += [*self._loop(node, loops), ops]
             else:
-                ops += self._instruction(node, loops, previous)
-            previous = node
+                ops += self._instruction(node, loops)
         return [part for part in parts if part]
 
     def _loop(self, loop: Loop, loops: Loops) -> list[Iterable[Op]]:
@@ -128,13 +136,13 @@ class _CoreLowering:
 
     def _as_trains(self, loop: Loop, loops: Loops) -> list[Iterable[Op]]:
         copy = loop.bodies[0][0] if len(loop.bodies) == len(loop.bodies[0]) == 1 else None
-        gm = _gm_side(copy) if isinstance(copy, isa.Copy) else None
+        gm = copy.gm if isinstance(copy, isa.Copy) else None
         if not isinstance(copy, isa.Copy) or not isinstance(gm, MovingSpan) or gm.dims or copy.expands:
             return []
         pitch = gm.start.slopes[len(loops)] if len(gm.start.slopes) > len(loops) else 0
         hardware = self._costs.hardware
         size = TRAIN_BYTES // max(gm.length, min(pitch, hardware.l2.fill_bytes), 1)
-        spec = hardware.mte2 if copy.pipe is Pipe.MTE2 else hardware.mte3
+        spec = self._costs.pipes[copy.pipe]
         issue_bound = gm.length <= spec.issue_cycles * spec.bytes_per_cycle * hardware.mte.misaligned_rate
         whole_lines = not any(
             n % hardware.l2.line_bytes for n in (gm.start.base, gm.length, *gm.start.slopes)
@@ -153,29 +161,30 @@ class _CoreLowering:
         self._launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
         return (
             COPY,
-            _PLAIN[copy.pipe],
+            int(copy.pipe),
             copies * self._costs.dispatch_ps,
             transfer,
             each_address(gm.start, loops),
             copy,
         )
 
-    def _instruction(self, node: Instruction, loops: Loops, previous: object) -> Sequence[Op]:
+    def _instruction(self, node: Instruction, loops: Loops) -> Sequence[Op]:
         costs, dispatch = self._costs, self._costs.dispatch_ps
         if isinstance(node, isa.Copy):
-            gm, self._launch.has_copies = _gm_side(node), True
+            if (gm := node.gm) is None:
+                return [(WORK, int(node.pipe), dispatch, repeat(costs.local_copy(node)), None, node)]
+            assert not isinstance(gm, PhasedSpan)
+            self._launch.has_copies = True
             return [self._copy(node, gm, gm.dims, loops)]
         if isinstance(node, isa.Vector):
             regions = [operand.region for operand in (*node.dst, *node.src)]
             durations = (costs.vector(node, trips) for trips in each_trip(loops))
             fixed = all(isinstance(region, Span) for region in regions)
             return [
-                (WORK, _PLAIN[Pipe.V], dispatch, repeat(next(durations)) if fixed else durations, None, node)
+                (WORK, int(node.pipe), dispatch, repeat(next(durations)) if fixed else durations, None, node)
             ]
-        if isinstance(node, isa.ScalarAccess) and node.region.buffer.space == "UB":
-            return [
-                (WORK, 0, 0, each_ub_duration(node, costs.ub_element_ps(node, previous), loops), None, node)
-            ]
+        if isinstance(node, isa.ScalarAccess) and node.region.buffer.is_local:
+            return [(WORK, 0, 0, each_ub_duration(node, costs.ub_element_ps(node), loops), None, node)]
         if isinstance(node, isa.ScalarAccess | isa.Preload | isa.Clean):
             return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
         if isinstance(node, isa.DataBarrier):
@@ -186,7 +195,7 @@ class _CoreLowering:
             return (
                 self._drain(node)
                 if node.pipe is None
-                else [(DRAIN, _PLAIN[node.pipe], dispatch, None, None, node)]
+                else [(DRAIN, int(node.pipe), dispatch, None, None, node)]
             )
         if isinstance(node, isa.FetchTiling):
             kind, pipe, cost, transfer, addresses, _ = self._copy(
@@ -194,23 +203,14 @@ class _CoreLowering:
             )
             unpack = (WORK, 0, 0, repeat(ns(costs.hardware.launch.tiling_ns)), None, node)
             return [(kind, pipe, cost, transfer, addresses, node), *self._drain(node), unpack]
-        if isinstance(node, isa.Mutex):
+        if (sync := sync_of(node)) and isinstance(node, isa.CrossCore):
+            meeting = self._launch.meeting(sync.counter, members(node, self._core, self._launch.cores))
+            if sync.signals:
+                return [(ARRIVE, int(sync.pipe), dispatch, meeting, None, node)]
+            return [(WAIT, int(sync.pipe), dispatch, meeting.channels[self._core], meeting, node)]
+        if sync:
             self._has_mutexes = True
-            return [
-                (
-                    LOCK if isinstance(node, isa.Lock) else UNLOCK,
-                    _PLAIN[node.pipe],
-                    dispatch,
-                    node.id,
-                    node.blocking,
-                    node,
-                )
-            ]
-        if isinstance(node, isa.CrossCore):
-            meeting = self._launch.meeting(node, self._core)
-            if isinstance(node, isa.Arrive):
-                return [(ARRIVE, _PLAIN[node.pipe], dispatch, meeting, None, node)]
-            return [(WAIT, _PLAIN[node.pipe], dispatch, meeting.channels[self._core], meeting, node)]
+            return [(MUTEX, int(sync.pipe), dispatch, sync, None, node)]
         assert isinstance(node, isa.Mark), node
         return [(MARK, 0, 0, node.label, None, node)]
 
@@ -223,7 +223,7 @@ class _CoreLowering:
 
     def _drain(self, instruction: Instruction) -> list[Op]:
         """The scalar unit waits for each other pipe."""
-        channels = [(pipe, self._channels[pipe]) for pipe in (1, 2, 3)]
+        channels = [(pipe, self._channels[-pipe]) for pipe in self._pipes]
         sets: list[Op] = [
             (SET, pipe, self._costs.dispatch_ps, channel, None, instruction) for pipe, channel in channels
         ]
@@ -236,13 +236,7 @@ def _tiling_span(fetch: isa.FetchTiling) -> Span:
 
 def tiling_copy(fetch: isa.FetchTiling) -> isa.Copy:
     """The copy that brings the tiling data in. Only its GM side has a meaning."""
-    return isa.Copy(fetch.line, Pipe.MTE2, _tiling_span(fetch), _tiling_span(fetch))
-
-
-def _gm_side(copy: isa.Copy) -> Span | MovingSpan:
-    region = copy.src if copy.pipe is Pipe.MTE2 else copy.dst
-    assert not isinstance(region, PhasedSpan)
-    return region
+    return isa.Copy(fetch.line, Pipe.MTE2, Span(Buffer("UB", "tiling", 0, 0), 0, 0), _tiling_span(fetch))
 
 
 def _only_streams(body: Block) -> bool:
@@ -258,17 +252,17 @@ def _only_streams(body: Block) -> bool:
 
 def _chain_mutexes(ops: Iterator[Op]) -> Iterator[Op]:
     """Holders follow program order, so each unlock is a flag for whoever needs the mutex next."""
-    released: dict[int, Channel] = {}
+    released: dict[Hashable, Channel] = {}
     for op in ops:
-        kind, pipe, cost, mutex, blocking, instruction = op
-        if kind != LOCK and kind != UNLOCK:
+        kind, pipe, cost, sync, _, instruction = op
+        if kind != MUTEX:
             yield op
             continue
-        earlier = released.pop(mutex, None) if blocking or kind == UNLOCK else None
+        earlier = released.pop(sync.counter, None) if sync.waits else None
         if earlier:
             yield WAIT, pipe, cost, earlier, None, instruction
-        elif kind == LOCK:
+        elif not sync.signals:
             yield WORK, 0, 0, repeat(cost), None, instruction
-        if kind == UNLOCK:
-            released[mutex] = Channel()
-            yield SET, pipe, 0 if earlier else cost, released[mutex], None, instruction
+        if sync.signals:
+            released[sync.counter] = Channel()
+            yield SET, pipe, 0 if earlier else cost, released[sync.counter], None, instruction

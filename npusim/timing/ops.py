@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 from npusim.program.instructions import Instruction
 
-SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, LOCK, UNLOCK, QUEUE_FULL = range(11)
+SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, MUTEX, QUEUE_FULL = range(10)
 
 Op: TypeAlias = tuple[int, int, int, Any, Any, Instruction]
 """Kind, pipe, dispatch time, two operands and the instruction: a plain tuple, as it is the hot path.
 
 SET and WAIT hold a channel. COPY holds a transfer and an iterator of its addresses, WORK an iterator of its
-durations, GM an iterator of its spans, ARRIVE a meeting. The pipe of a scalar operation is 0.
+durations, GM an iterator of its spans, ARRIVE a meeting. A pipe is a plain integer, for speed.
 """
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npusim.program.instructions import Copy, Pipe
+from npusim.program.instructions import Copy
 from npusim.program.memory import Dims, Span
 from npusim.timing.costs import Costs, ns, ps_per_byte
 from npusim.timing.lines import line_mask, lines_moved
@@ -25,9 +25,9 @@ class Transfer:
 
     def __init__(self, costs: Costs, copy: Copy, length: int, dims: Dims, copies: int = 1) -> None:
         hardware = costs.hardware
-        self.write = copy.pipe is Pipe.MTE3
+        self.write = copy.is_outbound
         self._costs = costs
-        self._pipe = hardware.mte3 if self.write else hardware.mte2
+        self._pipe = costs.pipes[copy.pipe]
         self._copy, self._length, self._dims, self._copies = copy, length, dims, copies
         self.fetches = 1.0  # the share of what misses that must be read from HBM
         if self.write and not copy.atomic:

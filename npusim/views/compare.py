@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from npusim.formats.msprof_op import CORE_COLUMNS
-from npusim.studies.profiles.comparison import Comparison, Group
+from npusim.records.comparison import Compared, Group
 from npusim.views import style
 
 BAND = 0.2
@@ -18,8 +18,8 @@ _MARKERS = "os^Dv"
 _LABELLED_DIGITS = ((1.5, (1, 1.5, 2, 3, 4, 5, 7)), (3.5, (1, 2, 5)), (5, (1, 3)))  # up to so many decades
 
 
-def draw_comparison(comparison: Comparison, path: style.PathLikeOrNone) -> Figure:
-    groups, origin = comparison._groups, comparison._origin
+def draw_comparison(comparison: Compared, path: style.PathLikeOrNone) -> Figure:
+    groups, origin = comparison.groups, comparison.origin
     by_pipe = len(groups) == 1 and groups[0].figures["measured_core_us"] is not None
     figure = style.new_figure(7, 4.2 if by_pipe else 6.4)
     axes = figure.add_subplot()

@@ -6,17 +6,17 @@ from typing import Any
 
 from npusim.formats.msprof_op import CORE_COLUMNS
 from npusim.formats.profile import OTHER_OPERATOR
-from npusim.studies.profiles.comparison import Comparison
-from npusim.views.text import table
+from npusim.records.comparison import Compared
+from npusim.views.table import Table
 
 MOST_LAUNCHES = 40
 _MOST_REASONS = 12
 _MOST_TYPES = 6
 
 
-def comparison_summary(comparison: Comparison) -> str:
-    launches = [group.figures for group in comparison._groups]
-    compared, origin = sum(launch["count"] for launch in launches), comparison._origin
+def comparison_summary(comparison: Compared) -> str:
+    launches = [group.figures for group in comparison.groups]
+    compared, origin = sum(launch["count"] for launch in launches), comparison.origin
     total = compared + sum(comparison.skipped.values())
     parts = [
         f"{origin.path.name or origin.path} on {origin.chip.name}: {compared:,} of {total:,} rows compared"
@@ -26,7 +26,7 @@ def comparison_summary(comparison: Comparison) -> str:
     if len(launches) == 1 and launches[0]["measured_core_us"] is not None:
         parts.append(_pipes(launches[0]))
     if comparison.skipped:
-        parts.append(table(("Skipped", "Reason"), _reasons(comparison), "r"))
+        parts.append(Table(("Skipped", "Reason"), _reasons(comparison), "r").text())
     remarks = [f"Assumed: {text}" for text in comparison.assumptions if launches]
     remarks += [f"Warning: {text}" for text in comparison.warnings]
     return "\n\n".join(filter(None, [*parts, "\n".join(remarks)]))
@@ -54,7 +54,7 @@ def _launches(launches: list[dict[str, Any]]) -> str:
         )
         for launch in ordered[:MOST_LAUNCHES]
     ]
-    lines = [table(header, rows, "llllrrrr")]
+    lines = [Table(header, rows, "llllrrrr").text()]
     if len(ordered) > MOST_LAUNCHES:
         lines.append(f"... and {len(ordered) - MOST_LAUNCHES:,} shorter launches, which --json lists")
     if len(ordered) > 1:
@@ -71,7 +71,7 @@ def _pipes(launch: dict[str, Any]) -> str:
         )
         for key in CORE_COLUMNS
     ]
-    return table(("Mean of the cores", "Measured us", "Predicted us", "Error"), rows, "lrrr")
+    return Table(("Mean of the cores", "Measured us", "Predicted us", "Error"), rows, "lrrr").text()
 
 
 def _beside(measured: float | None, predicted: float) -> tuple[str, str, str]:
@@ -84,8 +84,8 @@ def _beside(measured: float | None, predicted: float) -> tuple[str, str, str]:
     )
 
 
-def _reasons(comparison: Comparison) -> Iterator[tuple[str, str]]:
-    reasons, types = list(comparison.skipped.items()), list(comparison._other_types)
+def _reasons(comparison: Compared) -> Iterator[tuple[str, str]]:
+    reasons, types = list(comparison.skipped.items()), list(comparison.other_types)
     for reason, count in reasons[:_MOST_REASONS]:
         names = ", ".join(repr(name[:40])[1:-1] for name in types[:_MOST_TYPES])
         more = f" and {len(types) - _MOST_TYPES:,} more" if len(types) > _MOST_TYPES else ""

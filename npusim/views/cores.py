@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.intervals import busy_shares
-from npusim.program.instructions import PIPE_NAMES
+from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.panels import Legend, Panel, Window, mark_end, share_bins, tint

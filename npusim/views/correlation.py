@@ -1,15 +1,11 @@
 """The tables that `npusim correlate` and `npusim calibrate` print."""
 
-from typing import TYPE_CHECKING
-
-from npusim.silicon.correlation import Correlation
-from npusim.views.text import table
-
-if TYPE_CHECKING:
-    from npusim.silicon.calibration import Calibration
+from npusim.records.calibration import Calibration
+from npusim.records.correlation import Accuracy
+from npusim.views.table import Table
 
 
-def correlation_text(correlation: Correlation, all_pipes: bool = False) -> str:
+def correlation_text(correlation: Accuracy, all_pipes: bool = False) -> str:
     rows = []
     for run in correlation.runs:
         if run.reason is None:
@@ -29,7 +25,7 @@ def correlation_text(correlation: Correlation, all_pipes: bool = False) -> str:
                 )
             )
     header = ("Run", "Use", "Measured us", "Predicted us", "Error", "Pipes, predicted/measured us")
-    parts = [table(header, rows, "llrrr")] if rows else []
+    parts = [Table(header, rows, "llrrr").text()] if rows else []
 
     skipped: dict[str, list[str]] = {}
     for run in correlation.runs:
@@ -48,11 +44,11 @@ def correlation_text(correlation: Correlation, all_pipes: bool = False) -> str:
         (name, e.count, f"{e.mean_error:.1%}", f"{e.worst_error:.1%}", e.worst) for name, e in groups.items()
     ]
     if summary:
-        parts.append(table(("Absolute error", "Count", "Mean", "Worst", ""), summary, "lrrr"))
+        parts.append(Table(("Absolute error", "Count", "Mean", "Worst", ""), summary, "lrrr").text())
     return "\n\n".join(parts)
 
 
-def calibration_text(calibration: "Calibration") -> str:
+def calibration_text(calibration: Calibration) -> str:
     rows = [
         (
             fit.key + (f" ({fit.soc})" if fit.soc else ""),
@@ -64,7 +60,7 @@ def calibration_text(calibration: "Calibration") -> str:
         for fit in calibration.parameters
     ]
     lines = [
-        table(("Parameter", "Before", "Fitted", "Range", ""), rows, "lrrr"),
+        Table(("Parameter", "Before", "Fitted", "Range", ""), rows, "lrrr").text(),
         "",
         f"{len(rows)} free parameters, {len(calibration.runs)} runs. Their mean error went from "
         f"{calibration.error_before:.1%} to {calibration.error_after:.1%}.",

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from npusim.silicon.correlation import Correlation
+from npusim.records.correlation import Accuracy
 from npusim.views import style
 
 _USES = {
@@ -17,7 +17,7 @@ _NAMED_ABOVE = 0.1
 _MOST_NAMED = 8
 
 
-def plot_correlation(correlation: Correlation, path: style.PathLikeOrNone = None) -> Figure:
+def plot_correlation(correlation: Accuracy, path: style.PathLikeOrNone = None) -> Figure:
     figure = style.new_figure(7.5, 7.5)
     times, errors = (
         style.tidy(axes, grid="both") for axes in figure.subplots(2, sharex=True, height_ratios=(3, 2))

@@ -5,10 +5,9 @@ meanwhile. docs/results.md has a sample of both.
 """
 
 import textwrap
-from typing import NamedTuple
 
-from npusim.analysis.explanation import IDLE, MEMORY, WORK, Explanation, PathPart
-from npusim.views.text import table
+from npusim.analysis.explanation import IDLE, MEMORY, WORK, Causes, PathPart
+from npusim.views.table import Table
 
 WIDTH = 100
 EMPTY = "The tensor is empty, so nothing is launched."
@@ -33,12 +32,6 @@ _WAITS = {
     "mte2": "copy-in queueing for memory",
     "mte3": "copy-out queueing for memory",
 }
-
-
-class Table(NamedTuple):
-    header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    align: str
 
 
 def _phrase(part: PathPart) -> str:
@@ -66,7 +59,7 @@ def limits(duration_us: float, bound_us: float, bound_by: str, imbalance: float)
     )
 
 
-def sentence(why: Explanation) -> str:
+def sentence(why: Causes) -> str:
     if why.bound_by is None:
         return EMPTY
     first, *others = why.critical_path[:3]
@@ -76,7 +69,7 @@ def sentence(why: Explanation) -> str:
     return f"The time goes to {parts}; {limits(why.duration_us, why.bound_us, why.bound_by, why.imbalance)}"
 
 
-def path_table(why: Explanation) -> Table:
+def path_table(why: Causes) -> Table:
     parts = list(why.critical_path)
     if len(parts) > _PATH_ROWS:
         rest = parts[_PATH_ROWS - 1 :]
@@ -95,7 +88,7 @@ def path_table(why: Explanation) -> Table:
     return Table(("Critical path", "Pipe", "us", "Share", "Line"), rows, "llrr")
 
 
-def pipes_table(why: Explanation) -> Table:
+def pipes_table(why: Causes) -> Table:
     columns = why.pipes.values()
     stalls = {cause for pipe in columns for cause in pipe} - {WORK, MEMORY, IDLE}
     ranked = sorted(stalls, key=lambda cause: (-sum(pipe.get(cause, 0) for pipe in columns), cause))
@@ -106,7 +99,7 @@ def pipes_table(why: Explanation) -> Table:
     return Table(("Mean of the cores, us", *why.pipes), rows, "lrrrr")
 
 
-def limits_table(why: Explanation) -> Table:
+def limits_table(why: Causes) -> Table:
     above = why.duration_us - why.bound_us
     rows: list[tuple[str, ...]] = [
         (
@@ -118,9 +111,9 @@ def limits_table(why: Explanation) -> Table:
     return Table(("", ""), rows, "")
 
 
-def tables(why: Explanation) -> list[Table]:
+def tables(why: Causes) -> list[Table]:
     return [path_table(why), pipes_table(why), limits_table(why)] if why.critical_path else []
 
 
-def explanation_text(why: Explanation) -> str:
-    return "\n\n".join([textwrap.fill(why.sentence, WIDTH), *(table(*each) for each in tables(why))])
+def explanation_text(why: Causes) -> str:
+    return "\n\n".join([textwrap.fill(sentence(why), WIDTH), *(each.text() for each in tables(why))])

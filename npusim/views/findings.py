@@ -14,15 +14,15 @@ from collections.abc import Sequence
 from itertools import groupby
 from textwrap import fill
 
-from npusim.hazards.findings import Finding
-from npusim.launch.check import CheckReport
+from npusim.hazards.report.findings import Finding
+from npusim.launch.check import Checked
 
 WIDTH = 110
 MAX_SHOWN = 50
 MAX_CORE_RUNS = 6
 
 
-def check_summary(report: CheckReport) -> str:
+def check_summary(report: Checked) -> str:
     outcome = {
         True: "The result matches the reference bit for bit.",
         False: "The result does not match the reference.",

@@ -10,7 +10,8 @@ from matplotlib.patches import Patch
 from npusim.analysis.activity import PIPES, Activity, Operation
 from npusim.analysis.intervals import busy_shares, memory_shares
 from npusim.dtypes import Array
-from npusim.program.instructions import PIPE_NAMES, Copy, accesses
+from npusim.program.instructions import Copy, accesses
+from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.panels import (

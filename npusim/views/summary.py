@@ -2,11 +2,11 @@
 
 import textwrap
 
-from npusim.analysis.activity import instruction_count
 from npusim.analysis.explanation import imbalance
-from npusim.launch.result import Result
-from npusim.views.explanation import EMPTY, WIDTH, limits, tables
-from npusim.views.text import size, table
+from npusim.analysis.simulation import Simulation
+from npusim.views.explanation import EMPTY, WIDTH, limits, sentence, tables
+from npusim.views.table import Table
+from npusim.views.text import size
 
 _QUICK_INSTRUCTIONS = 2_000
 """A launch of up to this many instructions is simulated a second time, to explain it, without being asked."""
@@ -20,15 +20,15 @@ _CONFIDENCE = {
 }
 
 
-def run_title(result: Result) -> str:
+def run_title(result: Simulation) -> str:
     attrs = "".join(f", {name}={value}" for name, value in [*result.attrs.items(), *result.overrides.items()])
     chip = result.platform if result.platform == result.soc else f"{result.platform} ({result.soc})"
     return f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2"
 
 
-def summary_rows(result: Result) -> list[tuple[str, str]]:
+def summary_rows(result: Simulation) -> list[tuple[str, str]]:
     """Labels and values, or none for an empty tensor."""
-    if not result._timing.cores:
+    if not result.timed.timing.cores:
         return []
     forced = (
         ""
@@ -61,30 +61,30 @@ def summary_rows(result: Result) -> list[tuple[str, str]]:
     ]
 
 
-def quick_sentence(result: Result, traced_instructions: int = _QUICK_INSTRUCTIONS) -> str:
+def quick_sentence(result: Simulation, traced_instructions: int = _QUICK_INSTRUCTIONS) -> str:
     """The explanation's sentence, or for a longer launch as much of it as needs no second simulation."""
-    instructions = instruction_count(result._program)
+    instructions = result.timed.program.instructions
     if instructions <= traced_instructions:
-        return result.explanation.sentence
+        return sentence(result.timed.causes)
     if instructions > _BOUND_INSTRUCTIONS:
-        return f"The slowest core takes {imbalance(result._timing):.2f} times the mean."
+        return f"The slowest core takes {imbalance(result.timed.timing):.2f} times the mean."
     bound_by, bound_us = max(result.lower_bounds_us.items(), key=lambda bound: bound[1])
-    return f"T{limits(result.duration_us, bound_us, bound_by, imbalance(result._timing))[1:]}"
+    return f"T{limits(result.duration_us, bound_us, bound_by, imbalance(result.timed.timing))[1:]}"
 
 
-def run_summary(result: Result, *, explain: bool = False) -> str:
+def run_summary(result: Simulation, *, explain: bool = False) -> str:
     """The figures and a sentence on why. `explain` adds the tables behind the sentence."""
     rows = summary_rows(result)
     if not rows:
         return f"{run_title(result)}\n{EMPTY}"
-    sentence = result.explanation.sentence if explain else quick_sentence(result)
-    details = [table(*each) for each in tables(result.explanation)] if explain else []
+    why = sentence(result.timed.causes) if explain else quick_sentence(result)
+    details = [each.text() for each in tables(result.timed.causes)] if explain else []
     hint = "" if explain else " Add --explain for the critical path and the stalls."
     return "\n\n".join(
         [
             run_title(result),
-            table(("", ""), rows),
-            textwrap.fill(sentence + hint, WIDTH, break_on_hyphens=False),
+            Table(("", ""), rows).text(),
+            textwrap.fill(why + hint, WIDTH, break_on_hyphens=False),
             *details,
         ]
     )

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.legend_handler import HandlerTuple
 
 from npusim.analysis.activity import last_core
+from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError, unknown
-from npusim.launch.result import Result
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.bandwidth import bandwidth_panels
@@ -33,7 +33,7 @@ class _Row(NamedTuple):
 
 
 def plot_timelines(
-    results: Sequence[Result] | Mapping[str, Result],
+    results: Sequence[Simulation] | Mapping[str, Simulation],
     path: style.PathLikeOrNone = None,
     *,
     view: str = "timeline",
@@ -46,27 +46,27 @@ def plot_timelines(
     runs = list(results.values() if isinstance(results, Mapping) else results)
     _check(runs, view, core)
     heading, titles = _titles(runs)
-    whole = Window(0, 1.01 * max(run._timing.duration_ps for run in runs) or PS_PER_US)
+    whole = Window(0, 1.01 * max(run.timed.timing.duration_ps for run in runs) or PS_PER_US)
     window = whole if window_us is None else _window(window_us, max(run.duration_us for run in runs))
     rows = []
     for run, title in zip(runs, results if isinstance(results, Mapping) else titles, strict=True):
-        shown = last_core(run._timing) if core is None else int(core)
+        shown = last_core(run.timed.timing) if core is None else int(core)
         caption = f"{title}: {run.duration_us:,.2f} µs simulated, {run.confidence}"
-        note = f"core {shown} of {len(run._timing.cores)}" + (
-            ", the last to end" if core is None and len(run._timing.cores) > 1 else ""
+        note = f"core {shown} of {len(run.timed.timing.cores)}" + (
+            ", the last to end" if core is None and len(run.timed.timing.cores) > 1 else ""
         )
-        if not run._timing.cores:
+        if not run.timed.timing.cores:
             rows.append(_Row(f"{title}", "", Panel(0.6, _draw_empty), window))
         elif view != "timeline":
-            panels = (core_panels if view == "cores" else bandwidth_panels)(run._activity, window)
+            panels = (core_panels if view == "cores" else bandwidth_panels)(run.timed.activity, window)
             rows += [_Row("" if index else caption, "", panel, window) for index, panel in enumerate(panels)]
         elif len(runs) == 1 and (
-            zoom := readable_window(run._activity, shown) if window_us is None else window
+            zoom := readable_window(run.timed.activity, shown) if window_us is None else window
         ):
-            rows.append(_Row(caption, note, overview_panel(run._activity, shown, whole, zoom), whole))
-            rows.append(_Row("", "", lanes_panel(run._activity, shown, zoom), zoom))
+            rows.append(_Row(caption, note, overview_panel(run.timed.activity, shown, whole, zoom), whole))
+            rows.append(_Row("", "", lanes_panel(run.timed.activity, shown, zoom), zoom))
         else:
-            rows.append(_Row(caption, note, lanes_panel(run._activity, shown, window), window))
+            rows.append(_Row(caption, note, lanes_panel(run.timed.activity, shown, window), window))
     return style.save(_compose(heading, rows), path)
 
 
@@ -78,9 +78,9 @@ def _check(runs: Sequence[object], view: str, core: object) -> None:
     if core is not None and view != "timeline":
         raise InputError(f"the {view} view covers all cores; only the timeline view takes a core")
     for run in runs:
-        if not isinstance(run, Result):
+        if not isinstance(run, Simulation):
             raise InputError(f"beside takes results and names of kernels, not {type(run).__name__}")
-        cores = len(run._timing.cores)
+        cores = len(run.timed.timing.cores)
         if core is not None and cores and not (isinstance(core, Integral) and 0 <= int(core) < cores):
             raise InputError(f"the {run.kernel} kernel runs on cores 0 to {cores - 1}, not on core {core!r}")
 
@@ -100,7 +100,7 @@ def _window(window_us: tuple[float, float], duration_us: float) -> Window:
     return Window(start * PS_PER_US, min(end, 1.01 * duration_us or start + 1) * PS_PER_US)
 
 
-def _titles(runs: Sequence[Result]) -> tuple[str, list[str]]:
+def _titles(runs: Sequence[Simulation]) -> tuple[str, list[str]]:
     """What all the runs share, and what sets each apart."""
     facts = [
         [

@@ -15,7 +15,7 @@ from typing import NamedTuple, get_args
 
 from npusim.formats.sweep_table import Row, SweepTable
 from npusim.platforms import Confidence
-from npusim.views.text import table
+from npusim.views.table import Table
 
 MOST_LINES = 40
 _MOST_REMARKS = 5
@@ -54,7 +54,7 @@ def winners(results: SweepTable) -> str:
         ),
         *("Winner's us", "Worst regret", "Confidence"),
     )
-    lines = [table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), "lllrllrr")]
+    lines = [Table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), "lllrllrr").text()]
     if len(groups) > MOST_LINES:
         lines.append(f"... and {len(groups) - MOST_LINES:,} more lines")
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from building import run
 from timing.random_kernels import random_kernel
 
 import npusim
+from npusim.timing.engine import Trace
 
 SHALLOW = {"mte2.queue_depth": 2, "mte3.queue_depth": 1, "vector.queue_depth": 3, "hbm.bandwidth_gb_s": 40}
 FILL = {"dtype": "float32", "wrap": True}
@@ -29,3 +30,9 @@ def launch(case):
     platform = ("a2", "950", "kirin")[case % 3]
     overrides = {"cores": 4} | (SHALLOW if case % 2 else {}) | ({} if case % 5 else {"sync.flag_cycles": 0})
     return run(random_kernel(case, platform == "950"), platform, overrides, cores=1 + case % 4)
+
+
+def traced_rows(result):
+    trace = Trace()
+    result.timed.run(trace)
+    return trace.rows

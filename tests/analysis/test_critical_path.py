@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from analysis.launches import CASES, launch
+from analysis.launches import CASES, launch, traced_rows
 from building import run
 
 import npusim
@@ -14,14 +14,14 @@ from npusim.timing.ops import COPY, GM, QUEUE_FULL, WAIT, WORK
 
 
 def path(result):
-    return list(walk_back(result._activity))[::-1]
+    return list(walk_back(result.timed.activity))[::-1]
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_it_is_contiguous_and_adds_up_to_the_duration(case):
     result = launch(case)
     steps = path(result)
-    assert (steps[0].start_ps, steps[-1].end_ps) == (0, result._timing.duration_ps)
+    assert (steps[0].start_ps, steps[-1].end_ps) == (0, result.timed.timing.duration_ps)
     assert all(before.end_ps == after.start_ps for before, after in pairwise(steps))
     assert all(0 <= step.memory_ps <= step.end_ps - step.start_ps > 0 for step in steps)
     assert sum(part.time_us for part in result.explanation.critical_path) == pytest.approx(result.duration_us)
@@ -31,7 +31,7 @@ def test_it_is_contiguous_and_adds_up_to_the_duration(case):
 def test_every_step_really_happened(case):
     """A walk that lost its way would bridge a stall with dispatch, or start with too long a launch."""
     result = launch(case)
-    rows, hardware, cores = result._trace.rows, result._hardware, result._timing.cores
+    rows, hardware, cores = traced_rows(result), result.timed.hardware, result.timed.timing.cores
     work = {
         (row.core, row.pipe, row.start_ps): row
         for row in rows
@@ -70,7 +70,7 @@ def test_a_slower_vector_unit_costs_once_for_each_vector_step_on_the_path(buffer
     for cycles in (7.3, 2000):
         before, after = simulate(cycles), simulate(cycles + 0.01)
         count = sum(step.name == "add" for step in path(before))
-        assert after._timing.duration_ps - before._timing.duration_ps == 10 * count
+        assert after.timed.timing.duration_ps - before.timed.timing.duration_ps == 10 * count
         counts.add(count)
     assert max(counts) == 20
     assert buffers == 1 or min(counts) < 20

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from analysis.launches import CASES, launch
+from analysis.launches import CASES, launch, traced_rows
 from building import run
 
 import npusim
@@ -43,12 +43,13 @@ def test_the_length_of_a_union_agrees_with_counting():
 @pytest.mark.parametrize("case", CASES)
 def test_stalls_and_busy_time_account_for_each_pipe(case):
     result = launch(case)
-    for core, timing in list(enumerate(result._timing.cores))[-4:]:
+    traced = traced_rows(result)
+    for core, timing in list(enumerate(result.timed.timing.cores))[-4:]:
         for pipe in range(4):
-            causes = time_by_cause(result._activity, core, pipe)
+            causes = time_by_cause(result.timed.activity, core, pipe)
             assert min(causes.values()) >= 0
             assert causes[WORK] + causes[MEMORY] == timing.busy_ps[pipe]
-            rows = [row for row in result._trace.rows if (row.core, row.pipe) == (core, pipe)]
+            rows = [row for row in traced if (row.core, row.pipe) == (core, pipe)]
             work = [(row.start_ps, row.end_ps) for row in rows if row.kind in (COPY, WORK_OP, GM)]
             waits = [(row.start_ps, row.end_ps) for row in rows if row.kind in (WAIT, QUEUE_FULL)]
             stalled = sum(time for cause, time in causes.items() if cause not in (WORK, MEMORY, IDLE))
@@ -61,8 +62,8 @@ def test_stalls_and_busy_time_account_for_each_pipe(case):
 @pytest.mark.parametrize("case", CASES)
 def test_each_wait_ends_when_the_signal_matched_to_it_arrives(case):
     result = launch(case)
-    pairs, hardware = list(match_waits(result._trace.rows)), result._hardware
-    assert len(pairs) == sum(row.kind == WAIT for row in result._trace.rows)
+    pairs, hardware = list(match_waits(traced_rows(result))), result.timed.hardware
+    assert len(pairs) == sum(row.kind == WAIT for row in traced_rows(result))
     for sender, wait in pairs:
         latency = ns(hardware.sync.cross_core_ns) if sender.kind == ARRIVE else Costs(hardware).flag_ps
         assert wait.end_ps == max(wait.start_ps, sender.end_ps + latency)
@@ -71,10 +72,10 @@ def test_each_wait_ends_when_the_signal_matched_to_it_arrives(case):
 @pytest.mark.parametrize("case", ["dense", "sparse", "single", "double", 1, 7])
 def test_shares_and_rates_add_up_to_the_totals(case):
     result = launch(case)
-    recorded, traffic = result._activity, result._timing.traffic
-    edges = np.linspace(-1, 2, 301) * result._timing.duration_ps
+    recorded, traffic = result.timed.activity, result.timed.timing.traffic
+    edges = np.linspace(-1, 2, 301) * result.timed.timing.duration_ps
     width = edges[1] - edges[0]
-    for pipe, busy_ps in enumerate(result._timing.cores[0].busy_ps):
+    for pipe, busy_ps in enumerate(result.timed.timing.cores[0].busy_ps):
         assert busy_shares(recorded, 0, pipe, edges).sum() * width == pytest.approx(busy_ps)
         waiting_ps = time_by_cause(recorded, 0, pipe)[MEMORY]
         assert memory_shares(recorded, 0, pipe, edges).sum() * width == pytest.approx(waiting_ps, abs=1)
@@ -82,13 +83,13 @@ def test_shares_and_rates_add_up_to_the_totals(case):
     assert read.sum() * width / 1000 == pytest.approx(traffic.hbm_read_bytes)
     assert written.sum() * width / 1000 == pytest.approx(traffic.hbm_written_bytes)
     assert busy.sum() * width == pytest.approx(traffic.hbm_busy_ps)
-    assert read.max() <= result._hardware.hbm.bandwidth_gb_s
+    assert read.max() <= result.timed.hardware.hbm.bandwidth_gb_s
 
 
 def test_the_pieces_of_a_scalar_loop_do_not_show_as_bursts():
     result = launch("sparse")
-    edges = np.linspace(0.25, 0.6, 60) * result._timing.duration_ps
-    read = rates(result._activity, "hbm", edges, scalar_piece_ps(result._activity)).read_gb_s
+    edges = np.linspace(0.25, 0.6, 60) * result.timed.timing.duration_ps
+    read = rates(result.timed.activity, "hbm", edges, scalar_piece_ps(result.timed.activity)).read_gb_s
     assert 0 < read.max() < 1.25 * read.min()
 
 
@@ -142,7 +143,7 @@ def test_the_summary_of_a_long_run_does_not_simulate_it_again():
     result = npusim.simulate("add", platform="kirin", shape=2**21, dtype="float16", tile=256)
     assert "times the lower bound" in run_summary(result)
     assert "times the lower bound" in result._repr_html_()
-    assert not {"_activity", "_trace"} & set(vars(result))
+    assert not {"activity", "causes"} & set(vars(result.timed))
 
 
 def test_explaining_imports_neither_pandas_nor_matplotlib():

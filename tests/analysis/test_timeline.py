@@ -48,7 +48,7 @@ def test_the_scalar_lane_has_no_gap_and_the_copies_carry_all_bytes(case):
     frame = result.timeline
     assert (frame["end_us"] > frame["start_us"]).all()
     for core, rows in frame[frame["pipe"] == "scalar"].groupby("core"):
-        timing = result._timing.cores[core]
+        timing = result.timed.timing.cores[core]
         assert [timing.start_ps / 1e6, *rows["end_us"]] == [*rows["start_us"], timing.end_ps / 1e6]
     assert frame["bytes"].sum() == result.traffic["copied_in_bytes"] + result.traffic["copied_out_bytes"]
 
@@ -98,11 +98,11 @@ def test_tiles_that_are_made_in_ub_are_numbered_too():
 
 def test_a_window_has_the_stays_that_the_whole_run_has_there():
     result = npusim.simulate("add", platform="kirin", shape=1500 * 256, dtype="fp16", tile=256)
-    duration = result._timing.duration_ps
-    _, everything = follow_tiles(result._activity, 0, (0, duration))
+    duration = result.timed.timing.duration_ps
+    _, everything = follow_tiles(result.timed.activity, 0, (0, duration))
     assert len(everything) == 3 * 1500
     first, last = 0.8 * duration, 0.81 * duration
-    _, stays = follow_tiles(result._activity, 0, (first, last))
+    _, stays = follow_tiles(result.timed.activity, 0, (first, last))
     assert set(stays) == {stay for stay in everything if stay.start_ps < last and stay.end_ps > first}
     for buffer in {stay.buffer for stay in everything}:
         own = [stay for stay in everything if stay.buffer == buffer]

@@ -1,10 +1,14 @@
 """Runs a few lines of a kernel, with or without data."""
 
+import pickle
+from contextlib import suppress
+
 import numpy as np
 
-from npusim.execution.run import execute
+from npusim.errors import OpaqueValueError
+from npusim.frontends.python.record import record
 from npusim.lang import GlobalTensor, Kernel, Operator, Plan
-from npusim.lang.record import record
+from npusim.launch.on_data import execute, record_on_data
 from npusim.platforms import load_platform
 from npusim.program.instructions import Arithmetic
 from npusim.program.program import unroll
@@ -15,10 +19,17 @@ def plan_for(arrays, cores=1):
 
 
 def in_gm(body, platform="a2", cores=1, **arrays):
-    """The arrays after `body(core, **views of GM)`, which must break no rule."""
+    """The arrays after `body(core, **views of GM)`, which must break no rule.
+
+    Unless the kernel branches on data, its Program must give the same bytes as recording it on data does.
+    """
     kernel = Kernel(lambda core, tiling, **tensors: body(core, **tensors))
-    run = execute(kernel, plan_for(arrays, cores), load_platform(platform).hardware, arrays)
+    plan, hardware = plan_for(arrays, cores), load_platform(platform).hardware
+    run = record_on_data(kernel, plan, hardware, arrays)
     assert not run.program.faults
+    with suppress(OpaqueValueError):
+        program = pickle.loads(pickle.dumps(record(kernel, plan, hardware)))
+        assert np.array_equal(execute(program, plan, hardware, arrays).device.gm.bytes, run.device.gm.bytes)
     return {name: run[name] for name in arrays}
 
 

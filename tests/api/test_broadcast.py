@@ -10,14 +10,14 @@ from api.harness import assert_same_bits
 
 import npusim
 from npusim.errors import InputError
-from npusim.execution.run import execute
+from npusim.frontends.python.record import record
 from npusim.kernels import fused_mul_add, fused_mul_add_add, mul_no_nan
 from npusim.kernels._broadcast.graph import slot_count, steps_of
 from npusim.kernels._broadcast.shapes import collapse, infer_shape
 from npusim.kernels._broadcast.tiling import choose_schedule, lay_out, tile
-from npusim.lang.record import record
 from npusim.launch.check import check_launch
 from npusim.launch.launch import prepare
+from npusim.launch.on_data import execute
 from npusim.program import instructions as isa
 from npusim.program.program import count_instructions, recorded, unroll
 
@@ -181,7 +181,7 @@ def test_random_shapes_are_exact_and_fold_to_what_runs_on_data(seed):
         name: rng.uniform(-9, 9, shape).round(seed % 2).astype(launch.call.dtype)
         for name, shape in zip(graph.inputs, shapes, strict=True)
     }
-    run = execute(launch.kernel, launch.plan, launch.platform.hardware, inputs)
+    run = execute(launch.program, launch.plan, launch.platform.hardware, inputs)
     assert_same_bits(run["y"], launch.operator.reference(launch.call, **inputs)["y"])
     assert flattened(launch.program) == flattened(run.program)
 
@@ -189,7 +189,7 @@ def test_random_shapes_are_exact_and_fold_to_what_runs_on_data(seed):
 def result(operator, dtype, *columns):
     launch = prepare(operator, "950", len(columns[0]), dtype)
     inputs = {f"x{n + 1}": np.array(column, launch.call.dtype) for n, column in enumerate(columns)}
-    return execute(launch.kernel, launch.plan, launch.platform.hardware, inputs)["y"]
+    return execute(launch.program, launch.plan, launch.platform.hardware, inputs)["y"]
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])

@@ -8,7 +8,7 @@ from api.harness import assert_same_bits, faults_of, in_ub, numbers, program_of
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import KernelError
-from npusim.lang.c_api.casts import casts
+from npusim.frontends.python.c_api.casts import casts
 
 
 def pick(value, below, above, below_is_even, mode):

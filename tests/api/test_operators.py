@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import npusim
-from npusim.launch.check import check
-from npusim.silicon.runs import read_runs
+from npusim.api.check import check
+from npusim.studies.calibration.runs import read_runs
 
 ROOT = Path(__file__).parents[2]
 SCALE = ROOT / "kernels/examples/scale.py"

@@ -8,16 +8,17 @@ import pytest
 from api.harness import in_gm, instructions_of, operator_of, program_of
 
 import npusim
+from npusim.api.check import check
 from npusim.errors import KernelError
+from npusim.frontends.python.c_api.reference import reference_page
+from npusim.frontends.python.c_api.retired import is_cube_call
+from npusim.frontends.python.c_api.table import OVERLOADS
+from npusim.frontends.python.record import record
 from npusim.lang import GlobalTensor, Kernel, Pipe, Plan
-from npusim.lang.c_api.reference import reference_page
-from npusim.lang.c_api.retired import is_cube_call
-from npusim.lang.c_api.table import OVERLOADS
-from npusim.lang.record import record
-from npusim.launch.check import check
 from npusim.platforms import load_platform
 from npusim.program import instructions as isa
 from npusim.program.program import recorded
+from npusim.program.scalars import Constant
 
 ROOT = Path(__file__).parents[2]
 X = np.zeros(4096, np.float32)
@@ -273,7 +274,7 @@ def test_a_deprecated_name_works_and_the_result_names_its_replacement():
     )
     assert "asc_atomic_add" in second
     (copy,) = instructions_of(lambda core, gm, *_: body(core, gm), "950")
-    assert copy.padding == isa.Padding(0, b"\7\0\0\0")
+    assert copy.padding == isa.Padding(0, 4, Constant(b"\7\0\0\0", np.dtype("int32")))
 
 
 @pytest.mark.parametrize(
@@ -300,7 +301,7 @@ def test_errors(body, platform, message):
 
 
 def test_the_reference_page_is_current():
-    renew = "python -m npusim.lang.c_api.reference > docs/c_api.md"
+    renew = "python -m npusim.frontends.python.c_api.reference > docs/c_api.md"
     assert (ROOT / "docs/c_api.md").read_text(encoding="utf-8") == reference_page(), f"run: {renew}"
 
 

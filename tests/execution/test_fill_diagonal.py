@@ -10,10 +10,11 @@ import pytest
 
 import npusim
 from npusim.dtypes import parse_dtype
-from npusim.execution.run import execute, seeded_inputs
 from npusim.kernels.fill_diagonal_v2 import OPERATOR
 from npusim.kernels.fill_diagonal_v2.tiling import DTYPES
 from npusim.launch.launch import prepare
+from npusim.launch.on_data import execute, seeded_inputs
+from npusim.program.program import Program
 
 PLATFORMS = ("950", "a2", "a3", "310p", "kirin", "kirin9030")
 KERNELS = tuple(OPERATOR.kernels)
@@ -28,11 +29,11 @@ def assert_fills(platform, shape, dtype, kernel, wrap, value=77):
     """All of GM is compared, so not a byte around the tensor may change."""
     launch = prepare(OPERATOR, platform, shape, dtype, kernel, {"wrap": wrap, "value": value})
     inputs = seeded_inputs(launch.plan)
-    run = execute(launch.kernel, launch.plan, launch.platform.hardware, inputs)
-    found, expected = run.gm.bytes.copy(), inputs["x"]
+    run = execute(launch.program, launch.plan, launch.platform.hardware, inputs)
+    found, expected = run.device.gm.bytes.copy(), inputs["x"]
     np.fill_diagonal(expected, np.array(value).astype(parse_dtype(dtype)), wrap)
-    idle = execute(launch.kernel, replace(launch.plan, cores=0), launch.platform.hardware, inputs)
-    assert np.array_equal(found, idle.gm.bytes), (platform, shape, dtype, kernel, wrap)
+    idle = execute(Program((), launch.program.tensors), launch.plan, launch.platform.hardware, inputs)
+    assert np.array_equal(found, idle.device.gm.bytes), (platform, shape, dtype, kernel, wrap)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)

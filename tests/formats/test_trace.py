@@ -6,8 +6,8 @@ from itertools import pairwise
 import pytest
 
 import npusim
-from npusim.formats import trace as module
 from npusim.lang import GlobalTensor, Kernel, Operator, Pipe, Plan
+from npusim.views import trace as module
 
 LANES = {"SCALAR": "scalar", "VECTOR": "vector", "MTE2": "mte2", "MTE3": "mte3"}
 
@@ -124,7 +124,9 @@ def test_one_core_of_a_meeting_has_no_arrow_from_the_others(tmp_path):
 
 def test_a_long_launch_keeps_to_its_first_cores_or_is_refused(tmp_path, monkeypatch):
     result = simulate("add")
-    monkeypatch.setattr(module, "MAX_INSTRUCTIONS", module.count_instructions(result._program.cores[0].body))
+    monkeypatch.setattr(
+        module, "MAX_INSTRUCTIONS", module.count_instructions(result.timed.program.cores[0].body)
+    )
     assert result.save_trace(tmp_path / "t.json") == [0]
     about = json.loads((tmp_path / "t.json").read_text())["otherData"]
     assert (about["cores_written"], about["cores_launched"]) == (1, 3)

@@ -67,7 +67,7 @@ def test_removing_a_sync_is_caught_exactly_if_it_is_needed(case):
 
     def without(removed):
         body = tuple(node for node in nodes if node.line not in [sync.line for sync in removed])
-        return replace(launch.program, cores=(CoreProgram(body, core.ub_buffers),))
+        return replace(launch.program, cores=(CoreProgram(body, core.buffers),))
 
     def errors(program):
         return kinds(finding for finding in find_hazards(program, hardware) if finding.severity == "error")

@@ -4,7 +4,8 @@ import pytest
 from hazards.tools import check, kinds, only_error, publish, sync
 
 from npusim import InputError
-from npusim.hazards import gm, log
+from npusim.hazards.global_memory import access_log as log
+from npusim.hazards.global_memory import races as gm
 from npusim.lang import Pipe
 
 S, V, MTE2, MTE3 = Pipe

@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 from hazards.twin import addresses, racing_lines
 
-from npusim.hazards import order, pairs, spans
+from npusim.hazards import spans
+from npusim.hazards import walk as order
 from npusim.hazards.check import find_hazards
+from npusim.hazards.global_memory import unordered_pairs as pairs
 from npusim.platforms import load_platform
 from npusim.program import instructions as isa
-from npusim.program.instructions import Line, Pipe
+from npusim.program.instructions import Line
 from npusim.program.memory import TENSORS_START, Affine, Buffer, MovingSpan, Span
 from npusim.program.program import CoreProgram, Loop, Program
+from npusim.program.units import Pipe
 
 GM, UB = Buffer("GM", "x", TENSORS_START, 8192), Buffer("UB", "tile", 0, 1024)
 INT32 = np.dtype("int32")

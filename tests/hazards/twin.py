@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from npusim.program import instructions as isa
-from npusim.program.instructions import Pipe
 from npusim.program.program import unroll
+from npusim.program.units import Pipe
 
 WORK = (isa.Copy, isa.Vector, isa.ScalarAccess, isa.Clean, isa.Preload, isa.DataBarrier)
 

@@ -10,8 +10,8 @@ import pytest
 from building import program, run
 
 import npusim
+from npusim.frontends.python.record import open_session, record_core
 from npusim.lang import Pipe
-from npusim.lang.record import open_session, record_core
 from npusim.launch.launch import prepare
 from npusim.program.instructions import Flag, Vector, accesses
 from npusim.program.program import recorded, unroll
@@ -24,7 +24,7 @@ def flat(core_program):
             type(each).__name__,
             each.line,
             msgspec.structs.astuple(each) if isinstance(each, Flag) else None,
-            each.compute if isinstance(each, Vector) else None,
+            each.formula if isinstance(each, Vector) else None,
             [(span.start, span.bytes, span.stop) if span.bytes else None for span in spans],
         )
         for each, trips in unroll(core_program.body)

@@ -5,8 +5,9 @@ import pytest
 
 import npusim
 from npusim.launch.launch import prepare
-from npusim.program.instructions import Copy, Pipe, Store
+from npusim.program.instructions import Copy, Store
 from npusim.program.program import unroll
+from npusim.program.units import Pipe
 
 OP = "fill_diagonal_v2"
 PLATFORMS = ("950", "a2", "a3", "310p", "kirin", "kirin9030")

@@ -97,7 +97,7 @@ def test_the_cores_view_has_each_cores_busy_time():
     result = launch("uneven")
     [axes] = result.plot(view="cores").axes
     busy_us = axes.images[0].get_array().mean(axis=1) * axes.images[0].get_extent()[1]
-    assert busy_us.tolist() == pytest.approx([core.busy_ps[0] / 1e6 for core in result._timing.cores])
+    assert busy_us.tolist() == pytest.approx([core.busy_ps[0] / 1e6 for core in result.timed.timing.cores])
 
 
 def test_the_bandwidth_view_has_the_traffic_and_no_l2_on_a_chip_without_one():

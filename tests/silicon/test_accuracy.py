@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 import npusim
-from npusim.silicon.correlation import compare_run
-from npusim.silicon.runs import read_runs
+from npusim.studies.calibration.correlation import compare_run
+from npusim.studies.calibration.runs import read_runs
 
 
 @pytest.fixture(scope="module")

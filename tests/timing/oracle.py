@@ -9,8 +9,8 @@ from collections import defaultdict
 import simpy
 
 from npusim.program import instructions as isa
-from npusim.program.instructions import Pipe
 from npusim.program.program import unroll
+from npusim.program.units import Pipe
 from npusim.timing.costs import Costs, ns
 from npusim.timing.engine import empty_l2, start_times
 from npusim.timing.lowering import tiling_copy
@@ -90,7 +90,9 @@ class OracleCore:
             yield env.timeout(costs.arithmetic(each))
         elif isinstance(each, isa.ScalarAccess) and each.region.buffer.space == "UB":
             count = each.region.at(trips).bytes // each.dtype.itemsize
-            yield env.timeout(round(count * costs.ub_element_ps(each, previous)))
+            if isinstance(each, isa.Load):
+                assert each.grouped == (isinstance(previous, isa.Load) and previous.region.buffer.is_local)
+            yield env.timeout(round(count * costs.ub_element_ps(each)))
         else:
             region = getattr(each, "region", None)
             steps = self.path.run(each, region and region.at(trips), env.now)

@@ -8,8 +8,8 @@ import pytest
 from validation.toy import toy, write_chip
 
 from npusim import InputError, KernelError
+from npusim.api.validate import validate
 from npusim.lang import Clause
-from npusim.studies.validation import validate
 
 
 @pytest.fixture

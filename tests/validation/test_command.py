@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from validation import toy
 
-from npusim.studies.validation import validate
+from npusim.api.validate import validate
 
 FIELDS = {
     *("platform", "dtype", "l2", "elements", "vendor_step", "crossover_step", "low_step", "high_step"),

@@ -6,10 +6,10 @@ import pytest
 import yaml
 
 from npusim import simulate
+from npusim.api.check import check
+from npusim.api.validate import validate
 from npusim.kernels.fill_diagonal_v2 import OPERATOR
-from npusim.launch.check import check
-from npusim.silicon.calibration import calibrate
-from npusim.studies.validation import validate
+from npusim.studies.calibration.calibration import calibrate
 
 SMALL = replace(OPERATOR, study=replace(OPERATOR.study, size_bytes=4_400_000, grid_bytes=(400_000,)))
 FEW_CORES = {"cores": 4}
@@ -62,7 +62,7 @@ def test_the_worst_shape_has_the_worst_regret(everywhere):
 
 def test_halving_the_hbm_bandwidth_lowers_the_cold_crossover(everywhere):
     before = everywhere[1][0].thresholds[0]
-    half = everywhere[1][0]._featured["310p"].platform.hardware.hbm.bandwidth_gb_s / 2
+    half = everywhere[1][0]._found.featured["310p"].platform.hardware.hbm.bandwidth_gb_s / 2
     options = {
         "platform": "310p",
         "dtype": "float32",

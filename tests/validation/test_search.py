@@ -4,8 +4,8 @@ from math import inf, log, sin
 
 import pytest
 
-from npusim.studies.validation.band import Band
-from npusim.studies.validation.search import Curve, search
+from npusim.studies.thresholds.band import Band
+from npusim.studies.thresholds.search import Curve, search
 
 SCAN = (4, 16, 64, 256, 1024, 4096)
 

@@ -14,7 +14,7 @@ from npusim.formats.cases.vendor import is_atk, is_ttk, read_atk, read_ttk
 from npusim.formats.json import read_json
 from npusim.formats.profile import is_profile, read_profile
 from npusim.formats.table import Table
-from npusim.lang import Operator
+from npusim.frontends.operator import Operator
 
 MAX_JSON_BYTES = 2**27
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from statistics import fmean, median
 
@@ -12,44 +11,18 @@ from npusim.formats import msprof_op
 from npusim.formats.profile import PIPE_COLUMNS, Counters, Profile, Task, read_profile
 from npusim.formats.table import Table
 from npusim.formats.tensors import Inputs, launch_inputs, operator_key
-from npusim.lang import Operator
+from npusim.frontends.operator import Operator
 from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike, load_operator, operator_names, resolve_attributes
 from npusim.launch.shapes import ShapeLike, parse_shapes
 from npusim.platforms import Platform, PlatformLike, load_platform
 from npusim.progress import Progress
+from npusim.records.comparison import Compared, Group, Origin
 from npusim.studies.pool import check_jobs, map_in_processes
-from npusim.studies.profiles.comparison import Comparison, Group, Origin
 from npusim.studies.profiles.files import companion, open_table, profile_files
 from npusim.studies.profiles.prediction import Predictor
 
 _CLOCK_TOLERANCE = 0.02
-
-
-def compare(
-    profile: str | PathLike[str],
-    *,
-    platform: PlatformLike,
-    operator: OperatorLike | None = None,
-    shape: ShapeLike | None = None,
-    dtype: object = None,
-    kernel: str = "auto",
-    l2: str = "cold",
-    overrides: Mapping[str, object] | None = None,
-    exact: bool = False,
-    jobs: int = 1,
-    progress: Progress | None = None,
-    **attrs: object,
-) -> Comparison:
-    """Predict each launch of a profile that npusim has an operator for, and count the others by reason.
-
-    `profile` is a file of msprof, torch_npu or `msprof op`, or their folder. `operator` keeps to the rows of
-    one operator, which may be the user's own. A profile of `msprof op` also needs `shape` and `dtype`.
-    Other keywords are attributes, for the operators that have them.
-    """
-    return compare_profile(
-        Path(profile), platform, operator, shape, dtype, kernel, l2, attrs, overrides, exact, jobs, progress
-    )
 
 
 def compare_profile(
@@ -65,7 +38,7 @@ def compare_profile(
     exact: bool,
     jobs: int,
     progress: Progress | None,
-) -> Comparison:
+) -> Compared:
     check_jobs(jobs)
     chip, warm, kernel = load_platform(platform, overrides), is_warm(l2), str(kernel).strip().lower()
     specs: list[OperatorLike] = [*operator_names()] if operator is None else [operator]
@@ -113,7 +86,7 @@ def compare_profile(
     clock = chip.hardware.clock_mhz if clock_is_set else info.clock_mhz if info else None
     origin = Origin(path, platform, chip, clock, sources, "warm" if warm else "cold")
     assumed = [*_assumptions(origin, groups, attrs), *stated]
-    return Comparison(origin, profile, groups, assumed, list(_warnings(chip, groups, one_launch)))
+    return Compared(origin, profile, groups, assumed, list(_warnings(chip, groups, one_launch)))
 
 
 def _check_options(operators: Sequence[Operator], kernel: str, attrs: Mapping[str, object]) -> None:

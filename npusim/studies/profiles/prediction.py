@@ -2,28 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from npusim.analysis.simulation import Simulation
 from npusim.errors import NpusimError
 from npusim.formats.msprof_op import simulated_cores
 from npusim.formats.tensors import Inputs
 from npusim.launch.launch import prepare
 from npusim.launch.operators import OperatorLike, load_operator
-from npusim.launch.result import Result
-from npusim.platforms import Confidence, Platform
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """`cores` has each core's microseconds in all and on each pipe. The tiling rule picks `selected`."""
-
-    kernel: str
-    selected: str
-    attrs: dict[str, Any]
-    duration_us: float
-    confidence: Confidence
-    cores: list[dict[str, float]]
-    warnings: list[str]
+from npusim.platforms import Platform
+from npusim.records.comparison import Prediction
 
 
 @dataclass(frozen=True)
@@ -44,7 +31,7 @@ class Predictor:
         kernel = self.kernel if self.kernel in map(str.lower, operator.kernels) else "auto"
         try:
             ready = prepare(operator, self.platform, inputs.shapes, inputs.dtype, kernel, attrs)
-            result = Result(ready, ready.sound_program(), self.warm, self.exact)
+            result = Simulation(ready, ready.sound_program(), self.warm, self.exact)
         except NpusimError as error:
             return " ".join(str(error).partition("; choose from")[0].split())
         if not (cores := list(simulated_cores(result))):

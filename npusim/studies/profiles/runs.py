@@ -10,10 +10,10 @@ import yaml
 from npusim.errors import InputError
 from npusim.files.atomic import write_text
 from npusim.formats.sweep_table import cell
-from npusim.lang import Operator
+from npusim.frontends.operator import Operator
 from npusim.platforms import Platform, load_platform
-from npusim.silicon.runs import FORMAT_VERSION
-from npusim.studies.profiles.comparison import Group, Origin
+from npusim.records.comparison import Group, Origin
+from npusim.studies.calibration.runs import FORMAT_VERSION
 
 _FIGURES = {"core": "aiv_time", "vector": "vec", "scalar": "scalar", "mte2": "mte2", "mte3": "mte3"}
 _BUILT_IN_ADD = (

@@ -10,7 +10,7 @@ from typing import Any
 
 from npusim.errors import InputError, NpusimError
 from npusim.studies.pool import Item, Lost, Value
-from npusim.studies.sweeps.simulation import describe
+from npusim.studies.sweeps.evaluation import describe
 from npusim.version import __version__
 
 CONNECT_SECONDS = 10

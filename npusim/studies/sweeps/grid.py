@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.formats.cases import CaseList, CasesLike, read_cases
-from npusim.lang import Operator
-from npusim.lang.operator import Shape
+from npusim.frontends.operator import Operator, Shape
 from npusim.launch.shapes import ShapeGrid, ShapeLike
 from npusim.platforms import Platform, PlatformLike, load_platform
 

@@ -4,21 +4,21 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from npusim.studies.sweeps.evaluation import Evaluation
 from npusim.studies.sweeps.grid import Point
-from npusim.studies.sweeps.simulation import Simulation
 from npusim.version import __version__
 
 
-def identify(simulation: Simulation, points: Sequence[Point]) -> dict[str, str]:
+def identify(evaluation: Evaluation, points: Sequence[Point]) -> dict[str, str]:
     """A digest of each part, under the name by which an error calls it."""
     return {
-        "operator": digest(_code(simulation)),
-        "kernels": digest(simulation.kernels),
-        "platform": digest((chip.name, chip.soc, chip.digest) for chip in simulation.platforms),
+        "operator": digest(_code(evaluation)),
+        "kernels": digest(evaluation.kernels),
+        "platform": digest((chip.name, chip.soc, chip.digest) for chip in evaluation.platforms),
         "grid": digest(points),
-        "attributes": digest(simulation.attrs.items()),
-        "L2 state": digest([simulation.warm]),
-        "exactness": digest([simulation.exact]),
+        "attributes": digest(evaluation.attrs.items()),
+        "L2 state": digest([evaluation.warm]),
+        "exactness": digest([evaluation.exact]),
         "npusim version": __version__,
     }
 
@@ -31,11 +31,11 @@ def digest(items: Iterable[object]) -> str:
     return f"s{hashed.hexdigest()[:15]}"
 
 
-def _code(simulation: Simulation) -> Iterator[str]:
-    operator = simulation.operator
+def _code(evaluation: Evaluation) -> Iterator[str]:
+    operator = evaluation.operator
     yield operator.name
-    if simulation.file:
-        yield simulation.file.text
+    if evaluation.file:
+        yield evaluation.file.text
         return
     functions: list[Callable[..., object]] = [kernel.function for kernel in operator.kernels.values()]
     for function in [operator.plan, *functions]:

@@ -10,19 +10,18 @@ from typing import TYPE_CHECKING
 from npusim.errors import InputError, unknown
 from npusim.formats.cases import CasesLike
 from npusim.formats.sweep_table import Row, SweepTable, check_destination, read_table, write_table
-from npusim.lang import Operator
+from npusim.frontends.operator import Operator
 from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
 from npusim.progress import Progress
 from npusim.studies.pool import Lost, check_jobs, run_in_processes
 from npusim.studies.sweeps import journal
 from npusim.studies.sweeps.cluster import require_dask, run_on_cluster
+from npusim.studies.sweeps.evaluation import Evaluation
 from npusim.studies.sweeps.grid import Grid, Platforms, Point, Shapes, build_grid, several
 from npusim.studies.sweeps.identity import digest, identify
-from npusim.studies.sweeps.simulation import Simulation
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
@@ -53,11 +52,11 @@ def sweep(
     cluster. `progress` is called with the points done and their total. Other keywords are the operator's
     attributes. What a file of cases had left out is in the table's `attrs["notes"]`.
     """
-    simulation, grid = plan_sweep(
+    evaluation, grid = plan_sweep(
         operator, platform, shape, dtype, cases, kernel, l2, attrs, overrides, exact
     )
     path = None if out is None else Path(out)
-    frame = run_sweep(simulation, grid.points, path, resume, jobs, scheduler, progress).frame()
+    frame = run_sweep(evaluation, grid.points, path, resume, jobs, scheduler, progress).frame()
     if grid.notes:
         frame.attrs["notes"] = grid.notes
     return frame
@@ -71,18 +70,6 @@ def load_sweep(path: str | PathLike[str]) -> "DataFrame":
     ).frame()
 
 
-def plot_sweep(
-    table: "DataFrame | str | PathLike[str]", path: str | PathLike[str] | None = None, *, x: str | None = None
-) -> "Figure":
-    """Draw each kernel's time from a sweep's table or file, and save it if given a path.
-
-    `x` names a column for the horizontal axis; by default that is whatever the sweep varies.
-    """
-    from npusim.views.sweep import draw_sweep
-
-    return draw_sweep(load_sweep(table) if isinstance(table, str | PathLike) else table, path, x)
-
-
 def plan_sweep(
     operator: OperatorLike,
     platform: Platforms,
@@ -94,16 +81,16 @@ def plan_sweep(
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
     exact: bool,
-) -> tuple[Simulation, Grid]:
+) -> tuple[Evaluation, Grid]:
     """Check every option. Nothing is simulated yet."""
     found = load_operator(operator)
     kernels, values, warm = _kernels(found, kernel), resolve_attributes(found, attrs), is_warm(l2)
     grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides)
-    return Simulation(operator, grid.platforms, kernels, values, warm, exact), grid
+    return Evaluation(operator, grid.platforms, kernels, values, warm, exact), grid
 
 
 def run_sweep(
-    simulation: Simulation,
+    evaluation: Evaluation,
     points: Sequence[Point],
     out: Path | None,
     resume: bool,
@@ -114,7 +101,7 @@ def run_sweep(
     _check_running(out, resume, jobs, scheduler)
     if progress and not callable(progress):
         raise InputError(f"progress is a function of the points done and their total, not {progress!r}")
-    identity = identify(simulation, points)
+    identity = identify(evaluation, points)
     stamp = digest(identity.items())
     stored: dict[int, list[Row]] = {}
     if resume and out and out.exists() and not journal.journal_path(out).exists():
@@ -143,11 +130,11 @@ def run_sweep(
         left = [index for index in range(len(points)) if index not in done]
         report = progress or (lambda *_: None)
         report(len(done), len(points))
-        with closing(_run(simulation, [points[index] for index in left], jobs, scheduler)) as finished:
+        with closing(_run(evaluation, [points[index] for index in left], jobs, scheduler)) as finished:
             for position, value in finished:
                 index = left[position]
                 if isinstance(value, Lost):
-                    record(index, simulation.failure(points[index], value.message), final=False)
+                    record(index, evaluation.failure(points[index], value.message), final=False)
                 else:
                     record(index, value)
                 report(len(done), len(points))
@@ -172,11 +159,11 @@ def _finished_points(table: SweepTable, stamp: str, out: Path) -> dict[int, list
 
 
 def _run(
-    simulation: Simulation, points: Sequence[Point], jobs: int, scheduler: str | None
+    evaluation: Evaluation, points: Sequence[Point], jobs: int, scheduler: str | None
 ) -> Generator[tuple[int, list[Row] | Lost], None, None]:
     if scheduler is None or not points:
-        return run_in_processes(simulation, points, jobs)
-    return run_on_cluster(replace(simulation, source=simulation.file or simulation.source), points, scheduler)
+        return run_in_processes(evaluation, points, jobs)
+    return run_on_cluster(replace(evaluation, source=evaluation.file or evaluation.source), points, scheduler)
 
 
 def _check_running(out: Path | None, resume: bool, jobs: int, scheduler: str | None) -> None:

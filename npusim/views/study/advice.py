@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from npusim.studies.validation.candidates import WIN, CandidateFinding
-from npusim.studies.validation.clauses import ClauseFinding
-from npusim.studies.validation.result import Validation
+from npusim.studies.thresholds.candidates import WIN, CandidateFinding
+from npusim.studies.thresholds.clauses import ClauseFinding
+from npusim.studies.thresholds.result import StudyFindings
 from npusim.views.study import phrases
-from npusim.views.study.markup import Block, Bullets, Heading, Table
+from npusim.views.study.markup import Block, Bullets, Heading
 from npusim.views.study.phrases import listing, mean_and_worst, span
+from npusim.views.table import Table
 
 _RULE_NAMES = {"vendor": "the vendor's", "recommended": "recommended", "rule": "yours"}
 _CLAUSE_VERBS = {"correctness": "guards correctness", "harmless": "is harmless"}
 _LISTED = 4
 
 
-def advice(validation: Validation, platform: str) -> Iterator[Block]:
+def advice(validation: StudyFindings, platform: str) -> Iterator[Block]:
     if clauses := [each for each in validation.clauses if each.platform == platform]:
         yield Heading(3, "The other clauses")
         yield Bullets([_clause(validation, each) for each in clauses])
@@ -26,7 +27,7 @@ def advice(validation: Validation, platform: str) -> Iterator[Block]:
         yield Bullets([_candidate(validation, each) for each in candidates])
 
 
-def _clause(validation: Validation, finding: ClauseFinding) -> str:
+def _clause(validation: StudyFindings, finding: ClauseFinding) -> str:
     price = finding.price
     if price is None:
         text = f"is redundant: dropping it changes the kernel on none of {finding.shapes_tried} shapes."
@@ -35,12 +36,12 @@ def _clause(validation: Validation, finding: ClauseFinding) -> str:
             f"{_CLAUSE_VERBS.get(finding.finding, finding.finding)}. Where it alone decides "
             f"({price.shapes} of the shapes tried), a launch takes {price.mean:.2f} times as long with it as "
             f"without on average, and {price.worst:.2f} times at worst "
-            f"({phrases.place(price.worst_at, validation._operator)})."
+            f"({phrases.place(price.worst_at, validation.definition)})."
         )
     return f'"{finding.clause}" {text} {finding.note}'
 
 
-def _recommendations(validation: Validation, platform: str) -> Iterator[Block]:
+def _recommendations(validation: StudyFindings, platform: str) -> Iterator[Block]:
     recommended = [each for each in validation.recommendations if each.platform == platform]
     if not recommended:
         return
@@ -63,7 +64,7 @@ def _recommendations(validation: Validation, platform: str) -> Iterator[Block]:
     yield Table(list(shown), list(zip(*shown.values(), strict=True)), "l".ljust(len(shown), "r"))
 
 
-def _workload(validation: Validation, platform: str) -> Iterator[Block]:
+def _workload(validation: StudyFindings, platform: str) -> Iterator[Block]:
     workloads = [each for each in validation.workloads if each.platform == platform]
     if not workloads:
         return
@@ -71,7 +72,7 @@ def _workload(validation: Validation, platform: str) -> Iterator[Block]:
     for each in workloads:
         for name, score in each.scores.items():
             at = score.regret.worst_at
-            worst = f"{at.dtype} {phrases.call(at, validation._operator)}" if score.regret.worst > 1 else ""
+            worst = f"{at.dtype} {phrases.call(at, validation.definition)}" if score.regret.worst > 1 else ""
             cells.append(
                 (each.l2, _RULE_NAMES[name], f"{score.total:.2f}", mean_and_worst(score.regret), worst)
             )
@@ -84,13 +85,13 @@ def _workload(validation: Validation, platform: str) -> Iterator[Block]:
         yield Bullets([f"Skipped {number}: {reason}" for reason, number in shown])
 
 
-def _candidate(validation: Validation, finding: CandidateFinding) -> str:
+def _candidate(validation: StudyFindings, finding: CandidateFinding) -> str:
     if not finding.trials:
         return f"`{finding.kernel}` is refused: {finding.refused}."
     ordered = sorted(finding.trials, key=lambda trial: -trial.speedup)
     gains: dict[str, float] = {}
     for trial in ordered:
-        gains.setdefault(phrases.call(trial.at, validation._operator), trial.speedup)
+        gains.setdefault(phrases.call(trial.at, validation.definition), trial.speedup)
     wins = [f"{gain:.2f} times on {shape}" for shape, gain in gains.items() if gain >= WIN]
     worst = ordered[-1]
     text = (
@@ -101,6 +102,6 @@ def _candidate(validation: Validation, finding: CandidateFinding) -> str:
         text += f", by up to {listing(wins[:_LISTED])}{', among others' * (len(wins) > _LISTED)}"
     loss = f"It never loses by {WIN - 1:.0%}"
     if worst.speedup <= 1 / WIN:
-        shape = phrases.call(worst.at, validation._operator)
+        shape = phrases.call(worst.at, validation.definition)
         loss = f"At worst it takes {1 / worst.speedup:.2f} times as long, on {shape}"
     return ". ".join([text, loss, *(f"Note that {warning}" for warning in finding.warnings)]) + "."

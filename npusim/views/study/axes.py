@@ -5,8 +5,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from npusim.studies.validation.result import Validation
-from npusim.studies.validation.thresholds import Threshold
+from npusim.studies.thresholds.result import StudyFindings
+from npusim.studies.thresholds.thresholds import Threshold
 from npusim.views import style
 
 KERNEL_COLOURS = (style.BLUE, style.ORANGE)
@@ -32,15 +32,15 @@ def band_ends(row: Threshold) -> tuple[int, int] | None:
 
 
 def panels(
-    validation: Validation, platform: str, what: str, height: float
+    validation: StudyFindings, platform: str, what: str, height: float
 ) -> tuple[Figure, list[tuple[Axes, Threshold]]]:
     """A titled panel for each of a platform's rows: dtypes across, and L2 states down."""
-    rows = sorted(validation._rows(platform), key=lambda row: row.l2)
+    rows = sorted(validation.rows(platform), key=lambda row: row.l2)
     dtypes = len({row.dtype for row in rows})
     columns = min(dtypes if dtypes > 1 else len(rows), _MAX_COLUMNS)
     lines = -(-len(rows) // columns)
     figure = style.new_figure(max(3.1 * columns + 0.6, 5 + 2 * (columns > 1)), height * lines + 1)
-    has_l2 = validation._featured[platform].platform.hardware.l2.bytes
+    has_l2 = validation.featured[platform].platform.hardware.l2.bytes
     placed = [(figure.add_subplot(lines, columns, number), row) for number, row in enumerate(rows, 1)]
     for axes, row in placed:
         axes.set_title(f"{row.dtype}, {row.l2 if has_l2 else 'no'} L2", loc="left", fontsize=9)

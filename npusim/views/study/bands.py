@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from npusim.studies.validation.result import Validation
+from npusim.studies.thresholds.result import StudyFindings
 from npusim.views import style
 from npusim.views.study.axes import band_ends, plain_log_ticks
 
@@ -16,8 +16,8 @@ _COLOURS = {
 }
 
 
-def plot_bands(validation: Validation, path: style.PathLikeOrNone = None) -> Figure:
-    rows = [row for platform in validation._featured for row in validation._rows(platform)]
+def plot_bands(validation: StudyFindings, path: style.PathLikeOrNone = None) -> Figure:
+    rows = [row for platform in validation.featured for row in validation.rows(platform)]
     dtypes = list(dict.fromkeys(row.dtype for row in rows))
     lines = list(dict.fromkeys((row.platform, row.l2) for row in rows))
     figure = style.new_figure(max(2.7 * len(dtypes) + 1.2, 7), 0.3 * len(lines) + 1.8)
@@ -29,14 +29,14 @@ def plot_bands(validation: Validation, path: style.PathLikeOrNone = None) -> Fig
             line, colour = lines.index((row.platform, row.l2)), _COLOURS[row.verdict]
             if ends := band_ends(row):
                 axes.plot(ends, (line, line), color=colour, linewidth=6, alpha=0.5, solid_capstyle="butt")
-            beyond = (row.steps[-1], ">") if row.always == validation._study.below else (row.steps[0], "<")
+            beyond = (row.steps[-1], ">") if row.always == validation.study.below else (row.steps[0], "<")
             step, marker = (row.crossover_step, "o") if row.crossover_step else beyond
             axes.plot(step, line, marker, color=colour, markersize=6)
         axes.axvline(own[0].vendor_step, color=style.RED, linestyle="--")
-        axes.set(xscale="log", xlabel=style.literal(f"{validation._study.axis.capitalize()} (elements)"))
+        axes.set(xscale="log", xlabel=style.literal(f"{validation.study.axis.capitalize()} (elements)"))
         axes.set_title(f"{dtype}: the vendor has {own[0].vendor_step}", loc="left", fontsize=9)
         plain_log_ticks(style.tidy(axes, grid="x").xaxis)
-    with_l2 = {name for name, subject in validation._featured.items() if subject.platform.hardware.l2.bytes}
+    with_l2 = {name for name, subject in validation.featured.items() if subject.platform.hardware.l2.bytes}
     axes.set_yticks(
         range(len(lines)),
         [style.literal(f"{name}, {l2 if name in with_l2 else 'no L2'}") for name, l2 in lines],

@@ -6,19 +6,19 @@ The kernel whose line is lower wins. A dashed line outside the grey band is a th
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from npusim.studies.validation.result import Validation
-from npusim.studies.validation.thresholds import Threshold
+from npusim.studies.thresholds.result import StudyFindings
+from npusim.studies.thresholds.thresholds import Threshold
 from npusim.views import style
 from npusim.views.study import phrases
 from npusim.views.study.axes import KERNEL_COLOURS, band_ends, panels, plain_log_ticks
 
 
-def plot_curves(validation: Validation, platform: str, path: style.PathLikeOrNone = None) -> Figure:
+def plot_curves(validation: StudyFindings, platform: str, path: style.PathLikeOrNone = None) -> Figure:
     """A panel for each dtype and L2 state."""
     figure, placed = panels(validation, platform, "time of each kernel", 2.7)
     for axes, row in placed:
         _draw(axes, row)
-        axes.set_xlabel(style.literal(f"{validation._study.axis.capitalize()} (elements)"))
+        axes.set_xlabel(style.literal(f"{validation.study.axis.capitalize()} (elements)"))
         axes.set_ylabel("Duration (µs)")
     entries = {
         label: handle

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
-from npusim.studies.validation.band import DECISIVE_WIDTH, TIE
-from npusim.studies.validation.candidates import WIN
-from npusim.studies.validation.result import Validation
+from npusim.studies.thresholds.band import DECISIVE_WIDTH, TIE
+from npusim.studies.thresholds.candidates import WIN
+from npusim.studies.thresholds.result import StudyFindings
 from npusim.version import __version__
 from npusim.views.study import phrases
 from npusim.views.study.advice import advice
-from npusim.views.study.markup import Block, Bullets, Heading, Table
+from npusim.views.study.markup import Block, Bullets, Heading
 from npusim.views.study.phrases import listing
 from npusim.views.study.verdicts import headline, uncertainty, verdicts
+from npusim.views.table import Table
 
 
-def findings(validation: Validation) -> Iterator[Block]:
+def findings(validation: StudyFindings) -> Iterator[Block]:
     yield from opening(validation)
-    for platform in validation._featured:
+    for platform in validation.featured:
         yield title(validation, platform)
         yield from verdicts(validation, platform)
         yield from uncertainty(validation, platform)
@@ -23,8 +24,8 @@ def findings(validation: Validation) -> Iterator[Block]:
     yield from method(validation)
 
 
-def opening(validation: Validation) -> Iterator[Block]:
-    study = validation._study
+def opening(validation: StudyFindings) -> Iterator[Block]:
+    study = validation.study
     yield Heading(1, f"{validation.operator}: {study.below} or {study.above}?")
     clauses = f", provided that {listing(clause.text for clause in study.clauses)}" if study.clauses else ""
     changed = (
@@ -37,19 +38,19 @@ def opening(validation: Validation) -> Iterator[Block]:
         f"Every figure here is simulated by npusim {__version__}{changed and f' with {changed}'}; "
         "none is a measurement."
     )
-    if len(validation._featured) > 1:
-        yield Bullets([f"{platform}: {headline(validation, platform)}" for platform in validation._featured])
+    if len(validation.featured) > 1:
+        yield Bullets([f"{platform}: {headline(validation, platform)}" for platform in validation.featured])
     yield from validation.notes
 
 
-def title(validation: Validation, platform: str) -> Heading:
-    soc = validation._featured[platform].platform.soc
-    levels = dict.fromkeys(row.confidence for row in validation._rows(platform))
+def title(validation: StudyFindings, platform: str) -> Heading:
+    soc = validation.featured[platform].platform.soc
+    levels = dict.fromkeys(row.confidence for row in validation.rows(platform))
     return Heading(2, f"{platform}{f' ({soc})' if soc != platform else ''}: {listing(levels)}")
 
 
-def method(validation: Validation) -> Iterator[Block]:
-    study = validation._study
+def method(validation: StudyFindings) -> Iterator[Block]:
+    study = validation.study
     yield Heading(2, "How to read this")
     items = [
         f"The crossover is the {study.axis}, in elements, from which {study.above} is the faster kernel. "

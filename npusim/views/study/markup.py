@@ -10,6 +10,8 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from npusim.views.table import Table, inert
+
 _WIDTH = 110
 
 
@@ -20,14 +22,6 @@ class Heading(NamedTuple):
 
 class Bullets(NamedTuple):
     items: Sequence[str]
-
-
-class Table(NamedTuple):
-    """`align` has an `l` or an `r` for each column."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    align: str
 
 
 class Code(NamedTuple):
@@ -52,19 +46,11 @@ def markdown(blocks: Iterable[Block]) -> str:
 def _markdown(block: Block) -> str:
     match block:
         case Heading(level, text):
-            return f"{'#' * level} {_inert(text)}"
+            return f"{'#' * level} {inert(text)}"
         case Bullets(items):
             return "\n".join(_wrap(item, "- ") for item in items)
-        case Table(header, rows, align):
-            cells = [[_inert(cell).replace("|", r"\|") for cell in row] for row in (header, *rows)]
-            widths = [max(3, *(len(row[column]) for row in cells)) for column in range(len(header))]
-            cells.insert(
-                1, ["-" * (w - 1) + ("-", ":")[side == "r"] for w, side in zip(widths, align, strict=True)]
-            )
-            formats = [
-                f"{'>' if side == 'r' else '<'}{width}" for width, side in zip(widths, align, strict=True)
-            ]
-            return "\n".join(f"| {' | '.join(map(format, row, formats))} |" for row in cells)
+        case Table():
+            return block.markdown()
         case Code(text):
             return textwrap.indent(text.rstrip(), "    ")
         case Image():
@@ -74,7 +60,7 @@ def _markdown(block: Block) -> str:
 
 def _wrap(text: str, marker: str) -> str:
     # A line that began with one of these would start a quote or a list.
-    glued = re.sub(r" (?=[-+>#] |\d+\. )", "\0", _inert(text))
+    glued = re.sub(r" (?=[-+>#] |\d+\. )", "\0", inert(text))
     lines = textwrap.fill(
         glued,
         _WIDTH,
@@ -84,11 +70,6 @@ def _wrap(text: str, marker: str) -> str:
         break_long_words=False,
     )
     return lines.replace("\0", " ")
-
-
-def _inert(text: str) -> str:
-    """One line, in which nothing opens an HTML tag."""
-    return re.sub(r"<(?=[A-Za-z/!?])", r"\\<", " ".join(text.split()))
 
 
 def to_html(blocks: Iterable[Block]) -> str:
@@ -101,10 +82,8 @@ def _html(block: Block) -> str:
             return f"<h{level}>{_inline(text)}</h{level}>"
         case Bullets(items):
             return f"<ul>{''.join(f'<li>{_inline(item)}</li>' for item in items)}</ul>"
-        case Table(header, rows, align):
-            body = "".join(_row("td", row, align) for row in rows)
-            table = f"<table><thead>{_row('th', header, align)}</thead><tbody>{body}</tbody></table>"
-            return f'<div class="scroll">{table}</div>'
+        case Table():
+            return f'<div class="scroll">{block.html(_inline)}</div>'
         case Code(text):
             return f"<pre>{html.escape(text)}</pre>"
         case Image(data, kind, caption):
@@ -114,13 +93,6 @@ def _html(block: Block) -> str:
             image = f'<img src="{source}" alt="{html.escape(caption)}">'
             return f"<figure>{image}<figcaption>{_inline(caption)}</figcaption></figure>"
     return f"<p>{_inline(block)}</p>"
-
-
-def _row(tag: str, cells: Sequence[str], align: str) -> str:
-    parts = (
-        f'<{tag} class="{side}">{_inline(cell)}</{tag}>' for cell, side in zip(cells, align, strict=True)
-    )
-    return f"<tr>{''.join(parts)}</tr>"
 
 
 def _inline(text: str) -> str:

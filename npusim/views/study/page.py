@@ -5,13 +5,18 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
-from npusim.studies.validation.measurement import run_file
-from npusim.studies.validation.result import Validation
+from npusim.studies.thresholds.measurement import run_file
+from npusim.studies.thresholds.result import StudyFindings
 from npusim.views import style
+from npusim.views.explanation import sentence
 from npusim.views.study import findings, phrases
 from npusim.views.study.advice import advice
-from npusim.views.study.markup import Block, Code, Heading, Image, Table, to_html
+from npusim.views.study.bands import plot_bands
+from npusim.views.study.curves import plot_curves
+from npusim.views.study.markup import Block, Code, Heading, Image, to_html
+from npusim.views.study.regret_map import plot_map
 from npusim.views.study.verdicts import uncertainty, verdicts
+from npusim.views.table import Table
 from npusim.views.timeline import plot_timelines
 
 _STYLE = """
@@ -24,7 +29,6 @@ nav a { margin-right: 1rem; color: #0072B2 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #e4e4e4 }
 th { border-bottom-color: #6b6b6b }
-.l { text-align: left } .r { text-align: right }
 code, pre { background: #f4f4f4; font-size: .88em; padding: .1em .25em }
 pre { padding: .7rem }
 figure { margin: 1.5rem 0; break-inside: avoid }
@@ -33,11 +37,11 @@ figcaption { color: #555; font-size: .9em }
 """
 
 
-def report_page(validation: Validation) -> str:
+def report_page(validation: StudyFindings) -> str:
     opening = list(findings.opening(validation))
-    platforms = list(validation._featured)
+    platforms = list(validation.featured)
     if len(platforms) > 1:
-        opening.append(_image(validation.plot(), "A dot is a crossover, and a bar is its band."))
+        opening.append(_image(plot_bands(validation, None), "A dot is a crossover, and a bar is its band."))
     links = [f'<a href="#chip{number}">{html.escape(name)}</a>' for number, name in enumerate(platforms)]
     sections = [
         f'<section id="chip{number}">{to_html(_section(validation, name))}</section>'
@@ -58,38 +62,38 @@ def report_page(validation: Validation) -> str:
     )
 
 
-def _section(validation: Validation, platform: str) -> Iterator[Block]:
+def _section(validation: StudyFindings, platform: str) -> Iterator[Block]:
     yield findings.title(validation, platform)
     yield from verdicts(validation, platform)
-    yield _image(validation.plot(platform=platform), "The lower line wins. Each mark is one simulation.")
+    yield _image(plot_curves(validation, platform, None), "The lower line wins. Each mark is one simulation.")
     yield _image(
-        validation.plot_map(platform=platform), "A cell has a figure where the rule picks the slower kernel."
+        plot_map(validation, platform, None), "A cell has a figure where the rule picks the slower kernel."
     )
     yield from uncertainty(validation, platform)
-    if measurements := validation._measurements(platform):
-        yield Code(run_file(validation._structure, measurements))
+    if measurements := validation.measurements(platform):
+        yield Code(run_file(validation.structure, measurements))
     yield from advice(validation, platform)
     yield from _candidate_table(validation, platform)
 
-    results = validation._runs_at_threshold(platform)
+    results = validation.runs_at_threshold(platform)
     yield Heading(3, "Both kernels at the vendor's threshold")
-    yield from (f"{result.kernel}: {result.explanation.sentence}" for result in results)
+    yield from (f"{result.kernel}: {sentence(result.timed.causes)}" for result in results)
     caption = f"Timelines of {results[0].dtype} {results[0].shape}, {results[0].l2}."
     yield Image(style.render(plot_timelines(results), "png", dpi=110), "png", caption)
 
 
-def _candidate_table(validation: Validation, platform: str) -> Iterator[Block]:
+def _candidate_table(validation: StudyFindings, platform: str) -> Iterator[Block]:
     candidates = [each for each in validation.candidates if each.platform == platform and each.trials]
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for each in candidates:
         for trial in each.trials:
-            key = (phrases.place(trial.at, validation._operator), str(trial.at.step))
+            key = (phrases.place(trial.at, validation.definition), str(trial.at.step))
             rows.setdefault(key, {})[each.kernel] = f"{trial.speedup:.2f}"
     if rows:
         names = [each.kernel for each in candidates]
         yield "Each figure is a predicted speed-up over the better kernel that the rule may pick."
         yield Table(
-            ("Trial", validation._study.axis.capitalize(), *names),
+            ("Trial", validation.study.axis.capitalize(), *names),
             [(*key, *(cells.get(name, "") for name in names)) for key, cells in rows.items()],
             "lr" + "r" * len(names),
         )

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from npusim.lang import Operator
-from npusim.studies.validation.regret import Place, Regret
-from npusim.studies.validation.thresholds import Threshold
+from npusim.frontends.operator import Operator
+from npusim.studies.thresholds.regret import Place, Regret
+from npusim.studies.thresholds.thresholds import Threshold
 
 
 def listing(items: Iterable[str]) -> str:

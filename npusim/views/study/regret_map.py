@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from npusim.studies.validation.regret import chosen_us
-from npusim.studies.validation.result import Validation
-from npusim.studies.validation.rules import vendor_rule
+from npusim.studies.thresholds.regret import chosen_us
+from npusim.studies.thresholds.result import StudyFindings
+from npusim.studies.thresholds.rules import vendor_rule
 from npusim.views import style
 from npusim.views.study import phrases
 from npusim.views.study.axes import KERNEL_COLOURS, panels
@@ -20,16 +20,16 @@ _DOUBLINGS = 3
 _SHOWN_REGRET = 1.05
 
 
-def plot_map(validation: Validation, platform: str, path: style.PathLikeOrNone = None) -> Figure:
-    study, rule = validation._study, validation._rule or vendor_rule
-    cost = "your regret" if validation._rule else "the vendor's regret"
-    if all(row.verdict == "not applicable" for row in validation._rows(platform)):
+def plot_map(validation: StudyFindings, platform: str, path: style.PathLikeOrNone = None) -> Figure:
+    study, rule = validation.study, validation.rule or vendor_rule
+    cost = "your regret" if validation.rule else "the vendor's regret"
+    if all(row.verdict == "not applicable" for row in validation.rows(platform)):
         cost = "the ban's price"
     figure, placed = panels(validation, platform, f"the winner in colour, {cost} in figures", 2.3)
     colours = LinearSegmentedColormap.from_list("winner", [KERNEL_COLOURS[0], "white", KERNEL_COLOURS[1]])
     for axes, row in placed:
         cells = np.full((len(row.grid_elements), len(row.grid_steps)), np.nan)
-        for sample in validation._grid:
+        for sample in validation.grid:
             point = sample.point
             if (point.platform, point.dtype, sample.l2) != (platform, row.dtype, row.l2):
                 continue

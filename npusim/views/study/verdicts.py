@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from npusim.studies.validation.driver import MAX_TOGETHER, Driver
-from npusim.studies.validation.result import Validation
-from npusim.studies.validation.thresholds import Threshold
+from npusim.studies.thresholds.driver import MAX_TOGETHER, Driver
+from npusim.studies.thresholds.result import StudyFindings
+from npusim.studies.thresholds.thresholds import Threshold
 from npusim.views.study import phrases
-from npusim.views.study.markup import Block, Bullets, Heading, Table
+from npusim.views.study.markup import Block, Bullets, Heading
 from npusim.views.study.phrases import listing, mean_and_worst, microseconds, span
+from npusim.views.table import Table
 
 _REGRET = ("Regret mean / worst", "Worst shape")
 
 
-def headline(validation: Validation, platform: str) -> str:
-    rows, study = validation._rows(platform), validation._study
+def headline(validation: StudyFindings, platform: str) -> str:
+    rows, study = validation.rows(platform), validation.study
     ratios = [row.crossover_step / row.vendor_step for row in rows if row.crossover_step]
     if all(row.verdict == "not applicable" for row in rows):
         text = f'No threshold is in force, as the clause "{rows[0].overruled_by}" fails.'
@@ -40,9 +41,9 @@ def headline(validation: Validation, platform: str) -> str:
     )
 
 
-def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
-    rows = validation._rows(platform)
-    has_l2 = validation._featured[platform].platform.hardware.l2.bytes
+def verdicts(validation: StudyFindings, platform: str) -> Iterator[Block]:
+    rows = validation.rows(platform)
+    has_l2 = validation.featured[platform].platform.hardware.l2.bytes
     yield headline(validation, platform)
     yield Table(
         ("dtype", "L2", "Elements", "Vendor", "Crossover", "Band", "Verdict", *_REGRET),
@@ -68,11 +69,11 @@ def verdicts(validation: Validation, platform: str) -> Iterator[Block]:
         remarks += [f'At this size the clause "{clause}" overrules the threshold.'] if clause else []
     if remarks:
         yield " ".join(remarks)
-    if validation._rule:
+    if validation.rule:
         yield from _own_rule(validation, rows)
 
 
-def _own_rule(validation: Validation, rows: Sequence[Threshold]) -> Iterator[Block]:
+def _own_rule(validation: StudyFindings, rows: Sequence[Threshold]) -> Iterator[Block]:
     yield Heading(3, "Your rule")
     yield Table(
         ("dtype", "L2", "Threshold", "Verdict", *_REGRET),
@@ -80,7 +81,7 @@ def _own_rule(validation: Validation, rows: Sequence[Threshold]) -> Iterator[Blo
             (
                 *(row.dtype, row.l2, "function" if row.rule.step is None else str(row.rule.step)),
                 *(row.rule.verdict or "", mean_and_worst(row.rule.regret)),
-                phrases.call(row.rule.regret.worst_at, validation._operator)
+                phrases.call(row.rule.regret.worst_at, validation.definition)
                 if row.rule.regret.worst > 1
                 else "",
             )
@@ -91,8 +92,8 @@ def _own_rule(validation: Validation, rows: Sequence[Threshold]) -> Iterator[Blo
     )
 
 
-def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
-    rows = validation._rows(platform)
+def uncertainty(validation: StudyFindings, platform: str) -> Iterator[Block]:
+    rows = validation.rows(platform)
     items = []
     for key, driver in {row.driver.key: row.driver for row in rows if row.driver}.items():
         driven = [row for row in rows if row.driver and row.driver.key == key]
@@ -100,7 +101,7 @@ def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
             f"`{key}` drives the band {phrases.which(driven, rows)}. It is {driver.value:g} "
             f"({driver.basis}), with a range of {span(driver.range)}."
         )
-    featured = [row for row in rows if row.dtype == validation._featured[platform].dtype]
+    featured = [row for row in rows if row.dtype == validation.featured[platform].dtype]
     if len(sizes := featured[0].grid_elements) > 1:
         series = [
             listing(str(step or "off the grid") for step in row.grid_crossovers)
@@ -111,10 +112,10 @@ def uncertainty(validation: Validation, platform: str) -> Iterator[Block]:
             f"The verdicts are for one size. At {listing(map(phrases.count, sizes))} elements, the "
             f"{featured[0].dtype} crossover is about {'; and '.join(series)}."
         )
-    for run in validation._measurements(platform):
+    for run in validation.measurements(platform):
         how = "forced" if run.forced else "as the tiling picks"
         items.append(
-            f"To settle `{run.parameter}`, profile {phrases.place(run.at, validation._operator)}, with "
+            f"To settle `{run.parameter}`, profile {phrases.place(run.at, validation.definition)}, with "
             f"{run.kernel}, {how}. The model says {microseconds(run.predicted_us)} us, and "
             f"{microseconds(min(run.range_us))} to {microseconds(max(run.range_us))} us over the range. "
             "`--runs` writes the run file for `calibrate`."

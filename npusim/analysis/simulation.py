@@ -1,0 +1,157 @@
+"""The record of a simulated launch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from npusim.errors import unknown
+from npusim.launch.launch import Launch
+from npusim.launch.shapes import format_shapes
+from npusim.platforms import Confidence, Platform
+from npusim.program.program import Program
+from npusim.timing.bounds import lower_bounds_us
+from npusim.timing.costs import PS_PER_US
+from npusim.timing.engine import Timing, Trace, time_program
+from npusim.timing.parameters_used import assumed_costs, parameters_used
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from npusim.analysis.activity import Activity
+    from npusim.analysis.explanation import Causes
+
+
+@dataclass
+class Timed:
+    """A Program as the engine ran it on a platform."""
+
+    program: Program
+    platform: Platform
+    warm: bool
+    exact: bool
+
+    def __post_init__(self) -> None:
+        self.hardware = self.platform.hardware
+        self.timing = self.run(None)
+
+    def run(self, trace: Trace | None) -> Timing:
+        return time_program(self.program, self.hardware, warm=self.warm, exact=self.exact, trace=trace)
+
+    @cached_property
+    def activity(self) -> "Activity":
+        """The launch is simulated again to record it, so that a result costs nothing extra until asked."""
+        from npusim.analysis.activity import record_activity
+
+        return record_activity(self.program, self.hardware, warm=self.warm, exact=self.exact)
+
+    @cached_property
+    def lower_bounds_us(self) -> dict[str, float]:
+        return lower_bounds_us(self.program, self.hardware, self.warm)
+
+    @cached_property
+    def causes(self) -> "Causes":
+        from npusim.analysis.explanation import explain
+
+        bounds_us = self.lower_bounds_us  # before the activity takes its memory
+        return explain(self.activity, bounds_us)
+
+
+class Simulation:
+    """One simulated launch. Every figure is a prediction; `confidence` says how far to trust it.
+
+    `timed` is for the views and the studies, and is not part of the public interface.
+    """
+
+    def __init__(self, launch: Launch, program: Program, warm: bool, exact: bool) -> None:
+        self.timed = Timed(program, launch.platform, warm, exact)
+        self.operator: str = launch.operator.name
+        self.platform: str = launch.platform.name
+        self.soc: str = launch.platform.soc
+        self.shape: str = format_shapes(launch.call.shapes)
+        self.dtype: str = launch.call.dtype.name
+        self.attrs: dict[str, Any] = dict(launch.call.attrs)
+        self.overrides: dict[str, Any] = launch.platform.overrides
+        self.l2: str = "warm" if warm else "cold"
+        self.kernel: str = launch.kernel_name
+        self.selected_kernel: str = launch.selected
+        self.tiling: dict[str, Any] = launch.tiling
+        self.warnings: list[str] = [*launch.plan.warnings, *program.warnings]
+        self.duration_us: float = self.timed.timing.duration_ps / PS_PER_US
+
+    @property
+    def pipes(self) -> dict[str, float]:
+        """The busy microseconds of each pipe, as a mean over the cores."""
+        cores = self.timed.timing.cores
+        return {
+            row.label: sum(core.busy_ps[pipe] for core in cores) / max(len(cores), 1) / PS_PER_US
+            for pipe, row in self.timed.program.pipes.items()
+        }
+
+    @property
+    def traffic(self) -> dict[str, int]:
+        """Bytes moved by all cores together, and L2 lines touched and missed."""
+        traffic = self.timed.timing.traffic
+        names = ("copied_in_bytes", "copied_out_bytes", "hbm_read_bytes", "hbm_written_bytes")
+        return {name: round(getattr(traffic, name)) for name in (*names, "l2_lines", "l2_missed_lines")}
+
+    @property
+    def l2_hit_rate(self) -> float | None:
+        """The share of lines, read or written, that L2 held. None without L2 or without traffic."""
+        traffic = self.timed.timing.traffic
+        if not (self.timed.hardware.l2.bytes and traffic.l2_lines):
+            return None
+        return max(1 - traffic.l2_missed_lines / traffic.l2_lines, 0.0)
+
+    @property
+    def bottleneck(self) -> str:
+        """`launch`, `hbm`, `l2` or a pipe: what is busy for longest. `none` if nothing is launched."""
+        timing = self.timed.timing
+        if not timing.cores:
+            return "none"
+        last = max(timing.cores, key=lambda core: core.end_ps)
+        busy = {row.label: last.busy_ps[pipe] for pipe, row in self.timed.program.pipes.items()}
+        busy["launch"] = timing.duration_ps - (last.end_ps - last.start_ps)
+        shared = {"hbm": timing.traffic.hbm_busy_ps, "l2": timing.traffic.l2_busy_ps}
+        own, memory = max(busy, key=busy.__getitem__), max(shared, key=shared.__getitem__)
+        # A pipe that waits for saturated memory is busy too, and a little longer than that memory.
+        return memory if shared[memory] >= 0.8 * busy[own] else own
+
+    @cached_property
+    def borrowed(self) -> list[str]:
+        """What the time leans on that comes from another chip, another pattern or the user."""
+        keys = [key for key, parameter in self.timed.platform.parameters.items() if parameter.borrowed]
+        calls = [f"the cost of {name}" for name in assumed_costs(self.timed.program)]
+        return parameters_used(self.timed.program, self.timed.hardware, keys) + calls
+
+    @property
+    def confidence(self) -> Confidence:
+        """`calibrated`, `extrapolated` or `uncalibrated`."""
+        ceiling = self.timed.platform.confidence
+        return "extrapolated" if ceiling == "calibrated" and self.borrowed else ceiling
+
+    @property
+    def lower_bounds_us(self) -> dict[str, float]:
+        """The least duration that each resource allows, in closed form."""
+        return self.timed.lower_bounds_us
+
+    def between(self, first: str, last: str) -> float:
+        """Microseconds between two of the kernel's marks, on the core that takes longest."""
+        marked = [core.marks for core in self.timed.timing.cores]
+        for label in (first, last):
+            if not any(label in marks for marks in marked):
+                raise unknown("mark", label, sorted({name for marks in marked for name in marks}))
+        spans = [marks[last] - marks[first] for marks in marked if first in marks and last in marks]
+        return max(spans, default=0) / PS_PER_US
+
+    @cached_property
+    def timeline(self) -> "DataFrame":
+        """A row for each stretch of work or stall on each pipe of each core."""
+        from npusim.analysis.timeline import timeline_frame
+
+        return timeline_frame(self.timed.activity)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.operator} {self.kernel} on {self.platform}, {self.dtype} {self.shape}: "
+            f"{self.duration_us:.2f} us simulated, {self.confidence}>"
+        )

@@ -1,0 +1,45 @@
+"""`correlate` and what it returns."""
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from npusim.platforms import load_platform
+from npusim.progress import Progress
+from npusim.records.correlation import Accuracy
+from npusim.studies.calibration.correlation import compare_run
+from npusim.studies.calibration.runs import read_runs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Correlation(Accuracy):
+    __doc__ = Accuracy.__doc__
+
+    def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
+        """Draw predicted against measured on log axes, and save it if given a path."""
+        from npusim.views.correlation_plot import plot_correlation
+
+        return plot_correlation(self, path)
+
+
+def correlate(
+    runs: str | PathLike[str] | None = None,
+    *,
+    platform: str | PathLike[str] | None = None,
+    exact: bool = False,
+    progress: Progress | None = None,
+) -> Correlation:
+    """Predict each run of a file, by default the bundled published ones.
+
+    `platform`, such as a file that `calibrate` wrote, serves for the runs of its own family.
+    """
+    name = None if platform is None else str(platform)
+    if name is not None:
+        load_platform(name)
+    listed, compared = read_runs(runs), []
+    for run in listed:
+        compared.append(compare_run(run, name, exact))
+        if progress:
+            progress(len(compared), len(listed))
+    return Correlation(compared)

@@ -1,0 +1,98 @@
+"""What `simulate` returns."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from npusim.analysis.simulation import Simulation
+from npusim.errors import InputError
+from npusim.launch.launch import Launch, prepare
+from npusim.launch.operators import OperatorLike
+from npusim.program.program import Program
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from npusim.api.explanation import Explanation
+
+FORMAT_VERSION = 1
+
+
+class Result(Simulation):
+    """One simulated launch. Every figure is a prediction; `confidence` says how far to trust it."""
+
+    def __init__(self, launch: Launch, program: Program, warm: bool, exact: bool) -> None:
+        super().__init__(launch, program, warm, exact)
+        self._source: OperatorLike | None = launch.source
+        self._shapes = launch.call.shapes
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An operator is code, so only its name or its path is pickled."""
+        return vars(self) | {"_source": self._source if isinstance(self._source, str | PathLike) else None}
+
+    @cached_property
+    def explanation(self) -> "Explanation":
+        """The critical path, each pipe's time by cause, the lower bound and the balance of the cores."""
+        from npusim.api.explanation import Explanation
+
+        return Explanation(**vars(self.timed.causes))
+
+    def plot(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        view: str = "timeline",
+        core: int | None = None,
+        window_us: tuple[float, float] | None = None,
+        beside: "str | Result | Iterable[str | Result]" = (),
+    ) -> "Figure":
+        """Draw the launch, and save it as PNG, SVG or PDF if given a path.
+
+        `view` is `timeline` (one core, by default the last to end), `cores` or `bandwidth`. `window_us` zooms
+        in on a start and an end. `beside` adds other results, or other kernels by name, on one time axis.
+        """
+        from npusim.views.timeline import plot_timelines
+
+        others = beside if isinstance(beside, Iterable) and not isinstance(beside, str) else [beside]
+        results = [self, *(self._with_kernel(other) if isinstance(other, str) else other for other in others)]
+        return plot_timelines(results, path, view=view, core=core, window_us=window_us)
+
+    def save_trace(self, path: str | PathLike[str], *, cores: Iterable[int] | None = None) -> list[int]:
+        """Write a Chrome trace for Perfetto or MindStudio Insight, and return the cores in it.
+
+        By default it holds as many as a viewer can open.
+        """
+        from npusim.views.trace import write_trace
+
+        return write_trace(self, path, cores=cores)
+
+    def save_pipe_utilization(self, path: str | PathLike[str]) -> None:
+        """Write each core's pipe times as the profiler's PipeUtilization.csv."""
+        from npusim.formats.msprof_op import write_pipe_utilization
+
+        write_pipe_utilization(self, path)
+
+    def _repr_html_(self) -> str:
+        from npusim.views.notebook import result_html
+
+        return result_html(self)
+
+    def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
+        """The object that `npusim run --json` prints. `explain` adds the explanation."""
+        names = (
+            *("operator", "platform", "soc", "shape", "dtype", "attrs", "overrides", "l2"),
+            *("kernel", "selected_kernel"),
+            *("duration_us", "confidence", "borrowed", "bottleneck", "warnings", "tiling"),
+            *("pipes", "traffic", "l2_hit_rate"),
+        )
+        fields = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
+        return fields | ({"explanation": self.explanation.to_dict()} if explain else {})
+
+    def _with_kernel(self, kernel: str) -> "Result":
+        if self._source is None:
+            raise InputError(
+                "this result was pickled without its operator; give `beside` a result, not a name"
+            )
+        launch = prepare(self._source, self.timed.platform, self._shapes, self.dtype, kernel, self.attrs)
+        return Result(launch, launch.sound_program(), self.timed.warm, self.timed.exact)

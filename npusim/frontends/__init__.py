@@ -1,0 +1,1 @@
+"""From a kernel's source to its Program, and how an operator declares itself."""

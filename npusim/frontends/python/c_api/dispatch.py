@@ -1,0 +1,60 @@
+"""From a name and its arguments to the row of the table that takes them."""
+
+from functools import partial
+from typing import Any
+
+from npusim.frontends.python.c_api.invocation import Invocation
+from npusim.frontends.python.c_api.retired import is_cube_call, refuse_cube
+from npusim.frontends.python.c_api.rows import ARCH_NAMES
+from npusim.frontends.python.c_api.state import State
+from npusim.frontends.python.c_api.table import ENUMS, OVERLOADS, Overload
+
+
+def look_up(core: Any, name: str) -> Any:
+    """The call or the enum of that name, or None."""
+    if name in OVERLOADS:
+        arch = core.hardware.arch
+        return partial(_invoke, core, [each for each in OVERLOADS[name] if arch in each.row.archs], name)
+    if is_cube_call(name):
+        return lambda *args, **keywords: refuse_cube(core._recorder, name)
+    return ENUMS.get(name)
+
+
+def _invoke(core: Any, overloads: list[Overload], name: str, /, *args: Any, **keywords: Any) -> Any:
+    recorder = core._recorder
+    if not overloads:
+        raise recorder.error(_absence(name, recorder.hardware.arch))
+    state = core._c_state
+    if state is None:
+        state = core._c_state = State()
+        recorder.stateful.append(state.snapshot)
+    if overloads[0].row.in_function and state.function is None:
+        raise recorder.error(
+            f"on the 950, {name} has no form on UB: it works on registers, inside asc_vf_call"
+        )
+    for overload in overloads:
+        if (bound := overload.bind(args, keywords)) is not None:
+            break
+    else:
+        raise recorder.error(_mismatch(name, overloads, recorder.hardware.arch, len(args), keywords))
+    call = Invocation(core, state, overload.row, name, bound)
+    if overload.row.replacement:
+        call.warn(f"deprecated since CANN 9.1.0; use {overload.row.replacement}")
+    result = overload.row.issue(call)
+    if name != overload.row.name:
+        core.pipe_barrier()
+    return result
+
+
+def _absence(name: str, arch: int) -> str:
+    if arch not in ARCH_NAMES:
+        return f"{name}: the C API exists only on A2/A3 and the 950; use calls such as data_copy and add"
+    row = OVERLOADS[name][0].row
+    hint = ", where arithmetic goes through asc_vf_call" if arch == 3510 and row.cost else ""
+    return f"{name} exists only on {ARCH_NAMES[row.archs[0]]}, not on {ARCH_NAMES[arch]}{hint}"
+
+
+def _mismatch(name: str, overloads: list[Overload], arch: int, count: int, keywords: dict[str, Any]) -> str:
+    forms = " or ".join(f"({', '.join(overload.parameters)})" for overload in overloads)
+    given = f"{count} arguments" + (f" and {', '.join(keywords)}" if keywords else "")
+    return f"on {ARCH_NAMES[arch]}, {name} takes {forms}, not {given}"

@@ -1,0 +1,50 @@
+"""The shape of the table that describes the calls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+A2, A950 = (2201,), (3510,)
+BOTH = (*A2, *A950)
+ARCH_NAMES = {2201: "A2/A3", 3510: "950"}
+
+C_TYPES = {"half": "float16", "float": "float32", "bfloat": "bfloat16", "int": "int32"}
+
+PATTERNS = {
+    "U": "repeat, dst_block_stride, src_block_stride, dst_repeat_stride, src_repeat_stride",
+    "B": "repeat, dst_block_stride, src0_block_stride, src1_block_stride, dst_repeat_stride, "
+    "src0_repeat_stride, src1_repeat_stride",
+    "R": "repeat, dst_repeat_stride, src_block_stride, src_repeat_stride",
+}
+"""Runs of parameters that a signature names by one letter."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A call on some architectures. `issue` turns it into instructions, with their meaning and footprints.
+
+    A parameter that ends in `=0` is optional. `cost` is a class of `cost_entry`, which is only
+    an analogy on the architectures in `assumed`.
+    """
+
+    name: str
+    signatures: Sequence[str]
+    issue: Callable[[Any], Any]  # takes an Invocation
+    meaning: str
+    _: KW_ONLY
+    archs: tuple[int, ...] = BOTH
+    pipe: str = "V"
+    dtypes: tuple[str, ...] = ()
+    cost: str = ""
+    assumed: tuple[int, ...] = ()
+    sync: bool = False  # the first signature also exists under the name with `_sync`
+    ours: bool = False  # the vendor's signature is not known to us
+    in_function: bool = False  # only inside a vector function
+    replacement: str = ""  # the call is deprecated
+    family: str = ""  # rows of one family share a line of the reference
+
+
+class Section(NamedTuple):
+    title: str
+    introduction: str
+    rows: Sequence[Row]

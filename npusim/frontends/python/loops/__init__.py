@@ -1,0 +1,1 @@
+"""Keeping loops as loops, and sharing one recording between cores."""

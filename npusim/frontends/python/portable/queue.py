@@ -1,0 +1,94 @@
+"""TQue: UB buffers handed between pipes, with the flags that the real queue emits."""
+
+from collections import deque
+from typing import Literal, TypeAlias
+
+from npusim.errors import KernelError, QueueError
+from npusim.frontends.python.recording.recorder import Recorder
+from npusim.frontends.python.recording.tensor import Tensor
+from npusim.program.instructions import Line
+from npusim.program.units import Pipe
+
+Position: TypeAlias = Literal["vecin", "vecout", "vecin_vecout"]
+
+HANDOVERS: dict[str, tuple[Pipe, Pipe]] = {
+    "vecin": (Pipe.MTE2, Pipe.V),
+    "vecout": (Pipe.V, Pipe.MTE3),
+    "vecin_vecout": (Pipe.MTE2, Pipe.MTE3),
+}
+"""The producer and the consumer at each position. Freeing a buffer signals the other way."""
+
+
+class Queue:
+    """Buffers are handed out in turn. No call makes the scalar unit wait."""
+
+    def __init__(self, recorder: Recorder, position: Position, tensors: list[Tensor]) -> None:
+        self._recorder = recorder
+        self._producer, self._consumer = HANDOVERS[position]
+        self._tensors = tensors
+        self._next = 0
+        self._held = [False] * len(tensors)
+        self._freed: list[int | None] = [None] * len(tensors)  # the flag that each buffer's next user awaits
+        self._queued: deque[tuple[int, Pipe, Pipe, int]] = deque()
+        recorder.stateful.append(self._state)
+        recorder.at_exit.append(self._close)
+
+    def alloc_tensor(self) -> Tensor:
+        """The next free buffer. Its producer waits until the last consumer has finished with it."""
+        if all(self._held):
+            raise self._misuse(f"all {len(self._held)} buffers of the queue are in use; free one first")
+        while self._held[self._next]:
+            self._next = (self._next + 1) % len(self._held)
+        slot, self._next = self._next, (self._next + 1) % len(self._held)
+        self._held[slot] = True
+        self._await_free(slot, self._recorder.line())
+        return self._tensors[slot]
+
+    def enque(self, tensor: Tensor, position: Position | None = None) -> None:
+        """Hand a buffer on. On a `vecin_vecout` queue, `position` names the half that this call is for."""
+        if position is not None and position not in HANDOVERS:
+            raise KernelError(f"unknown queue position {position!r}; choose from {', '.join(HANDOVERS)}")
+        src, dst = HANDOVERS[position] if position else (self._producer, self._consumer)
+        slot = self._slot(tensor)
+        self._queued.append(
+            (slot, src, dst, self._recorder.set_event(src, dst, "queue", self._recorder.line()))
+        )
+
+    def deque(self) -> Tensor:
+        """The oldest buffer that was handed on. Its consumer waits for its producer."""
+        if not self._queued:
+            raise self._misuse("deque from an empty queue; enque a buffer first")
+        slot, src, dst, event = self._queued.popleft()
+        self._recorder.wait_event(src, dst, event, "queue", self._recorder.line())
+        return self._tensors[slot]
+
+    def free_tensor(self, tensor: Tensor) -> None:
+        """Give a buffer back once its consumer has finished with it."""
+        slot = self._slot(tensor)
+        self._held[slot] = False
+        self._freed[slot] = self._recorder.set_event(
+            self._consumer, self._producer, "queue", self._recorder.line()
+        )
+
+    def _misuse(self, message: str) -> KernelError:
+        return self._recorder.error(message, QueueError)
+
+    def _slot(self, tensor: Tensor) -> int:
+        slot = tensor._buffer.slot
+        if slot is None or slot >= len(self._held) or self._tensors[slot]._buffer is not tensor._buffer:
+            raise self._misuse(f"{tensor._buffer} is not a buffer of this queue")
+        if not self._held[slot]:
+            raise self._misuse(f"{tensor._buffer} is already free; call alloc_tensor first")
+        return slot
+
+    def _await_free(self, slot: int, line: Line) -> None:
+        event, self._freed[slot] = self._freed[slot], None
+        if event is not None:
+            self._recorder.wait_event(self._consumer, self._producer, event, "queue", line)
+
+    def _state(self) -> object:
+        return self._next, *self._held, *self._freed, *self._queued
+
+    def _close(self, line: Line) -> None:
+        for slot in range(len(self._tensors)):
+            self._await_free(slot, line)

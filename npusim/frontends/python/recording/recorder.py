@@ -1,0 +1,212 @@
+"""Collects the instructions of one core while its kernel runs."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from heapq import heappop
+from pathlib import Path
+from typing import Protocol
+
+from npusim.dtypes import Array
+from npusim.errors import KernelError, QueueError
+from npusim.frontends.python.recording.autosync import AutoSync
+from npusim.platforms import Hardware
+from npusim.program.instructions import (
+    Barrier,
+    Flag,
+    Instruction,
+    Issuer,
+    Line,
+    Load,
+    SetFlag,
+    Vector,
+    WaitFlag,
+)
+from npusim.program.memory import BLOCK_BYTES, Buffer, Region
+from npusim.program.program import CoreProgram, Fault, Loop, Program
+from npusim.program.scalars import Slot
+from npusim.program.units import Pipe
+
+MAX_RECORDED = 1_000_000
+MAX_RECORDED_BY_CORE = 250_000
+"""Instructions and loop trips that may be recorded. Trips that `core.loop` skips do not count. On data, where
+none is skipped, only the launch's limit holds."""
+
+_API_FOLDER = str(Path(__file__).parents[1])
+
+
+class Machine(Protocol):
+    """Runs a core's instructions on data as they are issued."""
+
+    def execute(self, instruction: Instruction) -> Array | None:
+        """A load or an atomic returns the values read."""
+
+    def special(self, name: str) -> Array:
+        """A special register."""
+
+
+@dataclass
+class Session:
+    """What the recorders of one launch share."""
+
+    hardware: Hardware
+    cores: int
+    auto_sync: bool
+    tensors: Mapping[str, Buffer]
+    inputs: Mapping[Buffer, Array | None]  # read-only, with any known values
+    faults: list[Fault] = field(default_factory=list)
+    warnings: dict[str, None] = field(default_factory=dict)  # an ordered set
+    budget: int = MAX_RECORDED
+
+    def program(self, cores: Iterable[CoreProgram]) -> Program:
+        return Program(tuple(cores), tuple(self.tensors.values()), tuple(self.faults), tuple(self.warnings))
+
+
+class Recorder:
+    """The instruction list, the UB allocator and the flags in use of one core."""
+
+    def __init__(self, session: Session, index: int, machine: Machine | None = None) -> None:
+        self.session = session
+        self.hardware = session.hardware
+        self.index = index
+        self.machine = machine
+        self.block: list[Instruction | Loop] = []
+        self.depth = 0
+        self.buffers: list[Buffer] = []
+        self.flags_in_use: set[tuple[Pipe, Pipe, int]] = set()
+        self.stateful: list[Callable[[], object]] = []  # whatever else decides the next instructions
+        self.at_exit: list[Callable[[Line], None]] = []
+        self.last_line = Line("<kernel>", 0)
+        self.place: Line | None = None  # set by a front end whose source is not the calling Python
+        self.after_local_load = False
+        self.free_slots: list[int] = []  # a heap
+        self._slots = self._ub_top = 0
+        self._budget_floor = 0 if machine else max(session.budget - MAX_RECORDED_BY_CORE, 0)
+        self._auto_sync = AutoSync(not self.hardware.features.vector_registers) if session.auto_sync else None
+
+    def line(self) -> Line:
+        """The kernel line that is calling the API."""
+        if self.place:
+            self.last_line = self.place
+            return self.place
+        frame = sys._getframe(2)
+        while frame.f_back and frame.f_code.co_filename.startswith(_API_FOLDER):
+            frame = frame.f_back
+        self.last_line = line = Line(frame.f_code.co_filename, frame.f_lineno)
+        return line
+
+    def error(self, message: str, kind: type[KernelError] = KernelError) -> KernelError:
+        """The error for a call that means nothing on this chip."""
+        return kind(message, self.line(), self.index)
+
+    def fault(self, kind: str, message: str) -> None:
+        """Note a call that the chip would accept and get wrong."""
+        self.session.faults.append(Fault(kind, message, self.line(), self.index))
+
+    def warn(self, message: str) -> None:
+        """Tell the user of a call that works but is unwise, once for each line."""
+        self.session.warnings[f"{self.line()}: {message}"] = None
+
+    def spend(self) -> None:
+        self.session.budget -= 1
+        if self.session.budget < self._budget_floor:
+            raise self.error(
+                f"the kernel records more than the limit of {MAX_RECORDED_BY_CORE:,} instructions a core or "
+                f"{MAX_RECORDED:,} a launch; write long loops as `for i in core.loop(n)`, with addresses "
+                "that are linear in i"
+            )
+
+    def append(self, instruction: Instruction) -> None:
+        self.spend()
+        self.block.append(instruction)
+
+    def emit(self, instruction: Instruction) -> Array | None:
+        """Record an instruction and, on data, run it."""
+        self.append(instruction)
+        if not isinstance(instruction, Flag):
+            self.after_local_load = isinstance(instruction, Load) and instruction.region.buffer.is_local
+        return self.machine.execute(instruction) if self.machine else None
+
+    def take_slot(self) -> Slot:
+        """The lowest that no live value has."""
+        if not self.free_slots:
+            self.free_slots.append(self._slots)
+            self._slots += 1
+        return Slot(heappop(self.free_slots))
+
+    def touch(self, pipe: Pipe, region: Region, write: bool, line: Line) -> None:
+        """Announce a UB access of the next instruction, and add the syncs that the compiler would."""
+        if self._auto_sync:
+            self._sync(self._auto_sync.access(pipe, region, write), pipe, line)
+
+    def touch_all(self, vector: Vector) -> None:
+        """The same for a vector instruction, which does not depend on itself."""
+        if self._auto_sync:
+            self._sync(self._auto_sync.vector(vector), Pipe.V, vector.line)
+
+    def _sync(self, waits: list[Pipe], pipe: Pipe, line: Line) -> None:
+        for earlier in waits:
+            if earlier is pipe:
+                self.emit(Barrier(line, pipe, "compiler"))
+            else:
+                self.wait_event(
+                    earlier, pipe, self.set_event(earlier, pipe, "compiler", line), "compiler", line
+                )
+
+    def drain(self, instruction: Instruction) -> None:
+        """Emit an instruction after which every pipe is idle."""
+        self.emit(instruction)
+        if self._auto_sync:
+            self._auto_sync.clear()
+
+    def set_event(self, src: Pipe, dst: Pipe, issuer: Issuer, line: Line) -> int:
+        """Set the lowest free flag between two pipes, and return its id."""
+        event = 0
+        while (src, dst, event) in self.flags_in_use:
+            event += 1
+        if event >= self.hardware.sync.event_ids:
+            raise self.error(
+                f"all {event} flags from {src.name} to {dst.name} are in use; deque each buffer that you "
+                "enque, or use fewer buffers",
+                QueueError,
+            )
+        self.flags_in_use.add((src, dst, event))
+        self.emit(SetFlag(line, src, dst, event, issuer))
+        return event
+
+    def wait_event(self, src: Pipe, dst: Pipe, event: int, issuer: Issuer, line: Line) -> None:
+        self.flags_in_use.discard((src, dst, event))
+        self.emit(WaitFlag(line, src, dst, event, issuer))
+
+    def allocate(self, name: str, size_bytes: int, address: int | None, slot: int | None = None) -> Buffer:
+        """A UB buffer at `address`, or after the highest one so far."""
+        if size_bytes < 0 or (address or 0) < 0:
+            raise self.error(f"the UB buffer {name} has a negative size or address")
+        start = self._ub_top if address is None else address
+        buffer = Buffer("UB", name, start, -(-size_bytes // BLOCK_BYTES) * BLOCK_BYTES, slot)
+        stop, capacity = start + buffer.bytes, self.hardware.ub.physical_bytes
+        if stop > capacity:
+            self.fault(
+                "ub_overflow",
+                f"UB overflow: with {buffer} ({buffer.bytes:,} B) the kernel asks for {stop:,} B of the "
+                f"{capacity:,} B available; use smaller tiles or fewer buffers",
+            )
+        self._ub_top = max(self._ub_top, -(-stop // BLOCK_BYTES) * BLOCK_BYTES)
+        self.buffers.append(buffer)
+        return buffer
+
+    def state(self) -> object:
+        """Equal states record equal instructions from equal calls."""
+        return (
+            len(self.buffers),
+            self.after_local_load,
+            (self._slots, sorted(self.free_slots)),
+            frozenset(self.flags_in_use),
+            self._auto_sync and self._auto_sync.state(),
+            [part() for part in self.stateful],
+        )
+
+    def finish(self) -> CoreProgram:
+        for action in self.at_exit:
+            action(self.last_line)
+        return CoreProgram(tuple(self.block), tuple(self.buffers))

@@ -1,0 +1,1 @@
+"""Races, stale or lost DCache lines and uninitialised reads in GM."""

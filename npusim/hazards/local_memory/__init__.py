@@ -1,0 +1,1 @@
+"""Races and uninitialised reads in a core's own memories."""

@@ -1,0 +1,1 @@
+"""The clocks that say what is ordered, and the misuse of flags and locks."""

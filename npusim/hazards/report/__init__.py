@@ -1,0 +1,1 @@
+"""Findings, and how their repeats are grouped."""

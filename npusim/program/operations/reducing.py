@@ -1,0 +1,79 @@
+"""Formulas that sum, or find a maximum or a minimum."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from npusim.dtypes import Array, DType
+from npusim.program.memory import REPEAT_BYTES
+from npusim.program.operations.lanes import Lanes
+from npusim.program.scalars import Formula, Registers, convert
+
+
+def neutral(op: str, dtype: DType) -> Any:
+    low, high = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else (-np.inf, np.inf)
+    return dtype.type({"sum": 0, "max": low, "min": high}[op])
+
+
+def reduced(op: str, table: Array) -> Array:
+    """Along the last axis, of a power of two. A sum adds neighbours first, and rounds at each step."""
+    if op != "sum":
+        return np.asarray(getattr(table, op)(axis=-1))
+    while table.shape[-1] > 1:
+        table = table[..., 0::2] + table[..., 1::2]
+    return table[..., 0]
+
+
+class Reduce(Formula, frozen=True):
+    """Each `group` elements give a record. `dst` holds `kept` records of each repeat, and `total` in all."""
+
+    op: str
+    lanes: Lanes
+    group: int
+    record: tuple[str, ...]
+    kept: int
+    total: int
+
+    def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
+        (source,) = sources
+        shape = (self.lanes.repeats, self.lanes.width // self.group, self.group)
+        active = self.lanes.active().reshape(shape)
+        table = np.where(active, self.lanes.spread(source).reshape(shape), neutral(self.op, source.dtype))
+        values = reduced(self.op, table)
+        hits = active & ((table == values[..., None]) | np.isnan(table))
+        indices = hits.argmax(axis=-1).astype(f"u{source.itemsize}").view(source.dtype)
+        records = np.stack([{"value": values, "index": indices}[part] for part in self.record], axis=-1)
+        unused = np.broadcast_to(~active.any(axis=-1, keepdims=True), records.shape)
+        flat = np.ma.masked_array(records, unused)[:, : self.kept].ravel()
+        return [flat[: self.total * len(self.record)]]
+
+
+class Accumulate(Formula, frozen=True):
+    """Leaves the source's sum, maximum or minimum in the accumulator, with the first such index.
+
+    The source is the part of a tensor from the element `first` on; any earlier part is in the accumulator.
+    The repeats' sums are added in order, in float32. With `pairs`, a value and an index for each repeat are
+    the result.
+    """
+
+    op: str
+    first: int = 0
+    pairs: bool = False
+
+    def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
+        (source,), special = sources, registers.special
+        width = REPEAT_BYTES // source.itemsize
+        table = np.pad(source, (0, -source.size % width), constant_values=neutral(self.op, source.dtype))
+        table = table.reshape(-1, width)
+        values = reduced(self.op, table)
+        if self.op == "sum":
+            special["accumulator"] = np.cumsum(values, dtype=np.float32)[-1:].astype(source.dtype)
+            return []
+        best, bits = getattr(np, f"arg{self.op}"), f"u{source.itemsize}"
+        index = int(best(source))
+        if not self.first or best(np.append(special["accumulator"], source[index])):
+            special["accumulator"] = source[[index]]
+            special["index"] = convert(self.first + index, np.dtype(bits)).view(source.dtype)
+        indices = best(table, axis=1).astype(bits).view(source.dtype)
+        return [np.stack([values, indices], axis=1).ravel()] if self.pairs else []

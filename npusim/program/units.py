@@ -1,0 +1,55 @@
+"""The kinds of core, and the pipes and memories of each, as tables.
+
+Timing, execution and hazards read these rows from the Program, so a new pipe or memory is a new row here. A
+row's `section` names the part of the platform that holds its numbers.
+"""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+GM = "GM"
+"""The memory that all cores share. Every other memory is local to a core."""
+
+
+class Pipe(IntEnum):
+    """The pipes of a core. S, the scalar unit, dispatches to the others."""
+
+    S = 0
+    V = 1
+    MTE2 = 2
+    MTE3 = 3
+
+
+class PipeRow(Struct, frozen=True):
+    """`label` is the pipe's name in results."""
+
+    pipe: Pipe
+    label: str
+    section: str
+
+
+class MemoryRow(Struct, frozen=True):
+    space: str
+    section: str
+
+
+class CoreKind(Struct, frozen=True, cache_hash=True):
+    """The scalar unit is the first of `pipes`."""
+
+    name: str
+    pipes: tuple[PipeRow, ...]
+    memories: tuple[MemoryRow, ...]
+
+
+VECTOR_CORE = CoreKind(
+    "vector",
+    (
+        PipeRow(Pipe.S, "scalar", "scalar"),
+        PipeRow(Pipe.V, "vector", "vector"),
+        PipeRow(Pipe.MTE2, "mte2", "mte2"),
+        PipeRow(Pipe.MTE3, "mte3", "mte3"),
+    ),
+    (MemoryRow("UB", "ub"),),
+)
+PIPE_NAMES = tuple(row.label for row in VECTOR_CORE.pipes)

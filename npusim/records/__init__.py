@@ -1,0 +1,1 @@
+"""What the studies find, as plain data for the views."""

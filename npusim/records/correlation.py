@@ -1,0 +1,106 @@
+"""Predicted against measured."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class PipeComparison:
+    measured_us: float
+    predicted_us: float
+    error: float
+    major: bool  # busy for over a fifth of the run
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    """`error` is predicted over measured, less one. A run that is not modelled has a `reason` instead."""
+
+    id: str
+    soc: str
+    structure: str
+    use: str
+    measured_us: float | None
+    predicted_us: float | None = None
+    error: float | None = None
+    platform: str | None = None
+    confidence: str | None = None
+    reason: str | None = None
+    pipes: dict[str, PipeComparison] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Absolute errors of a group, as fractions."""
+
+    count: int
+    mean_error: float
+    worst_error: float
+    worst: str
+
+
+def _errors(named: Iterable[tuple[str, float]]) -> Errors:
+    sizes = {name: abs(error) for name, error in named}
+    worst = max(sizes, key=sizes.__getitem__)
+    return Errors(len(sizes), fmean(sizes.values()), sizes[worst], worst)
+
+
+@dataclass(frozen=True, repr=False)
+class Accuracy:
+    """Each run of a file beside its prediction."""
+
+    runs: Sequence[RunComparison]
+
+    def _grouped(self, key: Callable[[RunComparison], str | None]) -> dict[str, Errors]:
+        groups: dict[str, list[tuple[str, float]]] = {}
+        for run in self.runs:
+            if run.error is not None:
+                groups.setdefault(str(key(run)), []).append((run.id, run.error))
+        return {name: _errors(errors) for name, errors in sorted(groups.items())}
+
+    @property
+    def by_use(self) -> dict[str, Errors]:
+        return self._grouped(lambda run: run.use)
+
+    @property
+    def by_platform(self) -> dict[str, Errors]:
+        return self._grouped(lambda run: run.platform)
+
+    @property
+    def pipes(self) -> Errors | None:
+        """Over each pipe that is busy for more than a fifth of its run, stress runs apart."""
+        errors = [
+            (f"{run.id} {name}", pipe.error)
+            for run in self.runs
+            for name, pipe in run.pipes.items()
+            if pipe.major and run.use != "stress"
+        ]
+        return _errors(errors) if errors else None
+
+    @property
+    def table(self) -> "DataFrame":
+        """A row for each run."""
+        import pandas as pd
+
+        return pd.DataFrame([asdict(run) for run in self.runs]).drop(columns="pipes")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `npusim correlate --json` prints."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "runs": [asdict(run) for run in self.runs],
+            "by_use": {name: asdict(errors) for name, errors in self.by_use.items()},
+            "by_platform": {name: asdict(errors) for name, errors in self.by_platform.items()},
+            "pipes": asdict(pipes) if (pipes := self.pipes) else None,
+        }
+
+    def __repr__(self) -> str:
+        means = ", ".join(f"{use} {errors.mean_error:.1%}" for use, errors in self.by_use.items())
+        return f"<{len(self.runs)} runs; mean error: {means or 'none is modelled'}>"

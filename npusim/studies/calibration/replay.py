@@ -1,0 +1,90 @@
+"""Simulating a run. Only its structure and params reach the model."""
+
+from typing import Any
+
+from npusim.analysis.simulation import Simulation
+from npusim.errors import InputError, unknown
+from npusim.kernels.microbenchmarks import STRUCTURES
+from npusim.launch.launch import is_warm, prepare
+from npusim.launch.operators import OperatorLike, operator_names
+from npusim.platforms import Hardware, Platform, load_platform
+from npusim.platforms.catalog import load_variant
+from npusim.program.units import PIPE_NAMES
+from npusim.studies.calibration.runs import HEADLINES, Run
+from npusim.timing.costs import PS_PER_US
+from npusim.timing.engine import Timing, time_program
+
+PIPE_FIGURES = dict(zip(("scalar", "vec", "mte2", "mte3"), PIPE_NAMES, strict=True))
+"""A run file's name for the busy time of each pipe, and ours."""
+
+_TIMERS = {"timed_loop": "stop", "issue_plus_flush": "stop", "issue_phase": "issued"}
+_UNKNOWN_CODE = {
+    "builtin": "the vendor's built-in kernel is closed, so its instructions are unknown",
+    "copy_small": "the kernel's source is not public, so its instructions are unknown",
+}
+
+
+def platform_for(run: Run, platform: str | None) -> Platform:
+    """The run's own SoC, with the changes of `platform` if that is of the same family."""
+    own = load_platform(run.soc)
+    if platform is None or load_platform(platform).family != own.family:
+        return own
+    return load_variant(platform, own.soc)
+
+
+class Replay:
+    """A run, recorded once and timed on any hardware.
+
+    The one rule for L2: the profiler empties it, so a run starts cold; a run timed inside the kernel is one
+    of many launches on the same buffers, and starts warm. `params.l2` states otherwise.
+    """
+
+    def __init__(self, run: Run, platform: Platform, exact: bool = False) -> None:
+        if run.structure in _UNKNOWN_CODE:
+            raise InputError(_UNKNOWN_CODE[run.structure])
+        if run.headline is None:
+            raise InputError(f"measured_us has no time yet for any of {', '.join(HEADLINES)}")
+        params: dict[str, Any] = dict(run.params)
+        is_structure = run.structure in STRUCTURES
+        operator = STRUCTURES[run.structure] if is_structure else _operator(run.structure)
+        if not is_structure and not {"shape", "dtype"} <= params.keys():
+            raise InputError(f"the params of {run.structure} need a shape and a dtype")
+        self.run, self.exact = run, exact
+        self.warm = is_warm(params.pop("l2", "warm" if run.headline in _TIMERS else "cold"))
+        self.overrides = {"clock_mhz": run.clock_mhz} if run.clock_mhz else {}
+        shape, dtype, kernel = (
+            params.pop("shape", ()),
+            params.pop("dtype", "float32"),
+            params.pop("kernel", "auto"),
+        )
+        self.launch = prepare(operator, platform, shape, dtype, kernel, params, self.overrides)
+        self.program = self.launch.sound_program()
+
+    def result(self) -> Simulation:
+        return Simulation(self.launch, self.program, self.warm, self.exact)
+
+    def time(self, hardware: Hardware) -> dict[str, float]:
+        return self.figures(time_program(self.program, hardware, warm=self.warm, exact=self.exact))
+
+    def figures(self, timing: Timing) -> dict[str, float]:
+        """Simulated microseconds under the names of `measured_us`."""
+        cores = timing.cores
+        if not cores:
+            raise InputError("the tensor is empty, so nothing is launched")
+        figures = dict.fromkeys(("task_duration", "kernel_time"), float(timing.duration_ps))
+        figures["aiv_time"] = sum(core.end_ps - core.start_ps for core in cores) / len(cores)
+        for pipe, name in enumerate(PIPE_FIGURES):
+            figures[name] = sum(core.busy_ps[pipe] for core in cores) / len(cores)
+        for name, mark in _TIMERS.items():
+            if all(mark in core.marks and "start" in core.marks for core in cores):
+                figures[name] = max(core.marks[mark] - core.marks["start"] for core in cores)
+        if self.run.headline not in figures:
+            raise InputError(f"{self.run.headline} needs a kernel that marks `start` and `stop`")
+        return {name: time_ps / PS_PER_US for name, time_ps in figures.items()}
+
+
+def _operator(name: str) -> OperatorLike:
+    known = {bundled.replace("_", "") for bundled in operator_names()}
+    if not name.endswith(".py") and name.lower().replace("_", "") not in known:
+        raise unknown("structure", name, [*STRUCTURES, *operator_names(), "a .py file"])
+    return name

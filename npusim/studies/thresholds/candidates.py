@@ -1,0 +1,71 @@
+"""Where an operator's candidate kernels would beat the better of the two in its rule."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from npusim.analysis.simulation import Simulation
+from npusim.errors import InputError
+from npusim.platforms import Confidence
+from npusim.studies.thresholds.axis import GRID_RATIO, Axis
+from npusim.studies.thresholds.regret import Place, best_us, place_of
+
+WIN = 1.05
+"""A smaller gain is within the model's error."""
+_STEP_FACTORS = (1 / 16, 1, GRID_RATIO**3)
+
+
+class Trial(Struct, frozen=True):
+    """`speedup` is over the best kernel that the rule may pick; `over_vendor`, over its choice."""
+
+    at: Place
+    duration_us: float
+    speedup: float
+    over_vendor: float
+
+
+class CandidateFinding(Struct, frozen=True):
+    """A kernel that the chip cannot run has no trials, and says why in `refused`."""
+
+    platform: str
+    kernel: str
+    trials: list[Trial]
+    confidence: Confidence | None = None
+    borrowed: list[str] = []
+    warnings: list[str] = []
+    refused: str | None = None
+
+
+def try_candidates(axis: Axis, states: Sequence[str]) -> list[CandidateFinding]:
+    """Each candidate at a small, the vendor's and a large step: on the axis at two sizes, and off it."""
+    bench, findings = axis.bench, []
+    names = [name for name, kernel in bench.operator.kernels.items() if kernel.candidate]
+    steps = sorted({min(max(round(axis.vendor_step * f), axis.first), axis.last) for f in _STEP_FACTORS})
+    sizes = sorted({axis.sizes[0], axis.elements}, reverse=True)
+    points = [point for size in sizes for point in bench.along(axis.dtype, steps, size)]
+    points += bench.off_axis(axis.dtype, steps[1:], axis.elements)
+    samples = bench.samples(points, states) if names else []
+    for name in names:
+        trials: list[Trial] = []
+        refused, best = None, None
+        for sample in samples:
+            try:
+                time = bench.time_us(sample.point, name, sample.l2)
+            except InputError as error:
+                refused = str(error)
+                continue
+            vendor = sample.times_us[sample.point.vendor_kernel]
+            trials.append(Trial(place_of(sample), time, best_us(bench.study, sample) / time, vendor / time))
+            if best is None or trials[-1].speedup > best[0]:
+                best = (trials[-1].speedup, sample)
+        if best is None:
+            findings.append(CandidateFinding(bench.platform.name, name, [], refused=refused))
+            continue
+        launch = bench.launch(best[1].point, name)
+        result = Simulation(launch, launch.program, False, False)
+        findings.append(
+            CandidateFinding(
+                bench.platform.name, name, trials, result.confidence, result.borrowed, result.warnings
+            )
+        )
+    return findings

@@ -1,0 +1,101 @@
+"""Which hardware numbers a Program's time depends on."""
+
+from collections.abc import Mapping
+
+from npusim.platforms import Hardware
+from npusim.program import instructions as isa
+from npusim.program.program import Program, recorded
+from npusim.program.units import Pipe, PipeRow
+
+_MEMORY = ("l2.", "hbm.")
+_COPY = ("mte.align_bytes", "mte.misaligned_rate", "mte.run_ahead_ns", "mte.burst_cycles", *_MEMORY)
+_DCACHE = ("dcache.bytes", "dcache.line_bytes", "dcache.miss_ns", "scalar.gm_access_cycles", *_MEMORY)
+_ALWAYS = ("cores", "clock_mhz", "ub.bytes", "launch.start_ns", "launch.per_core_ns", "launch.finish_ns")
+
+
+def _uses(instruction: isa.Instruction, pipes: Mapping[Pipe, PipeRow]) -> tuple[str, ...]:
+    match instruction:
+        case isa.Flag(issuer="queue"):
+            return ("scalar.queue_call_cycles",)
+        case isa.Copy():
+            pipe = f"{pipes[instruction.pipe].section}."
+            return (pipe, *_COPY, *(["mte.expand_cycles"] if instruction.expands else []))
+        case isa.Vector():
+            shared = (
+                "vector.queue_depth",
+                "vector.startup_cycles",
+                "vector.issue_width",
+                "vector.ub_access_cycles",
+            )
+            costs = [f"vector.repeat_cycles.{name}" for name in instruction.work]
+            return (*shared, "ub.bank_", "ub.read_write_conflict_cycles", *costs)
+        case isa.Load() if instruction.region.buffer.is_local:
+            return ("scalar.ub_load_",)
+        case isa.Store() if instruction.region.buffer.is_local:
+            return ("scalar.ub_store_cycles",)
+        case isa.Store():
+            return ("dcache.fills_in_flight", *_DCACHE)
+        case isa.ScalarAccess():
+            return _DCACHE
+        case isa.Preload():
+            return ("dcache.preloads_in_flight", *_DCACHE)
+        case isa.Clean():
+            return ("dcache.clean_all_",) if instruction.region is None else ("dcache.clean_line_ns",)
+        case isa.Arithmetic():
+            return ("scalar.divide_cycles" if instruction.divide else "scalar.op_cycles",)
+        case isa.FetchTiling():
+            return ("launch.tiling_ns", "mte2.latency_ns", "hbm.latency_ns")
+        case isa.CrossCore():
+            return ("sync.cross_core_ns",)
+    return ()
+
+
+def _scatters(instruction: isa.Instruction, hardware: Hardware) -> bool:
+    """Whether a copy writes bursts shorter than a line. A tile's tail, which is one burst, does not count."""
+    if not isinstance(instruction, isa.Copy) or not instruction.is_outbound:
+        return False
+    span = instruction.dst.at(())
+    return bool(span.dims) and span.length < hardware.l2.line_bytes
+
+
+def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> list[str]:
+    """Those of `keys` that can change the Program's time."""
+    prefixes = {*_ALWAYS, "scalar.dispatch_cycles", "sync.flag_cycles"}
+    unused, pipes = {"hbm.bytes", "l2.partial_write_fills"}, program.pipes
+    for core in program.cores:
+        for instruction, _ in recorded(core.body):
+            prefixes.update(_uses(instruction, pipes))
+            if _scatters(instruction, hardware):
+                unused.discard("l2.partial_write_fills")
+    if not hardware.l2.bytes:
+        unused |= {
+            "l2.usable_fraction",
+            "l2.read_bandwidth_gb_s",
+            "l2.write_bandwidth_gb_s",
+            "l2.write_queue_share",
+        }
+    return [key for key in keys if key.startswith(tuple(prefixes)) and key not in unused]
+
+
+def assumed_costs(program: Program) -> list[str]:
+    """The calls and patterns whose cost is only an analogy."""
+    names = set()
+    readers: dict[object, int] = {}
+    for index, core in enumerate(program.cores):
+        for instruction, _ in recorded(core.body):
+            if (
+                isinstance(instruction, isa.Copy)
+                and not instruction.src.buffer.is_local
+                and not instruction.allocate
+                and readers.setdefault(instruction.src, index) != index
+            ):
+                names.add("several cores reading one address past L2")  # the chip serialises them
+            if isinstance(instruction, isa.Vector) and instruction.assumed:
+                names.add(instruction.name)
+            elif isinstance(instruction, isa.Atomic) or (
+                isinstance(instruction, isa.Copy) and instruction.atomic
+            ):
+                names.add("atomics")
+            elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:
+                names.add("uncached scalar accesses")
+    return sorted(names)

@@ -1,0 +1,218 @@
+"""A launch as a Chrome trace, laid out like the one that `msprof op simulator` writes for MindStudio Insight.
+
+Viewers cannot draw slices that overlap on one lane, but copies overlap their latency. So each slice starts
+where the one before it ends, and the slices of a pipe add up to its busy time, give or take 4 ns a flag.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+
+from npusim.analysis.activity import stall_cause, work_name
+from npusim.analysis.links import Signals
+from npusim.analysis.simulation import Simulation
+from npusim.analysis.tiles import ub_buffer
+from npusim.errors import InputError
+from npusim.files.atomic import replacing, require_writable
+from npusim.program.instructions import Flag
+from npusim.program.program import Program, count_instructions
+from npusim.timing.core import Row
+from npusim.timing.engine import CoreTiming, Trace, time_program
+from npusim.timing.memory import Service
+from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
+from npusim.version import __version__
+
+FORMAT_VERSION = 1
+MAX_INSTRUCTIONS = 500_000
+"""About 200 MB of JSON, which a browser still opens."""
+
+LANES = ("SCALAR", "VECTOR", "MTE2", "MTE3")
+_SORT_INDEX = (1, 7, 6, 8)
+_COLOURS = dict(
+    zip(LANES, ("startup", "cq_build_failed", "thread_state_iowait", "rail_response"), strict=True)
+)
+_FLAG_NS = 2
+_PAIRED_ARCHS = (2201, 3510)  # two vector cores to an AI core
+
+Event: TypeAlias = dict[str, Any]
+
+
+def write_trace(
+    result: Simulation, path: str | PathLike[str], *, cores: Iterable[int] | None = None
+) -> list[int]:
+    """Write the trace of some cores, by default of as many as a viewer can open, and return those cores."""
+    require_writable(Path(path))
+    program, hardware = result.timed.program, result.timed.hardware
+    chosen = _choose_cores(program, cores)
+    rows = _RowsOfCores(chosen)
+    timing = time_program(
+        program, hardware, warm=result.timed.warm, exact=result.timed.exact, trace=Trace(rows, _NoServices())
+    )
+    about = {
+        name: getattr(result, name) for name in ("operator", "kernel", "platform", "shape", "dtype", "l2")
+    }
+    about |= {"duration_us": result.duration_us, "confidence": result.confidence}
+    about |= {"cores_launched": len(program.cores), "cores_written": len(chosen)}
+    about |= {"simulated_by": f"npusim {__version__}", "format_version": FORMAT_VERSION}
+
+    lanes, ids = _lay_out(rows), count(1)
+    with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+        # Insight takes this for an operator's trace only if profilingType comes before the first bracket.
+        file.write(b'{"displayTimeUnit":"ns","profilingType":"op","schemaVersion":2,"traceEvents":[')
+        separator = b"\n"
+        for core in chosen:
+            own = [lanes[core, pipe] for pipe in range(len(LANES))]
+            number, sub = divmod(core, 2 if hardware.arch in _PAIRED_ARCHS else 1)
+            for event in _core_events(own, number, sub, timing.cores[core], ids):
+                file.write(separator + msgspec.json.encode(event))
+                separator = b",\n"
+        file.write(b'\n],"otherData":' + msgspec.json.encode(about) + b"}\n")
+    return chosen
+
+
+def _choose_cores(program: Program, wanted: Iterable[int] | None) -> list[int]:
+    sizes = [count_instructions(core.body) for core in program.cores]
+    if wanted is None:
+        chosen = list(range(len(sizes)))
+        while len(chosen) > 1 and sum(sizes[: len(chosen)]) > MAX_INSTRUCTIONS:
+            chosen.pop()
+    else:
+        chosen = list(wanted) if isinstance(wanted, Iterable) else [wanted]
+        if wrong := [core for core in chosen if not (isinstance(core, Integral) and 0 <= core < len(sizes))]:
+            raise InputError(f"the launch has no core {wrong[0]!r}; it runs on {len(sizes)}, counted from 0")
+        chosen = sorted(set(map(int, chosen)))
+    if (total := sum(sizes[core] for core in chosen)) > MAX_INSTRUCTIONS:
+        raise InputError(
+            f"a trace of {len(chosen)} of the cores holds {total:,} instructions, over the limit of "
+            f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
+        )
+    return chosen
+
+
+class _RowsOfCores(list[Row]):
+    """Keeps the rows of some cores, and the arrivals of the others, which those may wait for."""
+
+    def __init__(self, cores: Iterable[int]) -> None:
+        self.cores = frozenset(cores)
+
+    def append(self, row: Row) -> None:
+        if row.core in self.cores or row.kind == ARRIVE:
+            super().append(row)
+
+
+class _NoServices(list[Service]):
+    def append(self, service: Service) -> None:
+        return
+
+
+def _ns(time_ps: int) -> int:
+    """Insight stores whole nanoseconds."""
+    return (time_ps + 500) // 1000
+
+
+class _Arrow(NamedTuple):
+    id: int
+    source: int  # pipes
+    target: int
+    set_start: int
+
+
+class _Slice(NamedTuple):
+    """A row in its place on its lane, in nanoseconds."""
+
+    row: Row
+    start: int
+    end: int
+    arrows: list[_Arrow]
+
+
+def _lay_out(rows: _RowsOfCores) -> dict[tuple[int, int], list[_Slice]]:
+    """The slices of each core and pipe.
+
+    Perfetto reorders the events that share a time, and then pairs them wrongly. So work lasts at least
+    1 ns, a flag long enough to hold its arrow's end strictly inside, and a wait ends after its set.
+    """
+    lanes: defaultdict[tuple[int, int], list[_Slice]] = defaultdict(list)
+    signals, sent, ids = Signals(), dict[int, _Slice](), count(1)
+    for row in rows:
+        is_signal = row.kind in (SET, ARRIVE)
+        if is_signal:
+            signals.send(row)
+        if row.core not in rows.cores or not (is_signal or row.kind in (WAIT, COPY, WORK, GM, QUEUE_FULL)):
+            continue
+        lane = lanes[row.core, row.pipe]
+        start = max(_ns(row.end_ps if is_signal else row.start_ps), lane[-1].end if lane else 0)
+        least = _FLAG_NS if is_signal or row.kind == WAIT else 1
+        placed = _Slice(row, start, max(_ns(row.end_ps), start + least), [])
+        if is_signal:
+            sent[id(row)] = placed
+        elif row.kind == WAIT and (sender := sent.get(id(signals.take(row)))):
+            arrow = _Arrow(next(ids), sender.row.pipe, row.pipe, sender.start)
+            sender.arrows.append(arrow)
+            placed = _Slice(row, start, max(placed.end, sender.end + _FLAG_NS), [arrow])
+        lane.append(placed)
+    return lanes
+
+
+def _span(name: str, place: Event, start: int, end: int, args: Event) -> Event:
+    times, colour = {"ts": start / 1000, "dur": (end - start) / 1000}, _COLOURS[place["tid"]]
+    return {"name": name, "ph": "X", **place, **times, "cname": colour, "args": args}
+
+
+def _core_events(
+    lanes: Sequence[Sequence[_Slice]], number: int, sub: int, timing: CoreTiming, ids: Iterator[int]
+) -> Iterator[Event]:
+    pid, order = f"core{number}.veccore{sub}", {"sort_index": 3 * number + 2 + sub}
+    yield {"name": "process_sort_index", "ph": "M", "pid": pid, "tid": "NA", "args": order}
+    for pipe, lane in enumerate(lanes):
+        place = {"pid": pid, "tid": LANES[pipe]}
+        yield {"name": "thread_sort_index", "ph": "M", **place, "args": {"sort_index": _SORT_INDEX[pipe]}}
+        free = _ns(timing.start_ps)
+        for placed in lane:
+            row, start, end, _ = placed
+            args = {"code": str(row.instruction.line) if row.instruction.line.number else "", "detail": ""}
+            if pipe == 0 and start > free:
+                yield _span("dispatch", place, free, start, args | {"detail": "the instructions up to here"})
+            if row.kind in (SET, ARRIVE, WAIT):
+                yield from _flag_events(placed, place, args, next(ids))
+            elif row.kind == QUEUE_FULL:
+                yield _span(stall_cause(row), place, start, end, args)
+            else:
+                yield _span(work_name(row.instruction), place, start, end, args | _details(row))
+            free = end
+        if pipe == 0 and _ns(timing.end_ps) > free:
+            yield _span("posted_accesses", place, free, _ns(timing.end_ps), {"code": "", "detail": ""})
+
+
+def _flag_events(placed: _Slice, place: Event, args: Event, flag_id: int) -> Iterator[Event]:
+    """A set or a wait, with its end of the arrow between them. Barriers and mutexes look the same."""
+    row, start, end, arrows = placed
+    instruction, is_wait = row.instruction, row.kind == WAIT
+    pipes = (arrows[0].source, arrows[0].target) if arrows else (row.pipe, row.pipe)
+    source, target = (instruction.src, instruction.dst) if isinstance(instruction, Flag) else pipes
+    detail = f"PIPE:{LANES[source]},TRIGGERPIPE:{LANES[target]},FLAGID:{getattr(instruction, 'id', 0)},"
+    args = args | {"detail": detail} | ({"cause": stall_cause(row)} if is_wait else {})
+    flag = {"name": "WAIT_FLAG" if is_wait else "SET_FLAG", **place, "id": flag_id}
+    yield flag | {"ph": "B", "ts": start / 1000, "args": args}
+    for arrow in arrows:
+        tip = end - 1
+        if is_wait and start <= arrow.set_start:  # Perfetto points an arrow at the slice that starts later
+            yield _span("released", place, tip - _FLAG_NS, tip, args)
+            tip -= 1
+        named = {"name": "flow", "cat": f"{LANES[arrow.source]}To{LANES[arrow.target]}", "id": arrow.id}
+        yield named | {"ph": "t" if is_wait else "s", **place, "ts": tip / 1000}
+    yield flag | {"ph": "E", "ts": end / 1000}
+
+
+def _details(row: Row) -> Event:
+    buffer = ub_buffer(row.instruction)
+    detail = f"BUFFER:{buffer}," if buffer else ""
+    if row.kind != COPY:
+        return {"detail": detail}
+    return {"detail": f"{detail}BYTES:{row.link.bytes},", "issued_us": _ns(row.start_ps) / 1000}

@@ -1,0 +1,265 @@
+# Ascend 950PR and 950DT. What is not stated here is not published for it, and is as on A2.
+format_version: 1
+borrows: a2
+soc: Ascend950PR_9589
+description: Ascend 950PR and 950DT
+confidence: calibrated
+sources:
+  rate: "The .ini file's memory rate times the clock and the AI Cores (32 on full-size parts)"
+
+arch: 3510
+cores: 64
+clock_mhz: 1650
+features:
+  bfloat16: true
+  byte_copy: {value: true, basis: documented, source: "[devkit]"}
+  vector_registers: {value: true, basis: documented, source: "[devkit]"}
+  shared_line_writes: {value: false, source: "[ops-math] blames lost writes on it; not proven"}
+ub:
+  bytes: 253952
+  hidden_bytes: {value: 8192, basis: documented, source: "[devkit]"}
+  scratch_bytes: {value: 8192, basis: documented, source: "[devkit]"}
+  bank_groups: {value: 0, source: "[devkit] gives no cost for a conflict; dense layouts differ by about 10%"}
+  bank_span_bytes: {value: 65536, source: "unused without bank groups"}
+  read_write_conflict_cycles: {value: 0, source: "unused without bank groups"}
+launch:
+  start_ns: {value: 1200, basis: documented, range: [500, 3500], source: "[samples]; an empty SIMT kernel in [devkit] gives the upper end"}
+  per_core_ns: {value: 10, basis: measured, range: [5, 20], source: "[devkit] simd_simt_grid_dim_config sample"}
+  finish_ns: {value: 500, basis: documented, range: [400, 1200], source: "[samples]"}
+  tiling_ns: {value: 500, range: [100, 1000], source: "[samples]: about 1 us with its copy"}
+scalar:
+  dispatch_cycles: {value: 2.2, range: [1, 4], source: "as on A2"}
+  queue_call_cycles: {value: 20, range: [4, 60], source: "as on A2"}
+  op_cycles: {value: 1, range: [0.5, 2], source: "one operation a cycle"}
+  ub_load_cycles: {value: 3, range: [1, 11], source: "as on A2"}
+  ub_load_wait_cycles: {value: 14.96, basis: fitted, range: [13.24, 16.9], limits: [5, 30], source: "[runs]"}
+  gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe]"}
+sync:
+  flag_cycles: {value: 2, range: [1, 20], source: "as on A2"}
+  event_ids: {value: 8, basis: documented, source: "[devkit]"}
+  mutex_ids: {value: 32, basis: documented, source: "[devkit]"}
+dcache:
+  bytes: {value: 16384, basis: measured, range: [16384, 32768], source: "[probe]; [devkit] says 32 KB"}
+  line_bytes: {value: 64, basis: documented, source: "[devkit]"}
+  miss_ns: {value: 88, basis: measured, range: [80, 95], source: "[probe]"}
+  fills_in_flight: {value: 2, basis: measured, range: [1, 8], borrowed: true, source: "[probe], for sequential stores only: 44 ns a line"}
+  clean_line_ns: {value: 101.1, basis: fitted, range: [86.65, 118], limits: [80, 130], source: "[runs]; not pinned down"}
+mte:
+  align_bytes: {value: 128, basis: documented, source: "[devkit]"}
+  misaligned_rate: {value: 0.85, range: [0.7, 1], source: "[devkit] gives 0.7 as the worst case of A2"}
+  run_ahead_ns: {value: 1000, range: [500, 2000], source: "as on A2"}
+  burst_cycles: {value: 2, range: [1, 8], source: "one 128 B request"}
+mte2:
+  queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+  latency_ns: {value: 131, basis: measured, range: [100, 170], source: "[mskpp]"}
+  bytes_per_cycle: {value: 71.36, basis: fitted, range: [56.63, 89.91], limits: [40, 128], source: "[runs]"}
+  issue_cycles: {value: 39.38, basis: fitted, range: [37.21, 41.67], limits: [8, 60], source: "[runs]"}
+mte3:
+  queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+  latency_ns: {value: 165, basis: measured, range: [120, 200], source: "[mskpp]"}
+  bytes_per_cycle: {value: 64, range: [42, 128], source: "[mskpp] and [ini] give the ends"}
+  issue_cycles: {value: 39, range: [8, 60], source: "as MTE2"}
+vector:
+  queue_depth: {value: 32, basis: documented, source: "[devkit]"}
+  startup_cycles: {value: 27.56, basis: fitted, range: [14.86, 51.12], limits: [10, 60], source: "[runs]; not pinned down"}
+  issue_width: {value: 2, basis: documented, source: "[devkit]"}
+  ub_access_cycles: {value: 0.688, basis: fitted, range: [0.6002, 0.7887], limits: [0.5, 1], source: "[runs]"}
+  repeat_cycles:
+    simple: {value: 1, basis: documented, source: "[devkit]"}
+    integer: {value: 2, basis: documented, source: "[devkit]"}
+    multiply_add: {value: 1, basis: documented, source: "[devkit]"}
+    slow16: {value: 8, basis: documented, source: "[devkit]"}
+    slow32: {value: 4, basis: documented, source: "[devkit]"}
+    cast: {value: 1, basis: documented, range: [1, 2], source: "[devkit]; 2 to or from int32"}
+    reduce: {value: 1, basis: documented, source: "[devkit]"}
+    gather: {value: 2, basis: documented, source: "[devkit]"}
+l2:
+  bytes: 134217728
+  line_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
+  fill_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
+  usable_fraction: {value: 0.8742, basis: fitted, range: [0.7807, 0.979], limits: [0.7, 1], source: "[runs]; not pinned down"}
+  read_bandwidth_gb_s: {value: 4500, basis: fitted, range: [4500, 4905], limits: [4500, 7000], source: "[runs]"}
+  write_bandwidth_gb_s: {value: 4300, range: [2500, 5500], source: "[ini]: 42 bytes a cycle for each vector core"}
+  write_queue_share: {value: 0.15, range: [0.02, 1], source: "as on A2"}
+hbm:
+  bytes: 137438953472
+  bandwidth_gb_s: {value: 1633, basis: fitted, range: [1569, 1700], limits: [1400, 1800], source: "[runs]"}
+  latency_ns: {value: 217, basis: measured, range: [205, 230], source: "[probe]: a cold load less an L2 hit"}
+  write_cost: {value: 1.368, basis: fitted, range: [1.119, 1.672], limits: [1, 2], source: "[runs]; not pinned down"}
+  bank_cycle_ns: {value: 45, range: [20, 100], source: "a usual DRAM row cycle time"}
+  split_burst_fills: {value: 0.4216, basis: fitted, range: [0.1, 1.877], limits: [0.1, 2], source: "[runs]; not pinned down"}
+
+variants:
+  Ascend950PR_950z:
+    confidence: extrapolated
+    cores: 8
+    l2.bytes: 16777216
+    hbm.bytes: 25769803776
+    hbm.bandwidth_gb_s: {value: 26, range: [21, 208], borrowed: true, source: "[rate]"}
+  Ascend950PR_9579: {confidence: extrapolated, cores: 56}
+  Ascend950PR_957b:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 120259084288
+    hbm.bandwidth_gb_s: {value: 1426, range: [1141, 1640], borrowed: true, source: "[rate]"}
+  Ascend950PR_957bx:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 120259084288
+    hbm.bandwidth_gb_s: {value: 1426, range: [1141, 1640], borrowed: true, source: "[rate]"}
+  Ascend950PR_957c:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 90194313216
+    hbm.bandwidth_gb_s: {value: 1426, range: [1141, 1640], borrowed: true, source: "[rate]"}
+  Ascend950PR_957d:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 100663296
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 1214, range: [971, 1396], borrowed: true, source: "[rate]"}
+  Ascend950PR_958b:
+    confidence: extrapolated
+    l2.bytes: 117440512
+    hbm.bytes: 120259084288
+    hbm.bandwidth_gb_s: {value: 1426, range: [1141, 1640], borrowed: true, source: "[rate]"}
+  Ascend950PR_9599: {confidence: extrapolated, cores: 72, clock_mhz: 1800}
+  Ascend950DT_950x:
+    confidence: extrapolated
+    cores: 16
+    l2.bytes: 33554432
+    hbm.bytes: 25769803776
+    hbm.bandwidth_gb_s: {value: 251, range: [201, 2008], borrowed: true, source: "[rate]"}
+  Ascend950DT_950y:
+    confidence: extrapolated
+    cores: 16
+    l2.bytes: 33554432
+    hbm.bytes: 17179869184
+    hbm.bandwidth_gb_s: {value: 185, range: [148, 1480], borrowed: true, source: "[rate]"}
+  Ascend950DT_9571:
+    confidence: extrapolated
+    cores: 56
+    hbm.bytes: 154618822656
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9572:
+    confidence: extrapolated
+    cores: 56
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9573:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 135291569824
+    hbm.bandwidth_gb_s: {value: 3696, range: [2957, 4250], borrowed: true, source: "[rate]"}
+  Ascend950DT_9574:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 90194313216
+    hbm.bandwidth_gb_s: {value: 3696, range: [2957, 4250], borrowed: true, source: "[rate]"}
+  Ascend950DT_9575:
+    confidence: extrapolated
+    cores: 56
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 3221, range: [2577, 3704], borrowed: true, source: "[rate]"}
+  Ascend950DT_9576:
+    confidence: extrapolated
+    cores: 56
+    hbm.bytes: 68719476736
+    hbm.bandwidth_gb_s: {value: 3221, range: [2577, 3704], borrowed: true, source: "[rate]"}
+  Ascend950DT_9577:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 90194313216
+    hbm.bandwidth_gb_s: {value: 2851, range: [2281, 3279], borrowed: true, source: "[rate]"}
+  Ascend950DT_9578:
+    confidence: extrapolated
+    cores: 56
+    l2.bytes: 117440512
+    hbm.bytes: 60129542144
+    hbm.bandwidth_gb_s: {value: 2851, range: [2281, 3279], borrowed: true, source: "[rate]"}
+  Ascend950DT_9581:
+    confidence: extrapolated
+    hbm.bytes: 154618822656
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9581x:
+    confidence: extrapolated
+    hbm.bytes: 154618822656
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9582:
+    confidence: extrapolated
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9582x:
+    confidence: extrapolated
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9583:
+    confidence: extrapolated
+    l2.bytes: 117440512
+    hbm.bytes: 135291469824
+    hbm.bandwidth_gb_s: {value: 3696, range: [2957, 4250], borrowed: true, source: "[rate]"}
+  Ascend950DT_9584:
+    confidence: extrapolated
+    l2.bytes: 117440512
+    hbm.bytes: 90194313216
+    hbm.bandwidth_gb_s: {value: 3696, range: [2957, 4250], borrowed: true, source: "[rate]"}
+  Ascend950DT_9585:
+    confidence: extrapolated
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 3221, range: [2577, 3704], borrowed: true, source: "[rate]"}
+  Ascend950DT_9586:
+    confidence: extrapolated
+    hbm.bytes: 68719476736
+    hbm.bandwidth_gb_s: {value: 3221, range: [2577, 3704], borrowed: true, source: "[rate]"}
+  Ascend950DT_9587:
+    confidence: extrapolated
+    l2.bytes: 117440512
+    hbm.bytes: 90194313216
+    hbm.bandwidth_gb_s: {value: 2851, range: [2281, 3279], borrowed: true, source: "[rate]"}
+  Ascend950DT_9588:
+    confidence: extrapolated
+    l2.bytes: 117440512
+    hbm.bytes: 60129542144
+    hbm.bandwidth_gb_s: {value: 2851, range: [2281, 3279], borrowed: true, source: "[rate]"}
+  Ascend950DT_9591:
+    confidence: extrapolated
+    cores: 72
+    clock_mhz: 1800
+    hbm.bytes: 154618822656
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9592:
+    confidence: extrapolated
+    cores: 72
+    clock_mhz: 1800
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_9595:
+    confidence: extrapolated
+    cores: 72
+    clock_mhz: 1800
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 3221, range: [2577, 3704], borrowed: true, source: "[rate]"}
+  Ascend950DT_9596:
+    confidence: extrapolated
+    cores: 72
+    clock_mhz: 1800
+    hbm.bytes: 68719476736
+    hbm.bandwidth_gb_s: {value: 3221, range: [2577, 3704], borrowed: true, source: "[rate]"}
+  Ascend950DT_95A1:
+    confidence: extrapolated
+    cores: 72
+    clock_mhz: 1800
+    hbm.bytes: 154618822656
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}
+  Ascend950DT_95A2:
+    confidence: extrapolated
+    cores: 72
+    clock_mhz: 1800
+    hbm.bytes: 103079215104
+    hbm.bandwidth_gb_s: {value: 4224, range: [3379, 4858], borrowed: true, source: "[rate]"}

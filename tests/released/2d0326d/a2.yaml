@@ -1,0 +1,126 @@
+# Atlas A2. docs/platforms.md describes the format. A bare number is documented in [ini].
+format_version: 1
+soc: Ascend910B1
+description: Atlas A2 (Ascend 910B)
+confidence: calibrated
+sources:
+  ini: "CANN runtime, src/platform/platform_config: the SoC's .ini file"
+  devkit: "github.com/cannmirror/asc-devkit 9.1.0: the programming guide, API reference and headers"
+  runs: "npusim calibrate, on the bundled runs that are marked calibrate"
+  probe: "github.com/hengliao1972/simpler at 0e946a1df, tests/atomic_probe/cache_preload_usage_guide.md"
+  simpler: "github.com/hw-native-sys/simpler at 6ebaf7715, docs/investigations"
+  mskpp: "github.com/Ascend/mskpp at 065b75cc9, csrc/prof_data/resource910b.cpp"
+  samples: "github.com/hicann/cann-samples at a934ed961, Samples/0_Introduction/npu_execution"
+  ops-math: "github.com/hicann/ops-math at c61ef1e67, conversion/fill_diagonal_v2"
+  press: "Huawei's product figures, as elektronikpraxis.de, techpowerup.com and besthub.dev report them"
+
+arch: 2201
+cores: 48
+clock_mhz: 1850
+features:
+  bfloat16: true
+  byte_copy: {value: true, basis: documented, source: "[devkit]"}
+  vector_registers: {value: false, basis: documented, source: "[devkit]"}
+  shared_line_writes: {value: true, basis: documented, source: "[devkit] calls L2 coherent"}
+ub:
+  bytes: {value: 196352, basis: documented, source: "[devkit] GetCoreMemSize"}
+  hidden_bytes: 256
+  scratch_bytes: {value: 8192, basis: documented, source: "[devkit]"}
+  bank_groups: {value: 16, basis: documented, source: "[devkit]"}
+  bank_span_bytes: {value: 65536, basis: documented, source: "[devkit]"}
+  read_write_conflict_cycles: {value: 0.77, basis: measured, range: [0.5, 1], source: "[devkit] bank_conflict_ub sample"}
+launch:
+  start_ns: {value: 735.9, basis: fitted, range: [684.9, 790.8], limits: [300, 4000], source: "[runs]"}
+  per_core_ns: {value: 43.08, basis: fitted, range: [38.6, 48.08], limits: [10, 100], source: "[runs]"}
+  finish_ns: {value: 500, basis: documented, range: [400, 950], source: "[samples]"}
+  tiling_ns: {value: 500, basis: assumed, range: [100, 1000], source: "[samples]: about 1 us with its copy"}
+scalar:
+  dispatch_cycles: {value: 2.2, basis: measured, range: [1, 4], source: "[devkit] Add sample: 26 cycles for 12 instructions"}
+  queue_call_cycles: {value: 20.08, basis: fitted, range: [16.3, 24.73], limits: [4, 60], source: "[runs]"}
+  op_cycles: {value: 1, basis: assumed, range: [0.5, 2], source: "one operation a cycle"}
+  divide_cycles: {value: 16, basis: assumed, range: [8, 40], borrowed: true, source: "usual for an iterative divider"}
+  ub_load_cycles: {value: 3.886, basis: fitted, range: [2.191, 6.89], limits: [1, 11], source: "[runs]"}
+  ub_load_wait_cycles: {value: 17.21, basis: fitted, range: [14.3, 20.72], limits: [5, 30], source: "[runs]"}
+  ub_store_cycles: {value: 5, basis: assumed, range: [2, 11], borrowed: true, source: "no run isolates it; the ends come from two tuning logs"}
+  gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe], on the 950"}
+sync:
+  flag_cycles: {value: 2, basis: assumed, range: [1, 20], source: "not published; the one-core Add sample leaves no room for more"}
+  cross_core_ns: {value: 500, basis: assumed, range: [100, 2000], borrowed: true, source: "not published; like a completion report"}
+  event_ids: {value: 8, basis: documented, source: "[devkit]"}
+  mutex_ids: {value: 0, basis: documented, source: "[devkit]"}
+dcache:
+  bytes: {value: 32768, basis: documented, range: [16384, 32768], source: "[devkit]; [probe] finds half of it on the 950"}
+  line_bytes: {value: 64, basis: documented, source: "[devkit]"}
+  miss_ns: {value: 91.45, basis: fitted, range: [76.72, 109], limits: [60, 110], source: "[runs]; not pinned down"}
+  fills_in_flight: {value: 2, basis: assumed, range: [1, 8], borrowed: true, source: "[probe]: sequential stores on the 950 take 44 ns a line, half a fill"}
+  preloads_in_flight: {value: 4, basis: assumed, range: [2, 8], borrowed: true, source: "[devkit] advises at most 4 preloads in a row"}
+  clean_line_ns: {value: 100, basis: assumed, range: [50, 300], borrowed: true, source: "[probe], on the 950"}
+  clean_all_ns: {value: 200, basis: assumed, range: [20, 350], source: "[simpler] gives the upper end"}
+  clean_all_line_ns: {value: 50, basis: assumed, range: [4, 110], borrowed: true, source: "[probe]'s single-line clean, overlapped like fills"}
+mte:
+  align_bytes: {value: 512, basis: documented, source: "[devkit]"}
+  misaligned_rate: {value: 0.7, basis: documented, range: [0.7, 1], source: "[devkit] gives this worst case"}
+  run_ahead_ns: {value: 1000, basis: assumed, range: [500, 2000], source: "one core's rate times its latency, drained at its share of memory"}
+  burst_cycles: {value: 2, basis: assumed, range: [1, 8], source: "one 128 B request"}
+  expand_cycles: {value: 1, basis: assumed, range: [0.25, 4], borrowed: true, source: "not published; one burst a cycle"}
+mte2:
+  queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+  latency_ns: {value: 109.1, basis: fitted, range: [87.57, 136], limits: [80, 160], source: "[runs]; not pinned down"}
+  bytes_per_cycle: {value: 65.55, basis: fitted, range: [54.03, 79.52], limits: [40, 128], source: "[runs]"}
+  issue_cycles: {value: 21.07, basis: fitted, range: [19.9, 22.31], limits: [8, 60], source: "[runs]"}
+mte3:
+  queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+  latency_ns: {value: 116.2, basis: fitted, range: [99.67, 135.4], limits: [60, 160], source: "[runs]"}
+  bytes_per_cycle: {value: 93.39, basis: fitted, range: [60.67, 128], limits: [50, 128], source: "[runs]; not pinned down"}
+  issue_cycles: {value: 21, basis: assumed, range: [8, 60], source: "as MTE2"}
+vector:
+  queue_depth: {value: 64, basis: documented, source: "[devkit]"}
+  startup_cycles: {value: 22.83, basis: fitted, range: [19.94, 26.13], limits: [10, 40], source: "[runs]"}
+  issue_width: {value: 1, basis: documented, source: "[devkit]"}
+  ub_access_cycles: {value: 0, basis: documented, source: "[devkit]: only bank conflicts limit UB"}
+  repeat_cycles:
+    simple: {value: 1, basis: documented, source: "[devkit]"}
+    integer: {value: 1, basis: documented, source: "[devkit]"}
+    multiply_add: {value: 2, basis: documented, source: "[devkit]"}
+    slow16: {value: 4, basis: documented, source: "[devkit]"}
+    slow32: {value: 2, basis: documented, range: [2, 4], source: "[devkit]; [mskpp] has 4 for divide"}
+    cast: {value: 1, basis: documented, source: "[devkit]"}
+    reduce: {value: 7, basis: documented, source: "[devkit]"}
+    gather: {value: 12.8, basis: documented, source: "[devkit]: 5 elements a cycle"}
+    sort: {value: 16, basis: documented, source: "[devkit]: 2 elements a cycle"}
+l2:
+  bytes: 201326592
+  line_bytes: {value: 128, basis: documented, source: "[devkit]: the smallest request, and the unit of the hit counters"}
+  fill_bytes: {value: 512, basis: documented, source: "[devkit]"}
+  usable_fraction: {value: 0.85, basis: assumed, range: [0.7, 1], source: "a set-associative cache evicts before it is full"}
+  read_bandwidth_gb_s: {value: 4714, basis: fitted, range: [4500, 5248], limits: [4500, 7000], source: "[runs]"}
+  write_bandwidth_gb_s: {value: 3613, basis: fitted, range: [3375, 3869], limits: [2500, 5500], source: "[runs]"}
+  write_queue_share: {value: 0.1627, basis: fitted, range: [0.05969, 0.4434], limits: [0.02, 1], source: "[runs]"}
+  partial_write_fills: {value: 1, basis: assumed, range: [0, 1], borrowed: true, source: "not published; as for a scalar store"}
+hbm:
+  bytes: 68719476736
+  bandwidth_gb_s: {value: 1459, basis: fitted, range: [1414, 1505], limits: [1300, 1800], source: "[runs]"}
+  latency_ns: {value: 133, basis: fitted, range: [112.5, 157.2], limits: [80, 180], source: "[runs]"}
+  write_cost: {value: 1.345, basis: fitted, range: [1.195, 1.515], limits: [1, 2], source: "[runs]"}
+  bank_cycle_ns: {value: 45, basis: assumed, range: [20, 100], source: "a usual DRAM row cycle time"}
+  split_burst_fills: {value: 1.497, basis: fitted, range: [1.113, 2], limits: [0.1, 2], source: "[runs]"}
+
+variants:
+  Ascend910B2: {clock_mhz: 1800}
+  Ascend910B2C:
+    confidence: extrapolated
+    clock_mhz: 1800
+    hbm.bytes: {value: 68719476736, basis: assumed, source: "not in [ini]; as the 910B2"}
+  Ascend910B3:
+    cores: 40
+    clock_mhz: 1800
+    # The published 910B3 runs come from a set-up whose launches take about 2 us longer.
+    launch.start_ns: {value: 2653, basis: fitted, range: [2299, 3062], limits: [300, 4000], source: "[runs]"}
+  Ascend910B4: &b4
+    confidence: extrapolated
+    cores: 40
+    clock_mhz: 1500
+    l2.bytes: 100663296
+    hbm.bytes: 34359738368
+    hbm.bandwidth_gb_s: {value: 750, basis: assumed, range: [650, 1500], borrowed: true, source: "half the memory; [devkit] gives 0.8 TB/s for an unnamed chip"}
+  Ascend910B4-1: {<<: *b4, l2.bytes: 176160768}
