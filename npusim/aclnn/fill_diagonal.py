@@ -12,7 +12,7 @@ from npusim.aclnn.status import AclnnError, Status
 from npusim.api.result import Result
 from npusim.dtypes import Array
 from npusim.errors import InputError
-from npusim.frontends.operator import Call
+from npusim.frontends.plan import Call
 from npusim.kernels.fill_diagonal_v2 import OPERATOR, tiling
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.on_data import execute, seeded_inputs

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from npusim.formats.table import Table, fold, is_missing
 from npusim.formats.tensors import Inputs, Skip, launch_inputs, operator_key
-from npusim.frontends.operator import Shape
+from npusim.frontends.plan import Shape
 from npusim.launch.shapes import MAX_EXTENTS
 
 PIPE_COLUMNS = {

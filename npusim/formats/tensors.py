@@ -6,7 +6,7 @@ from typing import NamedTuple
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.formats.table import fold
-from npusim.frontends.operator import Shape
+from npusim.frontends.plan import Shape
 
 _SYNONYMS = {"addv2": "add", "adds": "addscalar", "filldiagonal": "filldiagonalv2"}
 _DATA_INPUTS = {"filldiagonalv2": 1}  # its second input is the fill value, an attribute in npusim

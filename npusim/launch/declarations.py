@@ -7,7 +7,8 @@ from numbers import Integral
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError, unknown
-from npusim.frontends.operator import GlobalTensor, Kernel, Operator, Plan
+from npusim.frontends.operator import Kernel, Operator
+from npusim.frontends.plan import GlobalTensor, Plan
 from npusim.launch.shapes import parse_shapes
 
 _ROLES = ("input", "output", "inout", "workspace")

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from npusim import kernels
 from npusim.dtypes import parse_dtype
 from npusim.errors import KernelError, unknown
-from npusim.frontends.operator import Call, Kernel, Operator, Plan
+from npusim.frontends.operator import Kernel, Operator
+from npusim.frontends.plan import Call, Plan
 from npusim.frontends.python.record import blaming_user_code, lay_out, record
 from npusim.launch.declarations import check_signature, checked_plan
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes

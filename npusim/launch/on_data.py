@@ -9,7 +9,8 @@ from npusim.dtypes import Array
 from npusim.errors import InputError, unknown
 from npusim.execution.machine import CoreMachine
 from npusim.execution.run import Device
-from npusim.frontends.operator import GlobalTensor, Kernel, Plan
+from npusim.frontends.operator import Kernel
+from npusim.frontends.plan import GlobalTensor, Plan
 from npusim.frontends.python.record import open_session, record_core
 from npusim.platforms import Hardware
 from npusim.program.program import CoreProgram, Program

@@ -8,7 +8,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from npusim.errors import InputError
-from npusim.frontends.operator import Shape
+from npusim.frontends.plan import Shape
 
 ShapeLike: TypeAlias = str | int | Sequence[int] | Sequence[Sequence[int]]
 """`100000x100`, `100000,100` or a tuple; for several inputs, `8x4;4` or a tuple of tuples."""

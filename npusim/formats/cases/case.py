@@ -8,7 +8,8 @@ from typing import Any
 from npusim.errors import InputError
 from npusim.formats.table import fold
 from npusim.formats.tensors import operator_key
-from npusim.frontends.operator import Operator, Shape
+from npusim.frontends.operator import Operator
+from npusim.frontends.plan import Shape
 from npusim.launch.operators import resolve_attributes
 
 MAX_CASES = 1_000_000

@@ -10,7 +10,7 @@ from npusim.formats.cases.case import Case, Collector, lower_keys, truth
 from npusim.formats.profile import OTHER_OPERATOR
 from npusim.formats.table import Table, fold, is_missing
 from npusim.formats.tensors import Skip, launch_inputs, operator_key
-from npusim.frontends.operator import Shape
+from npusim.frontends.plan import Shape
 from npusim.launch.shapes import MAX_EXTENTS
 
 MAX_LITERAL_CHARACTERS = 10_000

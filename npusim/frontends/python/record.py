@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from npusim.errors import InputError, KernelError
-from npusim.frontends.operator import Kernel, Plan
+from npusim.frontends.operator import Kernel
+from npusim.frontends.plan import Plan
 from npusim.frontends.python.core import Core
 from npusim.frontends.python.loops.sharing import cores_alike, template
 from npusim.frontends.python.recording.index import Frame, Index

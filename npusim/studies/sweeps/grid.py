@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.formats.cases import CaseList, CasesLike, read_cases
-from npusim.frontends.operator import Operator, Shape
+from npusim.frontends.operator import Operator
+from npusim.frontends.plan import Shape
 from npusim.launch.shapes import ShapeGrid, ShapeLike
 from npusim.platforms import Platform, PlatformLike, load_platform
 

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
-from npusim.frontends.operator import Operator, Study
+from npusim.frontends.operator import Operator
 from npusim.frontends.python.record import blaming_user_code
+from npusim.frontends.study import Study
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.shapes import ShapeLike, format_shapes
 from npusim.platforms import Platform

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from npusim.frontends.operator import Study
+from npusim.frontends.study import Study
 from npusim.studies.thresholds.axis import Axis
 from npusim.studies.thresholds.band import TIE
 from npusim.studies.thresholds.bench import Point, Sample

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from npusim.frontends.operator import Study
+from npusim.frontends.study import Study
 from npusim.studies.thresholds.clauses import ClauseFinding
 from npusim.studies.thresholds.regret import Regret, regret_of
 from npusim.studies.thresholds.rules import Rule, pick, vendor_rule

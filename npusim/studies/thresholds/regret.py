@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from npusim.frontends.operator import Study
+from npusim.frontends.study import Study
 from npusim.studies.thresholds.bench import Sample
 from npusim.studies.thresholds.rules import Rule, required_kernel
 from npusim.studies.thresholds.search import Curve, on_axis, two_digits

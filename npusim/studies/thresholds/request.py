@@ -6,7 +6,7 @@ from typing import Any
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
-from npusim.frontends.operator import Study
+from npusim.frontends.study import Study
 from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike
 from npusim.platforms import Platform, load_platform

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from npusim.analysis.simulation import Simulation
 from npusim.errors import unknown
-from npusim.frontends.operator import Operator, Study
+from npusim.frontends.operator import Operator
+from npusim.frontends.study import Study
 from npusim.studies.thresholds.bench import Sample, study_of
 from npusim.studies.thresholds.candidates import CandidateFinding
 from npusim.studies.thresholds.clauses import ClauseFinding

@@ -7,8 +7,8 @@ import msgspec
 
 from npusim.dtypes import parse_dtype, plain
 from npusim.errors import InputError, unknown
-from npusim.frontends.operator import Study
 from npusim.frontends.python.record import blaming_user_code
+from npusim.frontends.study import Study
 from npusim.studies.thresholds.bench import Point
 
 Rule: TypeAlias = Callable[[Point], str]

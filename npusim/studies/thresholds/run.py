@@ -10,7 +10,7 @@ import msgspec
 
 from npusim.dtypes import parse_dtype
 from npusim.formats.cases import Case, read_cases
-from npusim.frontends.operator import Study
+from npusim.frontends.study import Study
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
 from npusim.platforms import PlatformLike
 from npusim.progress import Progress

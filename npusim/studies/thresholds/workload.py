@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from npusim.errors import InputError
 from npusim.formats.cases import Case
-from npusim.frontends.operator import Study
+from npusim.frontends.study import Study
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.platforms import Platform
 from npusim.studies.thresholds.bench import Bench, Sample
