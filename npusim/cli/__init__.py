@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import NoReturn
 
 import click
@@ -56,7 +56,11 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     except click.Abort:
         click.echo("npusim: interrupted", err=True)
         status = INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+    except OSError as error:  # files have errors of their own, so this is nearly always standard output
+        status = 0 if isinstance(error, BrokenPipeError) else BAD_INPUT
+        if status:
+            place = error.filename or "cannot write the output"
+            click.echo(f"npusim: error: {place}: {error.strerror or error}", err=True)
+        with suppress(OSError):  # or Python would try to flush it again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status or 0)

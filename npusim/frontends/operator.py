@@ -1,6 +1,6 @@
 """How an operator describes itself: its checks and tiling, its kernels, its reference and its rule."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -31,7 +31,8 @@ class Operator:
 
     `attributes` maps each name to its default. `reference(call, **arrays)` takes a copy of each input and
     in-place tensor, and returns the expected array of each output and in-place tensor by name.
-    `study` states the tiling rule for `npusim validate`.
+    `study` states the tiling rule for `npusim validate`. `ranges` has the values that `npusim tune` tries for
+    some attributes, such as `{"buffers": (1, 2)}`; name only those that leave the result as it is.
     """
 
     name: str
@@ -41,3 +42,4 @@ class Operator:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     reference: Callable[..., Mapping[str, Array]] | None = None
     study: Study | None = None
+    ranges: Mapping[str, Sequence[Any]] = field(default_factory=dict)
