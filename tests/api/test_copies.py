@@ -112,7 +112,7 @@ def test_the_n_dimensional_copy_against_a_loop(seed):
     dense = np.array([sizes[level + 1 :].prod() for level in range(len(sizes))])
     strides = dense * rng.integers(0, 2, len(sizes))
     found = copied_in(
-        "950", lambda core, ub, gm: core.asc_ndim_copy_gm2ub(ub, gm, *map(list, (sizes, strides, dense)))
+        "950", lambda core, ub, gm: core.data_copy_nd(ub, gm, *map(list, (sizes, strides, dense)))
     )
     assert found == rest([X[np.dot(index, strides)] for index in np.ndindex(*sizes)])
 

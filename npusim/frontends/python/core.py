@@ -1,18 +1,15 @@
 """The object that a kernel receives: one vector core."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
-from npusim.dtypes import parse_dtype
 from npusim.frontends.python.loops.skipping import record_loop
 from npusim.frontends.python.portable.core import PortableCalls
+from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value
-from npusim.program.instructions import Copy
-from npusim.program.units import Pipe
+from npusim.program.instructions import Copy, Vector
 
 if TYPE_CHECKING:
     from npusim.frontends.python.c_api.state import State
@@ -22,6 +19,7 @@ class Core(PortableCalls):
     """Each call issues instructions, in program order. docs/kernels.md and docs/c_api.md list the calls."""
 
     _c_state: "State | None" = None
+    _has_library_copies = _has_library_vectors = False
 
     def loop(self, start: int, stop: int | None = None, step: int = 1) -> Iterator[int]:
         """Like `range`, but trips that repeat are recorded once.
@@ -35,12 +33,36 @@ class Core(PortableCalls):
         start, stop, step = (int(n) if isinstance(n, Value) else n for n in (start, stop, step))
         return record_loop(self._recorder, start, step, len(range(0, stop - start, step)), sys._getframe(1))
 
+    def data_copy_nd(
+        self,
+        dst: Tensor,
+        src: Tensor,
+        sizes: Sequence[int],
+        src_strides: Sequence[int],
+        dst_strides: Sequence[int],
+    ) -> None:
+        """The 950's DataCopy from GM over up to five levels, outermost first, counted in elements.
+
+        A source stride of 0 repeats data.
+        """
+        from npusim.frontends.python.c_api.dispatch import invoke_library
+
+        self._has_library_copies = True
+        invoke_library(self, "data_copy_nd", dst, src, sizes, src_strides, dst_strides)
+
+    @property
+    def _is_on_c_api(self) -> bool:
+        """Whether it has copies or vector work, all by `asc_*` calls. The compiler then adds no sync."""
+        has_library_work = self._has_library_copies or self._has_library_vectors
+        return bool(self._c_state and self._c_state.has_work) and not has_library_work
+
+    def _issue(self, vector: Vector) -> None:
+        self._has_library_vectors = True
+        super()._issue(vector)
+
     def _transfer(self, copy: Copy) -> None:
-        """The C API's atomic mode is a setting of the core, so it applies to every copy to GM."""
-        mode = self._c_state and self._c_state.atomic
-        if mode and copy.pipe is Pipe.MTE3 and not copy.atomic:
-            copy = replace(copy, atomic=(mode[0], parse_dtype(mode[1])))
-        super()._transfer(copy)
+        self._has_library_copies = True
+        super()._transfer(self._c_state.in_atomic_mode(copy) if self._c_state else copy)
 
     def __getattr__(self, name: str) -> Any:
         """Looks `asc_*` names up in their table, which is loaded when a kernel first uses one."""

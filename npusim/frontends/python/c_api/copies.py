@@ -54,7 +54,7 @@ def _transfer(call: Invocation, gm: Walk, ub: Walk, padding: Padding | None = No
         copy = Copy(line, Pipe.MTE2, ub.region, gm.region, allocate, padding, expands=expands)
     else:
         copy = Copy(line, Pipe.MTE3, gm.region, ub.region, allocate)
-    call.core._transfer(copy)
+    call.issue(copy)
 
 
 def _whole_blocks(call: Invocation) -> int:
@@ -203,6 +203,10 @@ def _rows(name: str, pipe: str, strides: str) -> list[Row]:
 _in = partial(Row, "asc_copy_gm2ub_align", issue=_aligned, pipe="MTE2", dtypes=UP_TO_32_BITS)
 _out = partial(Row, "asc_copy_ub2gm_align", issue=_aligned, pipe="MTE3", dtypes=UP_TO_32_BITS)
 _PADDED = "dst, src, n_burst, len_burst, left_padding_num, right_padding_num"
+
+DATA_COPY_ND = Row(
+    "data_copy_nd", ("dst, src, sizes, src_strides, dst_strides",), _ndim, "", archs=A950, pipe="MTE2"
+)
 
 SECTION = Section(
     "Copies",

@@ -7,7 +7,7 @@ from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.retired import is_cube_call, refuse_cube
 from npusim.frontends.python.c_api.rows import ARCH_NAMES
 from npusim.frontends.python.c_api.state import State
-from npusim.frontends.python.c_api.table import ENUMS, OVERLOADS, Overload
+from npusim.frontends.python.c_api.table import ENUMS, LIBRARY, OVERLOADS, Overload
 
 
 def look_up(core: Any, name: str) -> Any:
@@ -18,6 +18,14 @@ def look_up(core: Any, name: str) -> Any:
     if is_cube_call(name):
         return lambda *args, **keywords: refuse_cube(core._recorder, name)
     return ENUMS.get(name)
+
+
+def invoke_library(core: Any, name: str, *args: Any) -> None:
+    """A call of the C++ library that a row describes."""
+    row = LIBRARY[name].row
+    if core.hardware.arch not in row.archs:
+        raise core._recorder.error(f"{name} exists only on {ARCH_NAMES[row.archs[0]]}")
+    _invoke(core, [LIBRARY[name]], name, *args)
 
 
 def _invoke(core: Any, overloads: list[Overload], name: str, /, *args: Any, **keywords: Any) -> Any:

@@ -12,7 +12,7 @@ from npusim.frontends.python.c_api.state import State
 from npusim.frontends.python.portable.core import PortableCalls
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import constant
-from npusim.program.instructions import Arithmetic, Operand, Vector
+from npusim.program.instructions import Arithmetic, Copy, Operand, Vector
 from npusim.program.memory import BLOCK_BYTES
 from npusim.program.operations.table import cost_entry
 from npusim.program.scalars import Formula, Scalar
@@ -132,6 +132,12 @@ class Invocation:
     ) -> None:
         """Issue the call's instruction on PIPE_V, at the cost in its row."""
         work, line = (cost_entry(self.row.cost, dtype),), self.recorder.line()
-        self.core._issue(
-            Vector(line, self.row.name, work, repeats, tuple(dst), tuple(src), formula, self.assumed)
-        )
+        self.issue(Vector(line, self.row.name, work, repeats, tuple(dst), tuple(src), formula, self.assumed))
+
+    def issue(self, work: Vector | Copy) -> None:
+        """Goes round the core's own methods, which take work to be the C++ library's."""
+        self.state.has_work = True
+        if isinstance(work, Copy):
+            PortableCalls._transfer(self.core, self.state.in_atomic_mode(work))
+        else:
+            PortableCalls._issue(self.core, work)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from npusim.dtypes import Array
+from msgspec.structs import replace
+
+from npusim.dtypes import Array, parse_dtype
 from npusim.frontends.python.portable.copies import AtomicOp
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value, operand_of
+from npusim.program.instructions import Copy
 
 FULL_MASK = (1 << 128) - 1
 
@@ -53,6 +56,13 @@ class State:
     addresses: dict[int, tuple[Tensor, ...]] = field(default_factory=dict)
     whole_ub: Tensor | None = None
     function: Scope | None = None
+    has_work: bool = False  # an `asc_*` call has issued a copy or a vector instruction
+
+    def in_atomic_mode(self, copy: Copy) -> Copy:
+        """The mode is a setting of the core, so it applies to every copy to GM."""
+        if self.atomic is None or not copy.is_outbound or copy.atomic:
+            return copy
+        return replace(copy, atomic=(self.atomic[0], parse_dtype(self.atomic[1])))
 
     def snapshot(self) -> object:
         """Equal snapshots record equal instructions from equal calls."""

@@ -68,3 +68,4 @@ def _by_name() -> dict[str, list[Overload]]:
 
 
 OVERLOADS = _by_name()
+LIBRARY = {row.name: _overload(row, row.signatures[0]) for row in [copies.DATA_COPY_ND]}

@@ -62,7 +62,7 @@ def call_function(call: Invocation) -> None:
         )
     assumed = any(isinstance(node, Compute) and node.assumed for node, _ in recorded(body))
     name, formula = getattr(function, "__name__", "asc_vf_call"), VectorFunction(body, dst, src)
-    call.core._issue(passes.priced(Vector(line, name, (), 0, dst, src, formula, assumed), recorder.hardware))
+    call.issue(passes.priced(Vector(line, name, (), 0, dst, src, formula, assumed), recorder.hardware))
 
 
 @lru_cache(maxsize=16)
