@@ -1,5 +1,6 @@
 """A request that the operator has accepted, with its plan and its Program."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
@@ -49,6 +50,11 @@ class Launch:
         own = fields if isinstance(fields, Mapping) else {}
         return {"key": self.kernel.key, "cores": 0, **own} | {"cores": self.plan.cores}
 
+    def with_kernel(self, name: str) -> "Launch":
+        """The same request with a kernel forced, even one that is named `auto`."""
+        call = dataclasses.replace(self.call, kernel=_kernel_named(self.operator, name))
+        return _planned(self.operator, self.platform, call, self.source)
+
     @cached_property
     def program(self) -> Program:
         """The recording, with any faults in it."""
@@ -79,15 +85,26 @@ def prepare(
 ) -> Launch:
     """Check a request and run the operator's tiling. Nothing is recorded yet."""
     found, chip = load_operator(operator), load_platform(platform, overrides)
-    names = {name.lower(): name for name in found.kernels}
-    wanted = str(kernel).strip().lower()
-    if wanted != "auto" and wanted not in names:
-        raise unknown("kernel", kernel, ["auto", *found.kernels])
+    wanted = str(kernel).strip()
+    forced = None if wanted.lower() == "auto" else _kernel_named(found, wanted)
     values = resolve_attributes(found, attrs or {})
-    call = Call(parse_shapes(shape), parse_dtype(dtype), values, chip.hardware, names.get(wanted))
+    call = Call(parse_shapes(shape), parse_dtype(dtype), values, chip.hardware, forced)
+    return _planned(found, chip, call, operator)
+
+
+def _kernel_named(operator: Operator, wanted: str) -> str:
+    if wanted in operator.kernels:
+        return wanted
+    names = {name.lower(): name for name in operator.kernels}
+    if wanted.lower() not in names:
+        raise unknown("kernel", wanted, dict.fromkeys(["auto", *operator.kernels]))
+    return names[wanted.lower()]
+
+
+def _planned(operator: Operator, chip: Platform, call: Call, source: OperatorLike) -> Launch:
     with blaming_user_code():
-        plan = found.plan(call)
-    launch = Launch(found, chip, call, checked_plan(found, plan), operator)
+        plan = operator.plan(call)
+    launch = Launch(operator, chip, call, checked_plan(operator, plan), source)
     check_signature(launch.kernel_name, launch.kernel, launch.plan)
     lay_out(launch.plan, chip.hardware)
     return launch

@@ -4,7 +4,8 @@ import importlib
 import pkgutil
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -37,7 +38,7 @@ def load_operator(operator: OperatorLike) -> Operator:
         return checked_operator(operator)
     name = str(operator).strip()
     if name.lower().endswith(".py"):
-        return checked_operator(_from_file(Path(name)))
+        return checked_operator(_from_file(Path(name), []))
     for bundled in operator_names():
         if name.lower().replace("_", "") == bundled.replace("_", ""):
             found: Operator = importlib.import_module(f"{kernels.__name__}.{bundled}").OPERATOR
@@ -45,7 +46,37 @@ def load_operator(operator: OperatorLike) -> Operator:
     raise unknown("operator", name, [*operator_names(), "a .py file"])
 
 
-def _from_file(path: Path) -> Operator:
+def operator_files(operator: OperatorLike) -> list[Path]:
+    """The user's files that an operator is made from: its own first, then those that it imports."""
+    if isinstance(operator, Operator) or not (name := str(operator).strip()).lower().endswith(".py"):
+        return []
+    imported: list[Path] = []
+    _from_file(Path(name), imported)
+    return [Path(name).resolve(), *sorted(imported)]
+
+
+@contextmanager
+def _importing_from(folder: Path, imported: list[Path]) -> Iterator[None]:
+    """Let a file import its neighbours. They are forgotten afterwards, so that each load sees its own."""
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # which would hide an edit for a second
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = writes
+        sys.path.remove(str(folder))
+        for name in set(sys.modules) - before:
+            own = folder / name.partition(".")[0]
+            file = getattr(sys.modules[name], "__file__", None)
+            beside = file and (Path(file) == own.with_suffix(".py") or Path(file).is_relative_to(own))
+            if file and beside and own.name not in before:
+                imported.append(Path(file))
+                del sys.modules[name]
+
+
+def _from_file(path: Path, imported: list[Path]) -> Operator:
     try:
         code = compile(read_text(path, MAX_SOURCE_BYTES), str(path), "exec", dont_inherit=True)
     except SyntaxError as error:
@@ -54,7 +85,7 @@ def _from_file(path: Path) -> Operator:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up while they are defined
     try:
-        with blaming_user_code():
+        with _importing_from(path.resolve().parent, imported), blaming_user_code():
             exec(code, vars(module))
     finally:
         del sys.modules[module.__name__]
