@@ -12,10 +12,11 @@ from npusim.files.atomic import write_text
 from npusim.launch.operators import OperatorLike
 from npusim.platforms import PlatformLike
 from npusim.progress import Progress
+from npusim.records.validation import StudyFindings
 from npusim.studies.thresholds.measurement import run_file
-from npusim.studies.thresholds.result import StudyFindings
 from npusim.studies.thresholds.rules import RuleLike
 from npusim.studies.thresholds.run import run_study
+from npusim.studies.thresholds.tasks import Subject
 from npusim.version import __version__
 
 if TYPE_CHECKING:
@@ -34,8 +35,8 @@ _COLUMNS = (
 class Validation:
     """The findings, all simulated. `str()` gives them as Markdown; docs/validate.md describes the fields."""
 
-    def __init__(self, found: StudyFindings) -> None:
-        self._found = found
+    def __init__(self, found: StudyFindings, subjects: Mapping[str, Subject]) -> None:
+        self._found, self._subjects = found, subjects
         self.operator, self.overrides, self.notes = found.operator, found.overrides, found.notes
         self.thresholds, self.clauses, self.candidates = found.thresholds, found.clauses, found.candidates
         self.recommendations, self.workloads = found.recommendations, found.workloads
@@ -72,7 +73,12 @@ class Validation:
         """Write one self-contained HTML page."""
         from npusim.views.study.page import report_page
 
-        write_text(Path(path), report_page(self._found))
+        found = self._found
+        runs = {
+            name: each.runs_at_threshold(found.featured_row(name).l2) for name, each in self._subjects.items()
+        }
+        files = {name: run_file(found.structure, found.measurements(name)) for name in runs}
+        write_text(Path(path), report_page(found, runs, files))
 
     def save_runs(self, path: str | PathLike[str]) -> None:
         """Write a run file with a measurement for each platform and each parameter that drives its bands."""
@@ -133,5 +139,5 @@ def validate(
     calls on which each rule is scored too. Other keywords are the operator's attributes.
     """
     return Validation(
-        run_study(operator, platform, dtype, l2, elements, overrides, rule, cases, jobs, progress, attrs)
+        *run_study(operator, platform, dtype, l2, elements, overrides, rule, cases, jobs, progress, attrs)
     )

@@ -5,7 +5,10 @@ from math import exp, log
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
-from npusim.studies.thresholds.bench import Bench, Point
+from npusim.records.thresholds import (
+    Point,
+)
+from npusim.studies.thresholds.bench import Bench
 from npusim.studies.thresholds.search import Curve, search
 
 MAX_SIZE_BYTES = 2**32

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from math import ceil, floor, hypot, inf, log
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from npusim.records.thresholds import (
+    DECISIVE_WIDTH,
+    TIE,
+    Verdict,
+)
 from npusim.studies.thresholds.axis import Axis
 from npusim.studies.thresholds.effects import Effect, lead_with
 from npusim.studies.thresholds.search import Curve, on_axis
-
-Verdict = Literal["consistent", "too low", "too high", "undecided", "not applicable"]
-
-TIE = 1.1
-"""A threshold is right where neither kernel takes more than this times the other."""
-DECISIVE_WIDTH = 2
-"""A band whose ends are further apart than this factor cannot confirm a threshold."""
 
 
 class Band(NamedTuple):

@@ -7,8 +7,6 @@ from functools import lru_cache
 from math import log, prod
 from typing import Any, TypeAlias
 
-from msgspec import Struct
-
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
 from npusim.frontends.operator import Operator
@@ -17,6 +15,10 @@ from npusim.frontends.study import Study
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.shapes import ShapeLike, format_shapes
 from npusim.platforms import Platform
+from npusim.records.thresholds import (
+    Point,
+    Sample,
+)
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import time_cold_and_warm, time_program
 
@@ -26,31 +28,6 @@ Times: TypeAlias = dict[tuple[object, ...], float]
 
 _SHAPES_THE_PROGRAM = ("cores", "ub.")
 _KEPT_PROGRAMS = 8
-
-
-class Point(Struct, frozen=True):
-    """One call, with what tiling code can know about it. A user's rule receives this."""
-
-    platform: str
-    dtype: str
-    itemsize: int
-    shape: str
-    attrs: Mapping[str, Any]
-    elements: int
-    step: int
-    tiling: Mapping[str, Any]
-    vendor_kernel: str
-    vendor_step: int
-    failed_clauses: tuple[int, ...]
-
-
-class Sample(Struct, frozen=True):
-    """The simulated times of the rule's two kernels on one call. `size` names its row of a grid."""
-
-    point: Point
-    l2: str
-    times_us: Mapping[str, float]
-    size: int = 0
 
 
 def study_of(operator: Operator) -> Study:

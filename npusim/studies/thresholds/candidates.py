@@ -2,38 +2,16 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError
-from npusim.platforms import Confidence
+from npusim.records.thresholds import (
+    CandidateFinding,
+    Trial,
+)
 from npusim.studies.thresholds.axis import GRID_RATIO, Axis
-from npusim.studies.thresholds.regret import Place, best_us, place_of
+from npusim.studies.thresholds.regret import best_us, place_of
 
-WIN = 1.05
-"""A smaller gain is within the model's error."""
 _STEP_FACTORS = (1 / 16, 1, GRID_RATIO**3)
-
-
-class Trial(Struct, frozen=True):
-    """`speedup` is over the best kernel that the rule may pick; `over_vendor`, over its choice."""
-
-    at: Place
-    duration_us: float
-    speedup: float
-    over_vendor: float
-
-
-class CandidateFinding(Struct, frozen=True):
-    """A kernel that the chip cannot run has no trials, and says why in `refused`."""
-
-    platform: str
-    kernel: str
-    trials: list[Trial]
-    confidence: Confidence | None = None
-    borrowed: list[str] = []
-    warnings: list[str] = []
-    refused: str | None = None
 
 
 def try_candidates(axis: Axis, states: Sequence[str]) -> list[CandidateFinding]:

@@ -2,31 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Literal
 
 from msgspec import Struct
 
 from npusim.frontends.study import Study
+from npusim.records.thresholds import (
+    TIE,
+    ClauseFinding,
+    Finding,
+    Point,
+    Regret,
+    Sample,
+)
 from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.band import TIE
-from npusim.studies.thresholds.bench import Point, Sample
-from npusim.studies.thresholds.regret import Regret, summarise
+from npusim.studies.thresholds.regret import summarise
 from npusim.studies.thresholds.rules import check_statement, pick, required_kernel
 
-Finding = Literal["redundant", "harmless", "saves time", "costs time", "correctness"]
-
 _MAX_PRICED = 20
-
-
-class ClauseFinding(Struct, frozen=True):
-    """`price` is the time with the clause over the time without it, on shapes where it alone decides."""
-
-    platform: str
-    clause: str
-    finding: Finding
-    shapes_tried: int
-    price: Regret | None
-    note: str
 
 
 class ClauseTrial(Struct, frozen=True):

@@ -4,34 +4,19 @@ from collections.abc import Sequence
 from math import log
 
 import numpy as np
-from msgspec import Struct
 
 from npusim.errors import InputError
+from npusim.records.thresholds import (
+    MAX_TOGETHER,
+    TIE,
+    Driver,
+)
 from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.band import TIE, Band
+from npusim.studies.thresholds.band import Band
 from npusim.studies.thresholds.effects import Effect, lead_with
 from npusim.studies.thresholds.search import on_axis
 
-MAX_TOGETHER = 4
 _RANGE_VALUES = 6
-
-
-class Driver(Struct, frozen=True):
-    """`crossover_steps` go with the ends of `range`, and `kernel` is the one that feels the parameter most.
-
-    `vendor_right` is the part of the range in which the kernels tie at the vendor's threshold. If there is
-    none, `vendor_right_with` may name a few parameters whose ends together reach it.
-    """
-
-    key: str
-    value: float
-    range: tuple[float, float]
-    basis: str
-    source: str
-    kernel: str
-    crossover_steps: list[int | None]
-    vendor_right: tuple[float, float] | None
-    vendor_right_with: dict[str, float] | None
 
 
 def find_driver(axis: Axis, l2: str, effects: Sequence[Effect], band: Band) -> Driver:

@@ -5,8 +5,11 @@ from math import log
 from msgspec import Struct
 from msgspec.structs import replace
 
+from npusim.records.thresholds import (
+    Point,
+)
 from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.bench import Bench, Point
+from npusim.studies.thresholds.bench import Bench
 from npusim.studies.thresholds.search import on_axis
 from npusim.timing.parameters_used import parameters_used
 

@@ -3,24 +3,14 @@
 from collections.abc import Sequence
 
 import yaml
-from msgspec import Struct
 
+from npusim.records.thresholds import (
+    Driver,
+    Measurement,
+    Place,
+)
 from npusim.studies.calibration.runs import FORMAT_VERSION
 from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.driver import Driver
-from npusim.studies.thresholds.regret import Place
-
-
-class Measurement(Struct, frozen=True):
-    """One launch. `range_us` are its simulated times at the ends of the parameter's range."""
-
-    soc: str
-    parameter: str
-    kernel: str
-    forced: bool
-    at: Place
-    predicted_us: float
-    range_us: tuple[float, float]
 
 
 def propose(axis: Axis, l2: str, driver: Driver) -> Measurement:

@@ -2,29 +2,14 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from npusim.frontends.study import Study
-from npusim.studies.thresholds.clauses import ClauseFinding
-from npusim.studies.thresholds.regret import Regret, regret_of
+from npusim.records.thresholds import (
+    ClauseFinding,
+    Recommendation,
+)
+from npusim.studies.thresholds.regret import regret_of
 from npusim.studies.thresholds.rules import Rule, pick, vendor_rule
 from npusim.studies.thresholds.tasks import Evidence
-
-
-class Recommendation(Struct, frozen=True):
-    """The regret of each rule on the same held-out shapes.
-
-    `relaxed` is the recommended threshold without the clauses that cost time, and `rule` is the user's.
-    """
-
-    platform: str
-    dtype: str
-    vendor_step: int
-    step: int
-    vendor: Regret
-    recommended: Regret
-    relaxed: Regret | None
-    rule: Regret | None
 
 
 def recommendation(

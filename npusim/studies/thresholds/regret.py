@@ -4,33 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from math import log
 from statistics import fmean
-from typing import Any
-
-from msgspec import Struct
 
 from npusim.frontends.study import Study
-from npusim.studies.thresholds.bench import Sample
+from npusim.records.thresholds import (
+    Place,
+    Regret,
+    Sample,
+)
 from npusim.studies.thresholds.rules import Rule, required_kernel
 from npusim.studies.thresholds.search import Curve, on_axis, two_digits
-
-
-class Place(Struct, frozen=True):
-    """Enough to run a sample again."""
-
-    shape: str
-    dtype: str
-    attrs: dict[str, Any]
-    l2: str
-    step: int
-
-
-class Regret(Struct, frozen=True):
-    """Ratios of two times over some shapes, each in one or both L2 states."""
-
-    mean: float
-    worst: float
-    worst_at: Place
-    shapes: int
 
 
 def place_of(sample: Sample) -> Place:

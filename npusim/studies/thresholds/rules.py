@@ -9,7 +9,9 @@ from npusim.dtypes import parse_dtype, plain
 from npusim.errors import InputError, unknown
 from npusim.frontends.python.record import blaming_user_code
 from npusim.frontends.study import Study
-from npusim.studies.thresholds.bench import Point
+from npusim.records.thresholds import (
+    Point,
+)
 
 Rule: TypeAlias = Callable[[Point], str]
 RuleLike: TypeAlias = int | Mapping[str, int] | Rule

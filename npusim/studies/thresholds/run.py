@@ -14,17 +14,21 @@ from npusim.frontends.study import Study
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
 from npusim.platforms import PlatformLike
 from npusim.progress import Progress
+from npusim.records.thresholds import (
+    ClauseFinding,
+    OwnRule,
+    Threshold,
+)
+from npusim.records.validation import Featured, StudyFindings
 from npusim.studies.pool import check_jobs, map_in_processes
 from npusim.studies.thresholds.band import Band
 from npusim.studies.thresholds.bench import study_of
-from npusim.studies.thresholds.clauses import ClauseFinding, clause_findings
+from npusim.studies.thresholds.clauses import clause_findings
 from npusim.studies.thresholds.recommendation import recommendation
 from npusim.studies.thresholds.regret import regret_of
 from npusim.studies.thresholds.request import Request, read_request
-from npusim.studies.thresholds.result import StudyFindings
 from npusim.studies.thresholds.rules import Rule, RuleLike, Thresholds, parse_rule, vendor_rule
 from npusim.studies.thresholds.tasks import Evidence, Subject, screen_subject, study_subject
-from npusim.studies.thresholds.thresholds import OwnRule, Threshold
 from npusim.studies.thresholds.workload import Outcome, require_some, run_cases, score_cases
 
 Value = TypeVar("Value")
@@ -44,7 +48,7 @@ def run_study(
     jobs: int,
     progress: Progress | None,
     attrs: Mapping[str, object],
-) -> StudyFindings:
+) -> tuple[StudyFindings, dict[str, Subject]]:
     found = load_operator(operator)
     study = study_of(found)
     check_jobs(jobs)
@@ -92,10 +96,11 @@ def run_study(
         overrides=dict(overrides or {}),
         definition=found,
         structure=str(operator) if str(operator).lower().endswith(".py") else found.name,
-        featured=featured,
+        featured={name: Featured(each.platform, each.dtype) for name, each in featured.items()},
+        study=study,
         grid=[sample for item in evidence for sample in item.grid],
         rule=own,
-    )
+    ), featured
 
 
 class _Runner:

@@ -3,17 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from npusim.analysis.simulation import Simulation
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.platforms import Platform
+from npusim.records.thresholds import (
+    CandidateFinding,
+    Sample,
+    Threshold,
+)
 from npusim.studies.thresholds.axis import Axis
 from npusim.studies.thresholds.band import Band
-from npusim.studies.thresholds.bench import Bench, Sample, Times
-from npusim.studies.thresholds.candidates import CandidateFinding, try_candidates
+from npusim.studies.thresholds.bench import Bench, Times
+from npusim.studies.thresholds.candidates import try_candidates
 from npusim.studies.thresholds.clauses import ClauseTrial, try_clauses
 from npusim.studies.thresholds.effects import Effect, screen
 from npusim.studies.thresholds.regret import recommend
 from npusim.studies.thresholds.rules import check_statement
-from npusim.studies.thresholds.thresholds import Threshold, confidence_of, judge
+from npusim.studies.thresholds.thresholds import confidence_of, judge
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class Subject:
         return Axis(
             Bench(load_operator(self.operator), self.platform, self.attrs, times), self.dtype, self.elements
         )
+
+    def runs_at_threshold(self, l2: str) -> list[Simulation]:
+        axis = self.axis()
+        launches = [axis.bench.launch(axis.at_threshold, kernel) for kernel in axis.bench.pair]
+        return [Simulation(launch, launch.sound_program(), l2 == "warm", False) for launch in launches]
 
 
 @dataclass(frozen=True)

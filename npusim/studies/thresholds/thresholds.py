@@ -3,59 +3,22 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from msgspec import Struct
-
 from npusim.analysis.simulation import Simulation
 from npusim.platforms import Confidence
+from npusim.records.thresholds import (
+    Sample,
+    Threshold,
+)
 from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.band import Band, Verdict, find_band
-from npusim.studies.thresholds.bench import Sample
-from npusim.studies.thresholds.driver import Driver, find_driver
+from npusim.studies.thresholds.band import Band, find_band
+from npusim.studies.thresholds.driver import find_driver
 from npusim.studies.thresholds.effects import Effect
-from npusim.studies.thresholds.measurement import Measurement, propose
-from npusim.studies.thresholds.regret import Regret, mean_curve, regret_of
+from npusim.studies.thresholds.measurement import propose
+from npusim.studies.thresholds.regret import mean_curve, regret_of
 from npusim.studies.thresholds.rules import required_kernel, vendor_rule
 from npusim.studies.thresholds.search import on_axis, two_digits
 
 _LISTED_EFFECTS = 5
-
-
-class OwnRule(Struct, frozen=True):
-    """A user's rule. A function has no `step` and no `verdict`."""
-
-    step: int | None
-    verdict: Verdict | None
-    regret: Regret
-
-
-class Threshold(Struct, frozen=True):
-    """One platform, dtype and L2 state. docs/validate.md describes each field."""
-
-    platform: str
-    dtype: str
-    l2: str
-    elements: int
-    vendor_step: int
-    crossover_step: int | None
-    low_step: int | None
-    high_step: int | None
-    verdict: Verdict
-    worst_regret: float
-    mean_regret: float
-    worst_shape: str | None
-    confidence: Confidence
-    always: str | None
-    crossings: list[int]
-    overruled_by: str | None
-    driver: Driver | None
-    parameters: list[str]
-    measurement: Measurement | None
-    grid_steps: list[int]
-    grid_elements: list[int]
-    grid_crossovers: list[int | None]
-    steps: list[int]
-    times_us: dict[str, list[float]]
-    rule: OwnRule | None = None
 
 
 def judge(

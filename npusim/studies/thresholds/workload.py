@@ -4,36 +4,22 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from msgspec import Struct
-
 from npusim.errors import InputError
 from npusim.formats.cases import Case
 from npusim.frontends.study import Study
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.platforms import Platform
-from npusim.studies.thresholds.bench import Bench, Sample
-from npusim.studies.thresholds.regret import Regret, best_us, chosen_us, regret_of
+from npusim.records.thresholds import (
+    Sample,
+    Score,
+    Workload,
+)
+from npusim.studies.thresholds.bench import Bench
+from npusim.studies.thresholds.regret import best_us, chosen_us, regret_of
 from npusim.studies.thresholds.rules import Rule
 
 Outcome: TypeAlias = tuple[list[Sample] | str, int]
 """The samples of a case, or why it has none, and how often it is launched."""
-
-
-class Score(Struct, frozen=True):
-    """`total` is the time of all launches over the least that it could be."""
-
-    regret: Regret
-    total: float
-
-
-class Workload(Struct, frozen=True):
-    """One platform and L2 state. `scores` has `vendor`, and may have `recommended` and `rule`."""
-
-    platform: str
-    l2: str
-    cases: int
-    skipped: dict[str, int]
-    scores: dict[str, Score]
 
 
 def run_cases(

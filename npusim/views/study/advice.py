@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from npusim.studies.thresholds.candidates import WIN, CandidateFinding
-from npusim.studies.thresholds.clauses import ClauseFinding
-from npusim.studies.thresholds.result import StudyFindings
+from npusim.records.thresholds import (
+    WIN,
+    CandidateFinding,
+    ClauseFinding,
+)
+from npusim.records.validation import StudyFindings
 from npusim.views.study import phrases
 from npusim.views.study.markup import Block, Bullets, Heading
 from npusim.views.study.phrases import listing, mean_and_worst, span

@@ -5,8 +5,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from npusim.studies.thresholds.result import StudyFindings
-from npusim.studies.thresholds.thresholds import Threshold
+from npusim.records.thresholds import (
+    Threshold,
+)
+from npusim.records.validation import StudyFindings
 from npusim.views import style
 
 KERNEL_COLOURS = (style.BLUE, style.ORANGE)

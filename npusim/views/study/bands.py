@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from npusim.studies.thresholds.result import StudyFindings
+from npusim.records.validation import StudyFindings
 from npusim.views import style
 from npusim.views.study.axes import band_ends, plain_log_ticks
 

@@ -6,8 +6,10 @@ The kernel whose line is lower wins. A dashed line outside the grey band is a th
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from npusim.studies.thresholds.result import StudyFindings
-from npusim.studies.thresholds.thresholds import Threshold
+from npusim.records.thresholds import (
+    Threshold,
+)
+from npusim.records.validation import StudyFindings
 from npusim.views import style
 from npusim.views.study import phrases
 from npusim.views.study.axes import KERNEL_COLOURS, band_ends, panels, plain_log_ticks

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from npusim.studies.thresholds.band import DECISIVE_WIDTH, TIE
-from npusim.studies.thresholds.candidates import WIN
-from npusim.studies.thresholds.result import StudyFindings
+from npusim.records.thresholds import (
+    DECISIVE_WIDTH,
+    TIE,
+    WIN,
+)
+from npusim.records.validation import StudyFindings
 from npusim.version import __version__
 from npusim.views.study import phrases
 from npusim.views.study.advice import advice

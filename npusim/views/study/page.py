@@ -1,12 +1,12 @@
 """The report: one HTML page, with no script and nothing to fetch."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from matplotlib.figure import Figure
 
-from npusim.studies.thresholds.measurement import run_file
-from npusim.studies.thresholds.result import StudyFindings
+from npusim.analysis.simulation import Simulation
+from npusim.records.validation import StudyFindings
 from npusim.views import style
 from npusim.views.explanation import sentence
 from npusim.views.study import findings, phrases
@@ -37,15 +37,17 @@ figcaption { color: #555; font-size: .9em }
 """
 
 
-def report_page(validation: StudyFindings) -> str:
+def report_page(
+    validation: StudyFindings, runs: Mapping[str, Sequence[Simulation]], run_files: Mapping[str, str]
+) -> str:
     opening = list(findings.opening(validation))
     platforms = list(validation.featured)
     if len(platforms) > 1:
         opening.append(_image(plot_bands(validation, None), "A dot is a crossover, and a bar is its band."))
     links = [f'<a href="#chip{number}">{html.escape(name)}</a>' for number, name in enumerate(platforms)]
     sections = [
-        f'<section id="chip{number}">{to_html(_section(validation, name))}</section>'
-        for number, name in enumerate(platforms)
+        f'<section id="chip{n}">{to_html(_section(validation, name, runs[name], run_files[name]))}</section>'
+        for n, name in enumerate(platforms)
     ]
     return "\n".join(
         [
@@ -62,7 +64,9 @@ def report_page(validation: StudyFindings) -> str:
     )
 
 
-def _section(validation: StudyFindings, platform: str) -> Iterator[Block]:
+def _section(
+    validation: StudyFindings, platform: str, results: Sequence[Simulation], run_file: str
+) -> Iterator[Block]:
     yield findings.title(validation, platform)
     yield from verdicts(validation, platform)
     yield _image(plot_curves(validation, platform, None), "The lower line wins. Each mark is one simulation.")
@@ -70,12 +74,11 @@ def _section(validation: StudyFindings, platform: str) -> Iterator[Block]:
         plot_map(validation, platform, None), "A cell has a figure where the rule picks the slower kernel."
     )
     yield from uncertainty(validation, platform)
-    if measurements := validation.measurements(platform):
-        yield Code(run_file(validation.structure, measurements))
+    if validation.measurements(platform):
+        yield Code(run_file)
     yield from advice(validation, platform)
     yield from _candidate_table(validation, platform)
 
-    results = validation.runs_at_threshold(platform)
     yield Heading(3, "Both kernels at the vendor's threshold")
     yield from (f"{result.kernel}: {sentence(result.timed.causes)}" for result in results)
     caption = f"Timelines of {results[0].dtype} {results[0].shape}, {results[0].l2}."

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from npusim.frontends.operator import Operator
-from npusim.studies.thresholds.regret import Place, Regret
-from npusim.studies.thresholds.thresholds import Threshold
+from npusim.records.thresholds import (
+    Place,
+    Regret,
+    Threshold,
+)
 
 
 def listing(items: Iterable[str]) -> str:

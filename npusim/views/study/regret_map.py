@@ -9,9 +9,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from npusim.studies.thresholds.regret import chosen_us
-from npusim.studies.thresholds.result import StudyFindings
-from npusim.studies.thresholds.rules import vendor_rule
+from npusim.records.validation import StudyFindings
 from npusim.views import style
 from npusim.views.study import phrases
 from npusim.views.study.axes import KERNEL_COLOURS, panels
@@ -21,7 +19,7 @@ _SHOWN_REGRET = 1.05
 
 
 def plot_map(validation: StudyFindings, platform: str, path: style.PathLikeOrNone = None) -> Figure:
-    study, rule = validation.study, validation.rule or vendor_rule
+    study, rule = validation.study, validation.rule
     cost = "your regret" if validation.rule else "the vendor's regret"
     if all(row.verdict == "not applicable" for row in validation.rows(platform)):
         cost = "the ban's price"
@@ -35,7 +33,8 @@ def plot_map(validation: StudyFindings, platform: str, path: style.PathLikeOrNon
                 continue
             line, column = row.grid_elements.index(sample.size), row.grid_steps.index(point.step)
             cells[line, column] = ratio = log2(sample.times_us[study.below] / sample.times_us[study.above])
-            if (regret := chosen_us(study, rule, sample) / min(sample.times_us.values())) >= _SHOWN_REGRET:
+            chosen = rule(point) if rule and row.verdict != "not applicable" else point.vendor_kernel
+            if (regret := sample.times_us[chosen] / min(sample.times_us.values())) >= _SHOWN_REGRET:
                 text, ink = f"{regret:.{int(regret < 9.95)}f}", "white" if ratio < -2 else style.INK
                 axes.text(column, line, text, ha="center", va="center", fontsize=8, color=ink)
         image = axes.imshow(

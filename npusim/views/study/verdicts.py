@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from npusim.studies.thresholds.driver import MAX_TOGETHER, Driver
-from npusim.studies.thresholds.result import StudyFindings
-from npusim.studies.thresholds.thresholds import Threshold
+from npusim.records.thresholds import (
+    MAX_TOGETHER,
+    Driver,
+    Threshold,
+)
+from npusim.records.validation import StudyFindings
 from npusim.views.study import phrases
 from npusim.views.study.markup import Block, Bullets, Heading
 from npusim.views.study.phrases import listing, mean_and_worst, microseconds, span

@@ -1,21 +1,30 @@
 """What a threshold study found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from npusim.analysis.simulation import Simulation
 from npusim.errors import unknown
 from npusim.frontends.operator import Operator
 from npusim.frontends.study import Study
-from npusim.studies.thresholds.bench import Sample, study_of
-from npusim.studies.thresholds.candidates import CandidateFinding
-from npusim.studies.thresholds.clauses import ClauseFinding
-from npusim.studies.thresholds.measurement import Measurement
-from npusim.studies.thresholds.recommendation import Recommendation
-from npusim.studies.thresholds.rules import Rule
-from npusim.studies.thresholds.tasks import Subject
-from npusim.studies.thresholds.thresholds import Threshold
-from npusim.studies.thresholds.workload import Workload
+from npusim.platforms import Platform
+from npusim.records.thresholds import (
+    CandidateFinding,
+    ClauseFinding,
+    Measurement,
+    Point,
+    Recommendation,
+    Sample,
+    Threshold,
+    Workload,
+)
+
+
+@dataclass(frozen=True)
+class Featured:
+    """A platform, and the dtype that stands for it."""
+
+    platform: Platform
+    dtype: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,9 +41,10 @@ class StudyFindings:
     overrides: Mapping[str, object]
     definition: Operator
     structure: str
-    featured: Mapping[str, Subject]  # for each platform, the dtype that stands for it
+    featured: Mapping[str, Featured]
     grid: Sequence[Sample]
-    rule: Rule | None
+    rule: Callable[[Point], str] | None
+    study: Study
 
     @property
     def worst_regret(self) -> float:
@@ -42,10 +52,6 @@ class StudyFindings:
         if self.workloads:
             return max(each.scores["rule" if self.rule else "vendor"].regret.worst for each in self.workloads)
         return max(row.rule.regret.worst if row.rule else row.worst_regret for row in self.thresholds)
-
-    @property
-    def study(self) -> Study:
-        return study_of(self.definition)
 
     def platform(self, name: str | None) -> str:
         names = {each.lower(): each for each in self.featured}
@@ -70,8 +76,3 @@ class StudyFindings:
             if row.measurement and row.dtype == self.featured[platform].dtype:
                 found.setdefault(row.measurement.parameter, row.measurement)
         return list(found.values())
-
-    def runs_at_threshold(self, platform: str) -> list[Simulation]:
-        axis, warm = self.featured[platform].axis(), self.featured_row(platform).l2 == "warm"
-        launches = [axis.bench.launch(axis.at_threshold, kernel) for kernel in axis.bench.pair]
-        return [Simulation(launch, launch.sound_program(), warm, False) for launch in launches]
