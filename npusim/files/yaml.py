@@ -1,7 +1,7 @@
 """YAML that refuses duplicate keys and files built to exhaust memory. Nothing in a file is executed."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,11 @@ MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 32
 MAX_VALUES = 500_000
 
+TEXT_KEYS = ("id", "name", "description", "notes", "source", "sources", "soc", "extends", "borrows", "kernel")
+"""Under these keys, in any file, `1.10` and `no` are the text that was typed, as every key itself is."""
+
+_TAG = "tag:yaml.org,2002:"
+
 if TYPE_CHECKING:
     _SafeLoader = yaml.SafeLoader
 else:
@@ -21,6 +26,8 @@ else:
 
 
 class _Loader(_SafeLoader):
+    text_keys: frozenset[str]
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
         for key, value in node.value:
@@ -34,7 +41,22 @@ class _Loader(_SafeLoader):
                 problem = f"a comma splits the value before {key.value}; use a decimal point, or quotes"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(key.value)
+        self.flatten_mapping(node)
+        node.value = [
+            (_as_typed(key), _as_typed(value) if str(key.value).strip().lower() in self.text_keys else value)
+            for key, value in node.value
+        ]
         return super().construct_mapping(node, deep)
+
+
+def _as_typed(node: yaml.Node) -> yaml.Node:
+    """A scalar as text, or a mapping's scalars. It is a copy, since an alias may use the node as a number."""
+    if isinstance(node, yaml.MappingNode):
+        pairs = [(key, _as_typed(value)) for key, value in node.value]
+        return yaml.MappingNode(node.tag, pairs, node.start_mark, node.end_mark, node.flow_style)
+    if node.tag.removeprefix(_TAG) in ("bool", "int", "float", "timestamp"):
+        return yaml.ScalarNode(f"{_TAG}str", node.value, node.start_mark, node.end_mark)
+    return node
 
 
 def _number(loader: _Loader, node: yaml.ScalarNode) -> object:
@@ -45,7 +67,7 @@ def _number(loader: _Loader, node: yaml.ScalarNode) -> object:
 
 
 for _kind in ("int", "float"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number)
+    _Loader.add_constructor(_TAG + _kind, _number)
 
 
 def _check_size(text: str) -> None:
@@ -76,12 +98,14 @@ def _check_size(text: str) -> None:
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
-def read_yaml(path: Path) -> Any:
-    """The document in a YAML file."""
-    text = read_text(path, MAX_BYTES)
+def read_yaml(path: Path, encoding: str | None = None, text_keys: Iterable[str] = ()) -> Any:
+    """The document in a YAML file. `text_keys` add to `TEXT_KEYS`."""
+    text = read_text(path, MAX_BYTES, encoding)
     try:
         _check_size(text)
-        return yaml.load(text, Loader=_Loader)
+        loader = _Loader(text)
+        loader.text_keys = frozenset(key.lower() for key in (*TEXT_KEYS, *text_keys))
+        return loader.get_single_data()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = (

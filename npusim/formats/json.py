@@ -8,8 +8,8 @@ from npusim.errors import InputError
 from npusim.files.text import read_text
 
 
-def read_json(path: Path, max_bytes: int) -> Any:
-    text = read_text(path, max_bytes)
+def read_json(path: Path, max_bytes: int, encoding: str | None = None) -> Any:
+    text = read_text(path, max_bytes, encoding)
     try:
         return json.loads(text, object_pairs_hook=_unique)
     except json.JSONDecodeError as error:

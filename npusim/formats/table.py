@@ -1,18 +1,17 @@
 """CSV as profilers, people and spreadsheets save it. Every complaint names its line."""
 
 import csv
-import io
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from npusim.errors import InputError
-from npusim.files.text import read_text
+from npusim.files.text import read_lines
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -23,7 +22,6 @@ MAX_TITLE_LINES = 100
 MAX_HEADER_CHARACTERS = 2**16
 
 _DELIMITERS = ",;\t|"
-_CHUNK = 2**20
 _SAMPLE_ROWS = 500
 _MISSING = frozenset({"", "n/a", "na", "#n/a", "nan", "null", "none", "-"})
 _NUMBER = {
@@ -54,16 +52,28 @@ def is_missing(cell: str) -> bool:
 class Table:
     """The rows under the first line that `is_header` accepts, given that line's folded names.
 
-    `expected` says what such a line holds, for the error where there is none.
+    `expected` says what such a line holds, for the error where there is none. The file is read as
+    `rows` is walked, so that can be done once.
     """
 
-    def __init__(self, path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> None:
-        self.path = path
-        self._text = _read(path)
+    def __init__(
+        self,
+        path: Path,
+        is_header: Callable[[Collection[str]], bool],
+        expected: str,
+        encoding: str | None = None,
+    ) -> None:
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise InputError(f"{path} is a workbook; save the sheet as CSV")
+        self.path, self._lines = path, read_lines(path, MAX_BYTES, encoding)
         self._decimal: str | None = None
         self._ungrouped: set[int] = set()
         found = None
-        for number, line in enumerate(islice(self._lines(), MAX_TITLE_LINES), start=1):
+        for number, line in enumerate(islice(self._ahead(), MAX_TITLE_LINES), start=1):
+            if "\0" in line:
+                raise InputError(
+                    f"{path} has NUL bytes, as UTF-16 without a byte-order mark has; save it as UTF-8"
+                )
             if len(line) > MAX_HEADER_CHARACTERS or not re.search(r"\w", line):
                 continue
             split = next((each for each in self._splits(line) if is_header([*map(fold, each[1])])), None)
@@ -99,7 +109,10 @@ class Table:
 
     def rows(self, *, ragged: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line. Cells keep their spaces. `ragged` lets a row leave out its last cells."""
-        reader = _reader(islice(self._lines(), self._header_line, None), self.delimiter)
+        return self._rows(self._lines, ragged)
+
+    def _rows(self, lines: Iterator[str], ragged: bool) -> Iterator[tuple[int, list[str]]]:
+        reader = _reader(islice(lines, self._header_line, None), self.delimiter)
         width, last, first_name = len(self.header), self._header_line, self.header[0].lower()
         try:
             for cells in reader:
@@ -129,7 +142,7 @@ class Table:
         seen: dict[str, tuple[int, str]] = {}
         fractional, grouped = set[int](), set[int]()
         hints: set[str] = set()  # from other columns, which a spreadsheet may have kept as text
-        for line, cells in islice(self.rows(ragged=ragged), _SAMPLE_ROWS):
+        for line, cells in islice(self._rows(self._ahead(), ragged), _SAMPLE_ROWS):
             for column, cell in enumerate(map(str.strip, cells)):
                 if column in numeric:
                     marks = [mark for mark in ".," if _NUMBER[mark].fullmatch(cell)]
@@ -201,26 +214,14 @@ class Table:
             with suppress(csv.Error):
                 yield delimiter, [cell.strip() for cell in next(_reader([line], delimiter), [])]
 
-    def _lines(self) -> Iterator[str]:
-        """A piece at a time, as StringIO takes four bytes for each character."""
-        text, start = self._text, 0
-        while start < len(text):
-            stop = text.find("\n", start + _CHUNK) + 1 or len(text)
-            yield from io.StringIO(text[start:stop], newline="")
-            start = stop
+    def _ahead(self) -> Iterator[str]:
+        """The lines, without using them up."""
+        self._lines, ahead = tee(self._lines)
+        return ahead
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def _read(path: Path) -> str:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path} is a workbook; save the sheet as CSV")
-    text = read_text(path, MAX_BYTES)
-    if "\0" in text[:_CHUNK]:
-        raise InputError(f"{path} has NUL bytes, as UTF-16 without a byte-order mark has; save it as UTF-8")
-    return text
 
 
 def is_number(text: str) -> bool:

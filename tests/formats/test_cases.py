@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from formats.saving import SAMPLES, SAVINGS, saved
 
@@ -87,7 +89,7 @@ def test_a_case_may_leave_out_its_dtype_and_hold_a_range(tmp_path):
         ("c.csv", "shape\n1:99999x1:99999\n", "line 2: 9,999,800,001 cases are over the limit"),
         ("c.csv", "op,shape\nadd,4x4\n", "no case of fill_diagonal_v2; skipped 1 for another operator"),
         ("c.xlsx", "", "save the sheet as CSV"),
-        ("c.yaml", "- shape: 0x10\n", "case 1: the shape is read as 16; put it in quotes"),
+        ("c.yaml", "- 0x10\n", "case 1: the shape is read as 16; put it in quotes"),
         ("c.yaml", "- {shape: 8,4}\n", "line 1: a comma splits the value before 4"),
         ("c.yaml", "cases: [4x4]\nwrap: true\n", "unknown key 'wrap'"),
         ("c.yaml", "format_version: 2\ncases: [4x4]\n", "format_version is 2"),
@@ -132,3 +134,38 @@ def test_a_title_that_names_a_column_is_not_the_header(tmp_path):
 def test_atk_in_any_letter_case(tmp_path):
     text = '[{"ID": 3, "Inputs": [{"Type": "Tensor", "DType": "FP16", "Shape": [8, 4]}]}]'
     assert read(tmp_path, "c.json", text).cases == [Case(((8, 4),), "float16", {}, "3")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1252", "Größe µs"), ("Big5", "對角填充"), ("utf-16-le", "方阵")]
+)
+def test_a_list_in_a_named_encoding(tmp_path, encoding, name):
+    for file, text in (("c.csv", f"shape,name\n4x4,{name}\n"), ("c.yaml", f"- {{shape: 4x4, name: {name}}}")):
+        (tmp_path / file).write_bytes(text.encode(encoding))
+        assert read_cases(tmp_path / file, FILL, encoding).cases == [Case(((4, 4),), name=name)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [
+        (None, "not UTF-8, UTF-16 or GBK .* --encoding"),
+        ("big5", "not big5 text"),
+        ("ansi", "unknown encoding 'ansi'"),
+    ],
+)
+def test_a_wrong_encoding_is_named(tmp_path, encoding, message):
+    (tmp_path / "c.csv").write_bytes("shape,name\n4x4,café\n".encode("cp1252"))
+    with pytest.raises(InputError, match=message):
+        read_cases(tmp_path / "c.csv", FILL, encoding)
+
+
+def test_atk_scalars_without_names_go_by_their_place(tmp_path):
+    def listed(api, operator, *scalars):
+        inputs = [{"type": "tensor", "dtype": "fp32", "shape": [4, 4]}]
+        inputs += [{"name": name, "type": "scalar", "range_values": value} for name, value in scalars]
+        return read(tmp_path, "c.json", json.dumps([{"aclnn_name": api, "inputs": inputs}]), operator)
+
+    for name in ("", None, "other"):
+        adds = listed("Adds", load_operator("add_scalar"), (name, 2.5), (None, 1))
+        assert adds.cases[0].attrs == {"value": 2.5} and adds.notes[0].endswith("alpha")
+    assert listed("FillDiagonal", FILL, ("", 3), ("", True)).cases[0].attrs == {"value": 3, "wrap": True}

@@ -75,12 +75,17 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         Table(tmp_path / "big.csv", bool, "anything")
 
 
-def test_reading_in_pieces_equals_reading_the_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "_CHUNK", 7)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_reading_in_pieces_equals_reading_the_whole(tmp_path, monkeypatch, encoding):
     rng = random.Random(0)
-    for ending in ("\n", "\r\n"):
-        rows = [["x" + "".join(rng.choices('ab";\n', k=rng.randrange(6))) for _ in "abc"] for _ in range(200)]
+    for size in range(40, 80, 2):
+        monkeypatch.setattr("npusim.files.text._SAMPLE_BYTES", size)
+        rows = [["plain", "ascii", "first"]] * rng.randrange(9)
+        rows += [
+            ["对角" + "".join(rng.choices('a";\n填充上', k=rng.randrange(6))) for _ in "abc"]
+            for _ in range(20)
+        ]
         text = io.StringIO()
-        csv.writer(text, lineterminator=ending).writerows([["a", "b", "c"], *rows])
-        (tmp_path / "t.csv").write_bytes(text.getvalue().encode())
+        csv.writer(text, lineterminator=rng.choice(["\n", "\r\n"])).writerows([["a", "b", "c"], *rows])
+        (tmp_path / "t.csv").write_bytes(text.getvalue().encode(encoding))
         assert [cells for _, cells in Table(tmp_path / "t.csv", lambda n: "c" in n, "c").rows()] == rows

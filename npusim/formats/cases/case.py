@@ -14,7 +14,7 @@ from npusim.launch.operators import resolve_attributes
 
 MAX_CASES = 1_000_000
 
-_ATTRIBUTE_SYNONYMS = {"fillvalue": "value"}
+_ATTRIBUTE_SYNONYMS = {"fillvalue": "value", "other": "value"}  # as aclnn names them
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "\u662f"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", "0.0", "\u5426"), False
 )

@@ -22,7 +22,7 @@ CasesLike: TypeAlias = str | PathLike[str] | Sequence[object]
 """A file, or the list that a YAML file would hold."""
 
 
-def read_cases(source: CasesLike, operator: Operator) -> CaseList:
+def read_cases(source: CasesLike, operator: Operator, encoding: str | None = None) -> CaseList:
     """The cases of one operator. The suffix tells YAML and JSON from a table, and the content the rest."""
     if not isinstance(source, str | PathLike | list | tuple):
         raise InputError(f"cases is a file or a list of dicts, not a {type(source).__name__}")
@@ -31,13 +31,17 @@ def read_cases(source: CasesLike, operator: Operator) -> CaseList:
     if isinstance(source, list | tuple):
         read_plain_document(list(source), file, found)
     elif suffix in (".yaml", ".yml", ".json"):
-        document = read_json(file, MAX_JSON_BYTES) if suffix == ".json" else read_yaml(file)
+        texts = [name for name, default in operator.attributes.items() if isinstance(default, str)]
+        if suffix == ".json":
+            document = read_json(file, MAX_JSON_BYTES, encoding)
+        else:
+            document = read_yaml(file, encoding, text_keys=["case", "shape", "shapes", *texts])
         if is_atk(document):
             read_atk(document, file, found)
         else:
             read_plain_document(document, file, found)
     else:
-        _read_table(file, found)
+        _read_table(file, found, encoding)
 
     skipped = ", ".join(f"{count:,} for {reason}" for reason, count in found.skipped.most_common())
     if not found.cases:
@@ -51,11 +55,12 @@ def read_cases(source: CasesLike, operator: Operator) -> CaseList:
     return CaseList(found.cases, notes)
 
 
-def _read_table(path: Path, found: Collector) -> None:
+def _read_table(path: Path, found: Collector, encoding: str | None) -> None:
     table = Table(
         path,
         lambda names: is_plain(names) or is_ttk(names) or is_profile(names),
         "a column `shape`, TTK's input_shapes and input_dtypes, or a profile's Type and Duration(us)",
+        encoding,
     )
     if is_ttk(table.names):
         read_ttk(table, found)

@@ -16,6 +16,7 @@ from npusim.launch.shapes import MAX_EXTENTS
 MAX_LITERAL_CHARACTERS = 10_000
 
 _CONSTANTS = {"inf": float("inf"), "nan": float("nan"), "true": True, "false": False, "none": None}
+_ACLNN_SCALARS = {"addscalar": ("other", "alpha"), "add": ("alpha",), "filldiagonalv2": ("fillValue", "wrap")}
 
 
 def is_atk(document: object) -> bool:
@@ -40,7 +41,7 @@ def _atk_case(case: object, found: Collector) -> Case:
     api = case.get("aclnn_name") or case.get("name")
     if api and operator_key(str(api)) != found.key:
         raise Skip(OTHER_OPERATOR)
-    shapes, dtypes, given = [], [], {}
+    shapes, dtypes, given = [], [], dict[str, object]()
     for entry, listed in _atk_inputs(case["inputs"]):
         value = entry.get("range_values")
         if fold(entry.get("type")) in ("tensor", "tensors"):
@@ -51,8 +52,15 @@ def _atk_case(case: object, found: Collector) -> Case:
             if isinstance(value, list) and len(value) in (1, 2) and value[0] == value[-1]:
                 value = value[0]
             is_open = listed or isinstance(value, list | dict) or value in ("default", "null", "None")
-            given[str(entry.get("name"))] = None if is_open else value
+            given[_atk_name(entry, given, found)] = None if is_open else value
     return Case(*launch_inputs(found.key, shapes, dtypes), found.attrs(given), str(case.get("id", "")))
+
+
+def _atk_name(entry: dict[str, Any], earlier: Collection[str], found: Collector) -> str:
+    """An input without a name is known by its place in the aclnn call."""
+    places = _ACLNN_SCALARS.get(found.key, ())
+    name = str(entry.get("name") or "").strip()
+    return name or dict(enumerate(places)).get(len(earlier), f"unnamed scalar {len(earlier) + 1}")
 
 
 def _atk_inputs(inputs: list[Any]) -> Iterator[tuple[dict[str, Any], bool]]:
