@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import prod
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -36,6 +36,7 @@ class Fault(Struct, frozen=True):
     message: str
     line: Line
     core: int
+    severity: Literal["error", "warning"] = "error"
 
     def __str__(self) -> str:
         return f"{self.line}: {self.message}"
@@ -54,6 +55,7 @@ class Program(Struct, frozen=True):
     tensors: tuple[Buffer, ...] = ()
     faults: tuple[Fault, ...] = ()
     warnings: tuple[str, ...] = ()
+    notes: tuple[Fault, ...] = ()  # findings of a check that, unlike faults, do not stop a plain run
 
     @property
     def pipes(self) -> dict[Pipe, PipeRow]:

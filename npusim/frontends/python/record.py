@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from npusim.errors import InputError, KernelError
 from npusim.frontends.operator import Kernel
@@ -73,6 +74,9 @@ def _record_alike(kernel: Kernel, plan: Plan, session: Session, first: int) -> l
     recorder.depth, frame.trip = 1, first
     make = template(_run(kernel, plan, recorder, Index(first, ((frame, 1),))))
     count = cores_alike(frame, plan.cores - first) if len(session.faults) == faults else 1
+    for note in [note for note in session.notes.values() if note.core == first]:
+        for index in range(first + 1, first + count):
+            session.notes[note.kind, note.line, index] = replace(note, core=index)
     return [make(index) for index in range(first, first + count)]
 
 

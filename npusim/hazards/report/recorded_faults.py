@@ -11,12 +11,12 @@ from npusim.program.units import Pipe
 def report_faults(program: Program, hardware: Hardware, findings: Findings) -> None:
     """A fault's message ends with its fix, after a semicolon."""
     places: dict[object, Site] = {}
-    for fault in program.faults:
+    for fault in (*program.faults, *program.notes):
         if (key := (fault.kind, fault.line)) not in places:
             places[key] = _place(fault, program.cores[fault.core], hardware)
         message, _, fix = fault.message.rpartition("; ")
         findings.add(
-            "error", fault.kind, message or fix, message and fix, places[key]._replace(core=fault.core)
+            fault.severity, fault.kind, message or fix, message and fix, places[key]._replace(core=fault.core)
         )
 
 

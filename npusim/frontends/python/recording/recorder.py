@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from heapq import heappop
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from npusim.dtypes import Array
 from npusim.errors import KernelError, QueueError
@@ -56,10 +56,12 @@ class Session:
     inputs: Mapping[Buffer, Array | None]  # read-only, with any known values
     faults: list[Fault] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)  # an ordered set
+    notes: dict[tuple[str, Line, int], Fault] = field(default_factory=dict)
     budget: int = MAX_RECORDED
 
     def program(self, cores: Iterable[CoreProgram]) -> Program:
-        return Program(tuple(cores), tuple(self.tensors.values()), tuple(self.faults), tuple(self.warnings))
+        tensors, notes = tuple(self.tensors.values()), tuple(self.notes.values())
+        return Program(tuple(cores), tensors, tuple(self.faults), tuple(self.warnings), notes)
 
 
 class Recorder:
@@ -102,6 +104,15 @@ class Recorder:
     def fault(self, kind: str, message: str) -> None:
         """Note a call that the chip would accept and get wrong."""
         self.session.faults.append(Fault(kind, message, self.line(), self.index))
+
+    def note(
+        self, severity: Literal["error", "warning"], kind: str, message: str, line: Line | None = None
+    ) -> None:
+        """A finding for `--check` that does not stop a plain run. The message ends with "; " and its fix."""
+        line = line or self.line()
+        self.session.notes.setdefault(
+            (kind, line, self.index), Fault(kind, message, line, self.index, severity)
+        )
 
     def warn(self, message: str) -> None:
         """Tell the user of a call that works but is unwise, once for each line."""
