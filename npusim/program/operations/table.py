@@ -39,6 +39,8 @@ class Operation(NamedTuple):
 
     def dtypes_on(self, registers: bool) -> tuple[str, ...]:
         """Vector registers take more integer types than UB does."""
+        if registers and self.portable == "add":
+            return (*UP_TO_32_BITS, "int64")  # the library adds the halves with a carry
         if registers and (self.dtypes == NUMBERS or self.function is np.copy):
             return UP_TO_32_BITS
         return (*BITS_8, *INTEGERS_16_32) if registers and "float32" not in self.dtypes else self.dtypes

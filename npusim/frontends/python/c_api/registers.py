@@ -140,7 +140,7 @@ def _operation_row(name: str, operation: Operation) -> Row:
         f"dst, {operation.operands}, mask",
         partial(_compute, op=name, accumulates=operation.accumulates),
         f"`dst = {operation.meaning}`",
-        dtypes=operation.dtypes_on(True),
+        dtypes=tuple(name for name in operation.dtypes_on(True) if name != "int64"),
         cost=operation.cost,
         assumed=A950 if operation.is_assumed_on(True) else (),
         ours=name != "add_scalar",
