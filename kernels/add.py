@@ -3,51 +3,30 @@
 y has the shape of x, or a single element. bfloat16 is computed in float32.
 """
 
-from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 from numpy.typing import NDArray
 
+from npusim.kernels._dtypes import require_dtype
+from npusim.kernels._tiles import ATTRIBUTES, BLOCK_BYTES, RANGES, Tiling, split
 from npusim.lang import Call, Core, GlobalTensor, InputError, Kernel, Operator, Plan, Tensor
 
 DTYPES = ("float16", "bfloat16", "float32", "int16", "int32")
-BLOCK_BYTES = 32
-SHARE_BYTES = 512
-MAX_BUFFERS = 4
-
-
-@dataclass(frozen=True)
-class Tiling:
-    total_length: int
-    block_length: int
-    tile_length: int
-    buffers: int
 
 
 def plan(call: Call) -> Plan:
-    dtypes = [name for name in DTYPES if name != "bfloat16" or call.hardware.features.bfloat16]
-    if call.dtype.name not in dtypes:
-        raise InputError(f"add does not take {call.dtype} on this platform; choose from {', '.join(dtypes)}")
+    require_dtype("add", call, DTYPES)
     shape, other = call.shapes[0], call.shapes[-1]
     if len(call.shapes) > 2 or (other != shape and prod(other) != 1):
         raise InputError("add takes two inputs of one shape, or a second input with a single element")
-    tile, buffers, block = call.attrs["tile"], call.attrs["buffers"], BLOCK_BYTES // call.dtype.itemsize
-    if tile < block or tile % block:
-        raise InputError(
-            f"tile must be a positive multiple of {block} elements ({BLOCK_BYTES} B), not {tile}"
-        )
-    if not 1 <= buffers <= MAX_BUFFERS:
-        raise InputError(f"buffers must be 1 to {MAX_BUFFERS}, not {buffers}")
-
-    total, unit = prod(shape), SHARE_BYTES // call.dtype.itemsize
-    share = -(-max(-(-total // call.hardware.cores), tile) // unit) * unit  # at least a tile for each core
+    tiling = split(call, least=call.attrs["tile"])
     tensors = {
         "x": GlobalTensor(shape, call.dtype),
         "y": GlobalTensor(other, call.dtype),
         "z": GlobalTensor(shape, call.dtype, "output"),
     }
-    return Plan(-(-total // share), tensors, Tiling(total, share, tile, buffers))
+    return Plan(tiling.cores, tensors, tiling)
 
 
 def add(core: Core, tiling: Tiling, x: Tensor, y: Tensor, z: Tensor) -> None:
@@ -59,8 +38,7 @@ def add(core: Core, tiling: Tiling, x: Tensor, y: Tensor, z: Tensor) -> None:
     wide = [core.local_tensor("float32", size) for _ in range(2)] if x.dtype.name == "bfloat16" else []
     scalar = 0 if y_queue else core.get_value(y[0])
 
-    start = core.block_idx * tiling.block_length
-    stop = min(start + tiling.block_length, tiling.total_length)
+    start, stop = tiling.share_of(core)
     for offset in core.loop(start, stop, size):
         length = min(size, stop - offset)
         for queue, source in ((x_queue, x), (y_queue, y)):
@@ -103,6 +81,7 @@ OPERATOR = Operator(
     "add",
     plan,
     {"tiled": Kernel(add, record_once=True)},
-    attributes={"tile": 4096, "buffers": 2},
+    attributes=ATTRIBUTES,
+    ranges=RANGES,
     reference=reference,
 )

@@ -1,14 +1,15 @@
 """y = x + value in the C API, with a kernel for each form of `asc_add_scalar`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
-from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npusim.kernels._dtypes import require_dtype
+from npusim.kernels._tiles import ATTRIBUTES, RANGES, Tiling, split
 from npusim.lang import Call, Core, GlobalTensor, InputError, Kernel, Operator, Pipe, Plan, Tensor
 
 A2, A950 = 2201, 3510
@@ -16,39 +17,23 @@ DTYPES = {
     A2: ("int16", "float16", "int32", "float32"),
     A950: ("int8", "uint8", "int16", "uint16", "float16", "bfloat16", "int32", "uint32", "float32"),
 }
-BLOCK_BYTES = 32
 REPEAT_BYTES = 256
-SHARE_BYTES = 512
 MAX_REPEATS = 255
-MAX_BUFFERS = 4
 
 
 @dataclass(frozen=True)
-class Tiling:
-    total_length: int
-    block_length: int
-    tile_length: int
-    buffers: int
+class ScalarTiling(Tiling):
     value: float
 
 
 def plan(call: Call) -> Plan:
-    dtype, arch = call.dtype, call.hardware.arch
-    tile, buffers, value = call.attrs["tile"], call.attrs["buffers"], call.attrs["value"]
+    dtype, arch, value = call.dtype, call.hardware.arch, call.attrs["value"]
     if arch not in DTYPES:
         raise InputError("add_scalar uses the C API, which exists only on the platforms a2, a3 and 950")
-    if dtype.name not in DTYPES[arch]:
-        raise InputError(
-            f"add_scalar does not take {dtype} on this platform; choose from {', '.join(DTYPES[arch])}"
-        )
+    require_dtype("add_scalar", call, DTYPES[arch])
     if len(call.shapes) != 1:
         raise InputError(f"add_scalar takes one input, not {len(call.shapes)}")
-    if tile < 1 or tile * dtype.itemsize % BLOCK_BYTES:
-        raise InputError(
-            f"tile must be a positive multiple of {BLOCK_BYTES // dtype.itemsize} elements, not {tile}"
-        )
-    if not 1 <= buffers <= MAX_BUFFERS:
-        raise InputError(f"buffers must be 1 to {MAX_BUFFERS}, not {buffers}")
+    tiling = ScalarTiling(**asdict(split(call)), value=value)
     if dtype.kind in "iu" and not (np.iinfo(dtype).min <= value <= np.iinfo(dtype).max and value % 1 == 0):
         raise InputError(f"value must be a whole number that {dtype} can hold, not {value}")
     if call.kernel and (call.kernel == "register") != (arch == A950):
@@ -56,11 +41,8 @@ def plan(call: Call) -> Plan:
         raise InputError(f"asc_add_scalar has no {call.kernel} form on this platform; choose from {forms}")
 
     (shape,) = call.shapes
-    total, unit = prod(shape), SHARE_BYTES // dtype.itemsize
-    share = max(-(-total // (call.hardware.cores * unit)), 1) * unit
     tensors = {"x": GlobalTensor(shape, dtype), "y": GlobalTensor(shape, dtype, "output")}
-    tiling = Tiling(total, share, tile, buffers, value)
-    return Plan(-(-total // share), tensors, tiling, kernel="register" if arch == A950 else "count")
+    return Plan(tiling.cores, tensors, tiling, kernel="register" if arch == A950 else "count")
 
 
 def by_count(core: Core, dst: Tensor, src: Tensor, value: float, count: int) -> None:
@@ -97,13 +79,12 @@ def by_registers(core: Core, dst: Tensor, src: Tensor, value: float, count: int)
     core.asc_vf_call(add_in_registers, core, dst, src, value, count)
 
 
-def add_scalar(compute: Callable[..., None], core: Core, tiling: Tiling, x: Tensor, y: Tensor) -> None:
+def add_scalar(compute: Callable[..., None], core: Core, tiling: ScalarTiling, x: Tensor, y: Tensor) -> None:
     core.fetch_tiling()
     size, buffers = tiling.tile_length, tiling.buffers
     inputs = [core.local_tensor(x.dtype, size, name=f"x{n}") for n in range(buffers)]
     outputs = [core.local_tensor(x.dtype, size, name=f"y{n}") for n in range(buffers)]
-    start = core.block_idx * tiling.block_length
-    stop = min(start + tiling.block_length, tiling.total_length)
+    start, stop = tiling.share_of(core)
     tiles = -(-(stop - start) // size)
 
     def run_tile(i: int) -> None:
@@ -160,6 +141,7 @@ OPERATOR = Operator(
         name: Kernel(partial(add_scalar, form), key=key, record_once=True)
         for key, (name, form) in enumerate(_FORMS.items())
     },
-    attributes={"value": 1.0, "tile": 4096, "buffers": 2},
+    attributes={"value": 1.0, **ATTRIBUTES},
+    ranges=RANGES,
     reference=reference,
 )

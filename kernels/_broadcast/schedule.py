@@ -108,7 +108,7 @@ class _Tiles:
 
     def _expand(self, dst: Tensor, src: Tensor, levels: Sequence[Level]) -> None:
         if len(levels) <= NDDMA_LEVELS:
-            self.core.asc_ndim_copy_gm2ub(dst, src, *zip(*levels, strict=True))
+            self.core.data_copy_nd(dst, src, *zip(*levels, strict=True))
             return
         extent, src_stride, dst_stride = levels[0]
         for index in self.core.loop(extent):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from math import prod
 
-import numpy as np
-
+from npusim.kernels._dtypes import require_dtype
+from npusim.kernels.fill_diagonal_v2.value import fill_value
 from npusim.lang import Call, GlobalTensor, InputError, Plan
 
 DTYPES = ("bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64")
@@ -33,11 +33,7 @@ def check(call: Call) -> tuple[int, ...]:
     if len(call.shapes) != 1:
         raise InputError(f"fill_diagonal_v2 takes one shape, not {len(call.shapes)}")
     (shape,) = call.shapes
-    dtypes = [name for name in DTYPES if name != "bfloat16" or call.hardware.features.bfloat16]
-    if call.dtype.name not in dtypes:
-        raise InputError(
-            f"fill_diagonal_v2 does not take {call.dtype} on this platform; choose from {', '.join(dtypes)}"
-        )
+    require_dtype("fill_diagonal_v2", call, DTYPES)
     if not 2 <= len(shape) <= MAX_RANK:
         raise InputError(f"fill_diagonal_v2 takes a rank of 2 to {MAX_RANK}, not {len(shape)}")
     if len(shape) > 2 and len(set(shape)) > 1:
@@ -78,11 +74,9 @@ def plan(call: Call) -> Plan:
             "the tensor is over 2^31 bytes; the vendor warns that this ends in a timeout on the device"
         )
 
-    with np.errstate(all="ignore"):
-        value = np.array([call.attrs["value"]]).astype(call.dtype)
     tensors = {
         "x": GlobalTensor(shape, call.dtype, "inout"),
-        "value": GlobalTensor((1,), call.dtype, values=value),
+        "value": GlobalTensor((1,), call.dtype, values=fill_value(call.attrs["value"], call.dtype)),
     }
     return Plan(
         cores if total else 0, tensors, tiling, kernel="dense" if is_dense else "sparse", warnings=warnings

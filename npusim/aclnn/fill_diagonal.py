@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from npusim.aclnn.copies import copies_us
-from npusim.aclnn.scalar import fill_value
 from npusim.aclnn.status import AclnnError, Status
 from npusim.api.result import Result
 from npusim.dtypes import Array
 from npusim.errors import InputError
 from npusim.frontends.plan import Call
 from npusim.kernels.fill_diagonal_v2 import OPERATOR, tiling
+from npusim.kernels.fill_diagonal_v2.value import fill_value
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.on_data import execute, seeded_inputs
 from npusim.platforms import PlatformLike, load_platform
@@ -73,7 +73,21 @@ def inplace_fill_diagonal(
 ) -> Timing:
     """Fill an array's diagonal in place by running FillDiagonalV2 on it, and predict the chip's time.
 
+    Args:
+        array: A NumPy array of rank 2 to 8, which may be a view.
+        value: The fill value. Its type decides whether it overflows; pass a NumPy scalar to choose that.
+        wrap: Start the diagonal again below the square of a tall matrix.
+        platform: A short name, an SoC name or a YAML file.
+        kernel: A kernel of `fill_diagonal_v2`, or "auto" for the tiling's choice.
+
     A refused call raises `AclnnError`, which has the `status`, and leaves the array untouched.
+
+    >>> import numpy as np
+    >>> from npusim import aclnn
+    >>> array = np.zeros((2, 3), np.int32)
+    >>> timing = aclnn.inplace_fill_diagonal(array, 7, platform="950")
+    >>> array.tolist(), timing.result.kernel
+    ([[7, 0, 0], [0, 7, 0]], 'sparse')
     """
     return _accept(array, value, wrap, platform, kernel)._run()
 
@@ -86,7 +100,21 @@ def inplace_fill_diagonal_get_workspace_size(
     platform: PlatformLike = "a2",
     kernel: str = "auto",
 ) -> Prepared:
-    """aclnnInplaceFillDiagonalGetWorkspaceSize. None stands for a null pointer."""
+    """aclnnInplaceFillDiagonalGetWorkspaceSize, the first phase: check a call, and touch no data.
+
+    Args:
+        array: A NumPy array of rank 2 to 8, or None for a null pointer.
+        value: The fill value, or None for a null pointer.
+        wrap, platform, kernel: As for `inplace_fill_diagonal`.
+
+    What the vendor would refuse raises nothing: it is in the result's `status` and `reason`.
+
+    >>> import numpy as np
+    >>> from npusim import aclnn
+    >>> prepared = aclnn.inplace_fill_diagonal_get_workspace_size(np.zeros((4, 4), np.int8), 300)
+    >>> prepared.status.value, prepared.reason
+    (161002, 'the int64 fill value 300 overflows int8')
+    """
     try:
         executor = _accept(array, value, wrap, platform, kernel)
     except AclnnError as error:
@@ -97,7 +125,20 @@ def inplace_fill_diagonal_get_workspace_size(
 def inplace_fill_diagonal_execute(
     workspace: Array | bytearray | None, workspace_size: int, executor: Executor | None
 ) -> Status:
-    """aclnnInplaceFillDiagonal, the second phase. `workspace` may be None where its size is 0."""
+    """aclnnInplaceFillDiagonal, the second phase: fill the array, and set `executor.timing`.
+
+    Args:
+        workspace: A buffer of `workspace_size` bytes or more. It may be None where that is 0.
+        workspace_size: The size that the first phase gave.
+        executor: The first phase's executor, which is good for one execution.
+
+    >>> import numpy as np
+    >>> from npusim import aclnn
+    >>> view = np.zeros((3, 2), np.int32).T
+    >>> status, size, executor = aclnn.inplace_fill_diagonal_get_workspace_size(view, 7)
+    >>> aclnn.inplace_fill_diagonal_execute(bytearray(size), size, executor).name, view.tolist()
+    ('ACLNN_SUCCESS', [[7, 0, 0], [0, 7, 0]])
+    """
     if not isinstance(executor, Executor):
         return Status.ACLNN_ERR_PARAM_NULLPTR if executor is None else Status.ACLNN_ERR_PARAM_INVALID
     if workspace is None and executor._workspace_size:
@@ -127,9 +168,9 @@ def _accept(array: Array | None, value: object, wrap: bool, platform: PlatformLi
         raise AclnnError(f"the tensor must be a NumPy array, not {type(array).__name__}")
     try:
         tiling.check(Call((array.shape,), array.dtype, {}, chip.hardware))
+        fill = fill_value(value, np.dtype(array.dtype.type))
     except InputError as error:
         raise AclnnError(str(error)) from None
-    fill = fill_value(value, np.dtype(array.dtype.type))
     if _is_read_only(array):
         raise AclnnError("the tensor is read-only")
     number = fill.item() if fill.dtype.kind in "biu" else float(fill[0])

@@ -209,3 +209,12 @@ def test_the_second_phase_answers_bad_arguments_with_a_status():
     assert second_phase(None, size, "executor") == second_phase(None, None, executor) == 161002
     array.flags.writeable = False
     assert (second_phase(None, size, executor), array.any()) == (161002, False)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("int8", "300"), ("uint8", "-0.5"), ("int32", "nan"), ("half", "7e4")]
+)
+def test_the_operator_refuses_a_value_by_the_same_rule(cli, dtype, value):
+    run = f"run fill_diagonal_v2 --platform a2 --shape 4x4 --dtype {dtype} --attr value="
+    cli(run + value).refused("overflows")
+    assert cli(run + "-128").status == 0

@@ -169,3 +169,13 @@ def test_atk_scalars_without_names_go_by_their_place(tmp_path):
         adds = listed("Adds", load_operator("add_scalar"), (name, 2.5), (None, 1))
         assert adds.cases[0].attrs == {"value": 2.5} and adds.notes[0].endswith("alpha")
     assert listed("FillDiagonal", FILL, ("", 3), ("", True)).cases[0].attrs == {"value": 3, "wrap": True}
+
+
+def test_a_case_may_have_a_weight(tmp_path):
+    assert [case.weight for case in read(tmp_path, "c.csv", "shape;Weight\n4x4;2,5\n8x8;\n").cases] == [
+        2.5,
+        1,
+    ]
+    assert read(tmp_path, "c.yaml", "- {shape: 4x4, count: 3}").cases[0].weight == 3
+    with pytest.raises(InputError, match="line 2: the weight must be"):
+        read(tmp_path, "c.csv", "shape,weight\n4x4,-1\n")

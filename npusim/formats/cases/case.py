@@ -22,13 +22,17 @@ _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "\u662f"), True) |
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """`dtype` and `attrs` hold only what the file gives. `count` is how often a profile launched it."""
+    """`dtype` and `attrs` hold only what the file gives.
+
+    `count` is how often a profile launched it, and `weight` how much the user says that it matters.
+    """
 
     shapes: tuple[Shape, ...]
     dtype: str | None = None
     attrs: Mapping[str, object] = field(default_factory=dict)
     name: str = ""
     count: int = 1
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)

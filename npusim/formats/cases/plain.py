@@ -1,6 +1,8 @@
 """npusim's own lists of cases: a CSV table or a YAML list, with `shape`, `dtype` and attributes."""
 
+import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -20,6 +22,7 @@ _FIELDS = {
     **dict.fromkeys(("dtype", "dtypes", "datatype"), "dtype"),
     **dict.fromkeys(("name", "case"), "name"),
     **dict.fromkeys(("operator", "op"), "operator"),
+    **dict.fromkeys(("weight", "count"), "weight"),
     "id": "id",
     "attrs": "attrs",
 }
@@ -36,6 +39,9 @@ def read_plain_table(table: Table, found: Collector) -> None:
         table.column(label)
     defaults = [found.operator.attributes.get(found.attribute(label) or "") for label in labels]
     numeric = [index for index, default in enumerate(defaults) if type(default) in (int, float)]
+    numeric += [
+        i for i, name in enumerate(table.names) if _FIELDS.get(name) == "weight" and defaults[i] is None
+    ]
     table.learn_decimal_mark(numeric, ragged=True)
     for line, cells in table.rows(ragged=True):
         extents = [cell.strip() for cell in cells[shape : shape + 2]]
@@ -104,8 +110,16 @@ def _add(entry: Mapping[str, object], found: Collector) -> None:
     dtype = parse_dtype(as_ascii(str(fields["dtype"]))).name if "dtype" in fields else None
     grid, attrs = _shapes(fields["shape"]), found.attrs(given)
     found.expect(grid.size)
+    name, weight = str(fields.get("name", fields.get("id", ""))), _weight(fields.get("weight", 1))
     for shapes in grid:
-        found.add(Case(shapes, dtype, attrs, str(fields.get("name", fields.get("id", "")))))
+        found.add(Case(shapes, dtype, attrs, name, weight=weight))
+
+
+def _weight(given: object) -> float:
+    with suppress(ValueError):
+        if 0 <= (weight := float(str(given))) < math.inf:
+            return weight
+    raise InputError(f"the weight must be a number that is 0 or more, not {repr(given)[:60]}")
 
 
 def _refuse_misspelling(label: str, found: Collector) -> None:
