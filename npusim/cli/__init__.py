@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from typing import NoReturn
@@ -44,7 +45,11 @@ def cli() -> None:
 def main(args: Sequence[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads take a third of a short run's CPU
     try:
-        with redirect_stdout(sys.stdout):  # undoes the diversion of --json if parsing fails after it
+        # Redirecting undoes the diversion of --json if parsing fails after it.
+        with redirect_stdout(sys.stdout), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: click.echo(
+                f"npusim: warning: {message}", err=True
+            )
             status = cli.main(args, prog_name="npusim", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)

@@ -24,6 +24,9 @@ set_option = click.option(
 l2_option = click.option(
     "--l2", default="cold", metavar="cold|warm", show_default=True, help="How L2 starts."
 )
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The table's encoding, such as cp1252, if not UTF-8, UTF-16 or GBK."
+)
 exact_option = click.option("--exact", is_flag=True, help="Turn the engine's shortcuts off.")
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from npusim.api.sweep import plot_sweep
-from npusim.cli import common
+from npusim.cli import common, ranges
 from npusim.errors import InputError
 from npusim.studies.sweeps.journal import journal_path
 from npusim.studies.sweeps.sweep import plan_sweep, run_sweep
-from npusim.views.winners import points, remarks, winners
+from npusim.views.sweep.winners import points, remarks, winners
 
 
 @click.command("sweep")
@@ -23,9 +23,11 @@ from npusim.views.winners import points, remarks, winners
 @click.option("--cases", type=common.FILE, metavar="FILE", help="A CSV or YAML list, ATK, TTK or a profile.")
 @common.wrap_option
 @click.option("--kernel", multiple=True, metavar="K,K", help="Only these kernels, which may be candidates.")
-@common.l2_option
-@common.attr_option
-@common.set_option
+@click.option(
+    "--l2", multiple=True, default=["cold"], metavar="cold,warm", help="How L2 starts.  [default: cold]"
+)
+@ranges.attr_option
+@ranges.set_option
 @common.exact_option
 @click.option(
     "--out", required=True, type=common.FILE, metavar="FILE", help="A .csv, .json or .parquet file."
@@ -42,7 +44,7 @@ def command(
     cases: Path | None,
     wrap: bool,
     kernel: tuple[str, ...],
-    l2: str,
+    l2: tuple[str, ...],
     attrs: tuple[str, ...],
     overrides: tuple[str, ...],
     exact: bool,
@@ -54,6 +56,7 @@ def command(
 ) -> None:
     """Simulate every kernel of OP over a grid, and mark the vendor's choice and the winner.
 
+    --attr and --set take lists and ranges, such as tile=1024,2048, tile=256:4096:256 or tile=256:4096:x2.
     A point that fails becomes a row with its error. The exit status is 2 only if every point fails.
     """
     if plot:
@@ -61,8 +64,8 @@ def command(
     if cases and out.exists() and cases.exists() and out.samefile(cases):
         raise InputError(f"--out would replace the cases in {cases}")
     evaluation, grid = plan_sweep(
-        *(operator, ",".join(platform), list(shape), ",".join(dtype), cases, ",".join(kernel), l2),
-        *(common.attributes(attrs, wrap), common.pairs("--set", overrides), exact),
+        *(operator, ",".join(platform), list(shape), ",".join(dtype), cases, ",".join(kernel)),
+        *(",".join(l2), ranges.attributes(attrs, wrap), ranges.choices("--set", overrides), exact),
     )
     try:
         with common.progress_bar(f"Sweeping {points(len(grid.points))}") as progress:
@@ -77,7 +80,8 @@ def command(
         raise InputError(f"every point failed, as {out} lists; the first: {columns['error'][0]}")
     erring = set(compress(columns["point"], columns["error"]))
     failed = erring - set(compress(columns["point"], columns["winner"]))
-    title = f"{evaluation.operator.name}: {points(len(grid.points))}, simulated with a {columns['l2'][0]} L2"
+    states = " and a ".join(dict.fromkeys(columns["l2"]))
+    title = f"{evaluation.operator.name}: {points(len(grid.points))}, simulated with a {states} L2"
     click.echo(f"{title}\n\n{winners(results)}\n")
     for note in grid.notes:
         click.echo(f"Note: {note}")

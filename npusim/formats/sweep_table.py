@@ -14,13 +14,17 @@ from npusim.files.atomic import replacing, require_writable
 from npusim.files.yaml import check_format_version
 from npusim.formats.json import read_json
 from npusim.formats.table import MAX_BYTES, Table, is_number
+from npusim.platforms.parameters import keys
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 FORMAT_VERSION = 1
 SUFFIXES = (".csv", ".json", ".parquet")
-ATTRIBUTE, TILING = "attr_", "tiling_"
+ATTRIBUTE, OVERRIDE, TILING = "attr_", "set_", "tiling_"
+STATES = ("l2", "launch")
+"""The columns that say what state the chip starts in."""
+INTERVAL = ("interval_low_us", "interval_high_us")
 
 Row: TypeAlias = dict[str, Any]
 
@@ -57,6 +61,16 @@ def cell(value: object) -> object:
     return text.strip() or None
 
 
+def is_setting(column: str) -> bool:
+    """Whether a column holds an attribute or an override."""
+    return column.startswith(ATTRIBUTE) or (column.startswith(OVERRIDE) and setting_name(column) in keys())
+
+
+def setting_name(column: str) -> str:
+    """The name by which a user sets what a column holds."""
+    return column.removeprefix(ATTRIBUTE if column.startswith(ATTRIBUTE) else OVERRIDE)
+
+
 class SweepTable:
     """Columns of one type each. Plain lists, so that the command line does without pandas."""
 
@@ -69,7 +83,7 @@ class SweepTable:
             for name, values in found.items():
                 value = row.get(name)
                 values.append(texts.setdefault(value, value) if type(value) is str else value)
-        attributes = [name for name in found if name.startswith(ATTRIBUTE)]
+        attributes = [name for name in found if is_setting(name)]
         others = [name for name in found if name not in _FIXED and name not in attributes]
         self.columns = {name: found[name] for name in (*_POINT, *attributes, *_OUTCOME, *others, *_ORIGIN)}
         self.types = {name: _FIXED.get(name) or _common_type(found[name]) for name in self.columns}
@@ -80,6 +94,11 @@ class SweepTable:
     def __iter__(self) -> Iterator[Row]:
         names = list(self.columns)
         return (dict(zip(names, row, strict=True)) for row in zip(*self.columns.values(), strict=True))
+
+    def varying(self) -> list[str]:
+        """The columns of settings that take several values."""
+        names = [name for name in self.columns if is_setting(name) or name in STATES]
+        return [name for name in names if len(set(self.columns[name])) > 1]
 
     def frame(self) -> "DataFrame":
         import pandas as pd
@@ -197,11 +216,8 @@ def _csv_rows(path: Path) -> Iterator[Row]:
 def _snake_case(label: str) -> str:
     """`Attr Wrap` is the column `attr_wrap`. A column that the user added keeps its name."""
     snake = label.lower().replace(" ", "_")
-    return (
-        snake
-        if snake.startswith((ATTRIBUTE, TILING)) and not label.startswith((ATTRIBUTE, TILING))
-        else label
-    )
+    is_ours = is_setting(snake) or snake.startswith(TILING)
+    return snake if is_ours and not label.startswith((ATTRIBUTE, TILING)) else label
 
 
 def _parse(table: Table, text: str, kind: type | None, column: int, line: int) -> object:

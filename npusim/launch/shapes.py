@@ -21,8 +21,8 @@ class ShapeGrid:
     """The shapes that a text with ranges stands for, such as `100000x16:512:16`. A range includes its end."""
 
     def __init__(self, spec: ShapeLike) -> None:
-        self._inputs = _from_text(spec) if isinstance(spec, str) else _from_numbers(spec)
-        extents = [extent for shape in self._inputs for extent in shape]
+        self.ranges = _from_text(spec) if isinstance(spec, str) else _from_numbers(spec)
+        extents = [extent for shape in self.ranges for extent in shape]
         if len(extents) > MAX_EXTENTS:
             raise InputError(f"the shape has {len(extents)} extents, over the limit of {MAX_EXTENTS}")
         if negative := [extent[0] for extent in extents if extent[0] < 0]:
@@ -30,7 +30,7 @@ class ShapeGrid:
         self.size = prod((extent.stop - extent.start - 1) // extent.step + 1 for extent in extents)
 
     def __iter__(self) -> Iterator[tuple[Shape, ...]]:
-        return product(*(product(*shape) for shape in self._inputs))
+        return product(*(product(*shape) for shape in self.ranges))
 
 
 def parse_shapes(spec: ShapeLike) -> tuple[Shape, ...]:

@@ -41,8 +41,7 @@ def plot_timelines(
     window_us: tuple[float, float] | None = None,
 ) -> Figure:
     """Draw results as `Result.plot` does. The keys of a mapping are their titles."""
-    if path is not None:
-        style.require_picture_path(path)
+    style.require_destination(path)
     runs = list(results.values() if isinstance(results, Mapping) else results)
     _check(runs, view, core)
     heading, titles = _titles(runs)

@@ -1,7 +1,8 @@
 """The work on one point, the same wherever it runs."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -9,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from npusim.analysis.simulation import Simulation
-from npusim.errors import NpusimError
+from npusim.errors import InputError, NpusimError
 from npusim.files.text import read_text
-from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, TILING, Row, cell
+from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, OVERRIDE, TILING, Row, cell
 from npusim.frontends.operator import Operator
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.operators import MAX_SOURCE_BYTES, OperatorLike, load_operator
@@ -43,8 +44,6 @@ class Evaluation:
     source: OperatorLike | OperatorFile
     platforms: Sequence[Platform]
     kernels: Sequence[str]
-    attrs: Mapping[str, object]
-    warm: bool
     exact: bool
 
     @cached_property
@@ -61,17 +60,13 @@ class Evaluation:
             return OperatorFile(path.name, read_text(path, MAX_SOURCE_BYTES))
         return None
 
-    @cached_property
-    def _digests(self) -> list[str]:
-        return [platform.digest for platform in self.platforms]
-
     def __getstate__(self) -> dict[str, object]:
         """Another process loads the operator itself, as pickle cannot send the functions of a user's file."""
         return {name: value for name, value in vars(self).items() if name != "operator"}
 
     def __call__(self, point: Point) -> list[Row]:
         try:
-            selected = self._prepare(point, "auto").selected
+            selected = self.prepare(point).selected
         except (Exception, SystemExit) as error:
             return self.failure(point, describe(error))
         common = self._common(point)
@@ -89,32 +84,43 @@ class Evaluation:
     def failure(self, point: Point, message: str) -> list[Row]:
         return [self._common(point) | {"error": cell(message)}]
 
-    def _prepare(self, point: Point, kernel: str) -> Launch:
-        chip, attrs = self.platforms[point.platform], {**self.attrs, **point.attrs}
-        return prepare(self.operator, chip, point.shapes, point.dtype, kernel, attrs)
+    def prepare(self, point: Point, kernel: str | None = None) -> Launch:
+        """With the tiling rule's kernel, unless one is named."""
+        attrs = {**point.setting.attrs, **point.attrs}
+        return prepare(self.operator, self._chip(point), point.shapes, point.dtype, kernel or "auto", attrs)
+
+    def simulate(self, point: Point, kernel: str) -> Simulation:
+        launch = self.prepare(point, kernel)
+        return Simulation(launch, launch.sound_program(), point.setting.l2 == "warm", self.exact)
+
+    def _chip(self, point: Point) -> Platform:
+        return self.platforms[point.platform].override(point.setting.overrides)
 
     def _common(self, point: Point) -> Row:
-        chip = self.platforms[point.platform]
+        chip, setting, digest = self.platforms[point.platform], point.setting, None
+        with suppress(InputError):  # an override that the platform refuses
+            digest = self._chip(point).digest
+        attrs = {**self.operator.attributes, **setting.attrs, **point.attrs}
         return {
             "operator": cell(self.operator.name),
             "platform": cell(chip.name),
             "dtype": point.dtype,
             "shape": cell(format_shapes(point.shapes)),
-            "l2": "warm" if self.warm else "cold",
+            "l2": setting.l2,
             "case": cell(point.case),
-            **{ATTRIBUTE + name: cell(value) for name, value in {**self.attrs, **point.attrs}.items()},
+            **{ATTRIBUTE + name: cell(value) for name, value in attrs.items()},
+            **{OVERRIDE + key: cell(value) for key, value in setting.overrides.items()},
             "vendor_choice": False,
             "winner": False,
             "soc": chip.soc,
-            "platform_digest": self._digests[point.platform],
+            "platform_digest": digest,
             "npusim_version": __version__,
             "format_version": FORMAT_VERSION,
         }
 
     def _outcome(self, point: Point, kernel: str) -> Row:
         try:
-            launch = self._prepare(point, kernel)
-            result = Simulation(launch, launch.sound_program(), self.warm, self.exact)
+            result = self.simulate(point, kernel)
             return {
                 "duration_us": result.duration_us,
                 "bottleneck": result.bottleneck,

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
+from math import prod
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,8 +12,10 @@ from npusim.errors import InputError
 from npusim.formats.cases import CaseList, CasesLike, read_cases
 from npusim.frontends.operator import Operator
 from npusim.frontends.plan import Shape
+from npusim.launch.launch import is_warm
 from npusim.launch.shapes import ShapeGrid, ShapeLike
 from npusim.platforms import Platform, PlatformLike, load_platform
+from npusim.studies.sweeps.choices import Choices, attribute_choices, combinations, override_choices
 
 MAX_POINTS = 1_000_000
 
@@ -20,14 +23,23 @@ Platforms: TypeAlias = PlatformLike | Iterable[PlatformLike]
 Shapes: TypeAlias = ShapeLike | Iterable[ShapeLike]
 
 
+class Setting(NamedTuple):
+    """One value of each thing that a sweep varies beside the platform and the inputs."""
+
+    overrides: Mapping[str, object]
+    l2: str
+    attrs: Mapping[str, object]
+
+
 class Point(NamedTuple):
-    """`platform` counts into the sweep's platforms. `attrs` are the case's own."""
+    """`platform` counts into the sweep's platforms. `attrs` are the case's own, which beat the setting's."""
 
     platform: int
     dtype: str
     shapes: tuple[Shape, ...]
     attrs: Mapping[str, object]
     case: str
+    setting: Setting
 
 
 @dataclass(frozen=True)
@@ -47,9 +59,11 @@ def build_grid(
     cases: CasesLike | None,
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
+    l2: str | Iterable[str],
 ) -> Grid:
-    """For each platform: each dtype with each shape, and then the cases."""
-    chips = [load_platform(each, overrides) for each in several(platform)]
+    """For each platform and setting: each dtype with each shape, and then the cases."""
+    values = attribute_choices(found, attrs)
+    chips = [load_platform(each) for each in several(platform)]
     chips = list({(chip.name, chip.digest): chip for chip in chips}.values())
     dtypes = list(dict.fromkeys(parse_dtype(each).name for each in several(dtype)))
     grids = [_shape_grid(each) for each in _shapes(shape)]
@@ -63,25 +77,37 @@ def build_grid(
         raise InputError("a sweep needs a dtype" + ("" if grids else f": {untyped:,} of the cases give none"))
 
     typed = len(listed.cases) - untyped
+    axes = override_choices(chips[0], overrides), _states(l2), values
     size = len(chips) * (len(dtypes) * (sum(grid.size for grid in grids) + untyped) + typed)
+    size *= prod(map(len, [*axes[0].values(), axes[1], *values.values()]))
     if size > MAX_POINTS:
         raise InputError(
             f"the grid has {size:,} points, over the limit of {MAX_POINTS:,}; "
             "use a larger step, or split the sweep"
         )
 
-    def points(chip: int) -> Iterator[Point]:
+    def points(chip: int, setting: Setting) -> Iterator[Point]:
         no_attrs: dict[str, object] = {}
         for name in dtypes:
-            yield from (Point(chip, name, shapes, no_attrs, "") for grid in grids for shapes in grid)
+            yield from (Point(chip, name, shapes, no_attrs, "", setting) for grid in grids for shapes in grid)
         for case in listed.cases:
-            for name in [case.dtype] if case.dtype else dtypes:
-                yield Point(chip, name, case.shapes, case.attrs, case.name)
+            if all(setting.attrs[name] is values[name][0] for name in case.attrs if name in values):
+                for name in [case.dtype] if case.dtype else dtypes:
+                    yield Point(chip, name, case.shapes, case.attrs, case.name, setting)
 
     own = ["dtype"] if dtypes and typed else []
     own += [name for name in attrs if any(name in case.attrs for case in listed.cases)]
     notes = [f"cases that give their own {' or '.join(own)} keep it"] if own else []
-    return Grid(chips, [point for chip in range(len(chips)) for point in points(chip)], listed.notes + notes)
+    every = (point for each in product(range(len(chips)), _settings(*axes)) for point in points(*each))
+    return Grid(chips, list(every), listed.notes + notes)
+
+
+def _settings(overrides: Choices, states: list[str], attrs: Choices) -> Iterator[Setting]:
+    return (Setting(*each) for each in product(combinations(overrides), states, combinations(attrs)))
+
+
+def _states(l2: str | Iterable[str]) -> list[str]:
+    return list(dict.fromkeys("warm" if is_warm(state) else "cold" for state in several(l2) or [l2]))
 
 
 def several(spec: Any) -> list[Any]:

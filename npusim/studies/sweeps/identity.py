@@ -11,13 +11,17 @@ from npusim.version import __version__
 
 def identify(evaluation: Evaluation, points: Sequence[Point]) -> dict[str, str]:
     """A digest of each part, under the name by which an error calls it."""
+    settings = {id(point.setting): point.setting for point in points}.values()
+    chips = [(chip.name, chip.soc, chip.digest) for chip in evaluation.platforms]
     return {
         "operator": digest(_code(evaluation)),
         "kernels": digest(evaluation.kernels),
-        "platform": digest((chip.name, chip.soc, chip.digest) for chip in evaluation.platforms),
-        "grid": digest(points),
-        "attributes": digest(evaluation.attrs.items()),
-        "L2 state": digest([evaluation.warm]),
+        "platform": digest([*chips, *(setting.overrides for setting in settings)]),
+        "grid": digest(point[:-1] for point in points),
+        "attributes": digest(
+            [evaluation.operator.attributes, *(sorted(each.attrs.items()) for each in settings)]
+        ),
+        "L2 state": digest(setting.l2 for setting in settings),
         "exactness": digest([evaluation.exact]),
         "npusim version": __version__,
     }

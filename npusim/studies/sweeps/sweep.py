@@ -11,8 +11,7 @@ from npusim.errors import InputError, unknown
 from npusim.formats.cases import CasesLike
 from npusim.formats.sweep_table import Row, SweepTable, check_destination, read_table, write_table
 from npusim.frontends.operator import Operator
-from npusim.launch.launch import is_warm
-from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
+from npusim.launch.operators import OperatorLike, load_operator
 from npusim.progress import Progress
 from npusim.studies.pool import Lost, check_jobs, run_in_processes
 from npusim.studies.sweeps import journal
@@ -33,7 +32,7 @@ def sweep(
     dtype: object = None,
     cases: CasesLike | None = None,
     kernel: str | Iterable[str] | None = None,
-    l2: str = "cold",
+    l2: str | Iterable[str] = "cold",
     overrides: Mapping[str, object] | None = None,
     exact: bool = False,
     out: str | PathLike[str] | None = None,
@@ -45,12 +44,17 @@ def sweep(
 ) -> "DataFrame":
     """Simulate every kernel at every point of a grid, and return a row for each point and kernel.
 
-    `platform`, `shape`, `dtype` and `kernel` take one value or a list, and an extent may be a `range`.
+    `platform`, `shape`, `dtype`, `kernel` and `l2` take one value or a list, and an extent may be a `range`.
+    So does each platform key in `overrides`, and each other keyword, which is an attribute of the operator.
     `cases` holds more points: a file, or a list of dicts with a shape and perhaps a dtype and attributes.
     A point that fails has its cause in the column `error`. With `out`, finished points reach the disk as they
     come, and `resume` completes an interrupted sweep. `jobs` uses local processes, and `scheduler` a Dask
-    cluster. `progress` is called with the points done and their total. Other keywords are the operator's
-    attributes. What a file of cases had left out is in the table's `attrs["notes"]`.
+    cluster. `progress` is called with the points done and their total. `exact` turns the engine's
+    shortcuts off. What a file of cases had left out is in the table's `attrs["notes"]`.
+
+    >>> table = sweep("add", platform="a2", shape=65536, dtype="fp16", tile=[1024, 4096], buffers=[1, 2])
+    >>> table["attr_tile"].tolist()
+    [1024, 1024, 4096, 4096]
     """
     evaluation, grid = plan_sweep(
         operator, platform, shape, dtype, cases, kernel, l2, attrs, overrides, exact
@@ -63,7 +67,10 @@ def sweep(
 
 
 def load_sweep(path: str | PathLike[str]) -> "DataFrame":
-    """The table that a sweep stored as CSV, JSON or Parquet, or the points so far in its `.partial` file."""
+    """The table that a sweep stored as CSV, JSON or Parquet, or the points so far in its `.partial` file.
+
+    >>> load_sweep("sweep.csv").query("vendor_choice and not winner")  # doctest: +SKIP
+    """
     file = Path(path)
     return (
         SweepTable(journal.read_journal(file)) if file.suffix == journal.SUFFIX else read_table(file)
@@ -77,16 +84,16 @@ def plan_sweep(
     dtype: object,
     cases: CasesLike | None,
     kernel: str | Iterable[str] | None,
-    l2: str,
+    l2: str | Iterable[str],
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
     exact: bool,
 ) -> tuple[Evaluation, Grid]:
     """Check every option. Nothing is simulated yet."""
     found = load_operator(operator)
-    kernels, values, warm = _kernels(found, kernel), resolve_attributes(found, attrs), is_warm(l2)
-    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides)
-    return Evaluation(operator, grid.platforms, kernels, values, warm, exact), grid
+    kernels = chosen_kernels(found, kernel)
+    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides, l2)
+    return Evaluation(operator, grid.platforms, kernels, exact), grid
 
 
 def run_sweep(
@@ -180,7 +187,7 @@ def _check_running(out: Path | None, resume: bool, jobs: int, scheduler: str | N
         raise InputError("resume needs out, the file of the sweep to complete")
 
 
-def _kernels(operator: Operator, wanted: str | Iterable[str] | None) -> list[str]:
+def chosen_kernels(operator: Operator, wanted: str | Iterable[str] | None) -> list[str]:
     """The kernels that the user names, or all but the candidates."""
     names = {name.lower(): name for name in operator.kernels}
     chosen = [str(name).strip().lower() for name in several(wanted)]

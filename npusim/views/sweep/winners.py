@@ -4,7 +4,7 @@
     a2        float32  100000x16 to 100000x96         6  dense            dense           1.00
     a2        float32  100000x112 to 100000x192       6  dense            sparse          1.61
 
-Regret is the time of the vendor's choice over that of the winner.
+Each setting that varies has a column. Regret is the time of the vendor's choice over that of the winner.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, get_args
 
-from npusim.formats.sweep_table import Row, SweepTable
+from npusim.formats.sweep_table import Row, SweepTable, setting_name
 from npusim.platforms import Confidence
 from npusim.views.table import Table
 
@@ -25,6 +25,7 @@ _NOT_RUN: Row = {"kernel": "not run", "regret": None}
 class _Outcome(NamedTuple):
     platform: str
     dtype: str
+    settings: tuple[str, ...]
     choice: str
     winner: str
     confidence: str
@@ -34,29 +35,29 @@ class _Outcome(NamedTuple):
 
 
 def winners(results: SweepTable) -> str:
-    outcomes = list(_outcomes(results))
-    groups = [list(group) for _, group in groupby(outcomes, key=lambda outcome: outcome[:5])]
+    varying = results.varying()
+    outcomes = list(_outcomes(results, varying))
+    groups = [list(group) for _, group in groupby(outcomes, key=lambda outcome: outcome[:6])]
     adjacent = len(groups) <= MOST_LINES
     if not adjacent:
         merged: dict[tuple[object, ...], list[_Outcome]] = {}
         for outcome in outcomes:
-            merged.setdefault(outcome[:5], []).append(outcome)
+            merged.setdefault(outcome[:6], []).append(outcome)
         order = {name: place for place, name in enumerate(dict.fromkeys(results.columns["platform"]))}
-        groups = sorted(merged.values(), key=lambda group: (order[group[0].platform], *group[0][1:5]))
+        groups = sorted(merged.values(), key=lambda group: (order[group[0].platform], group[0].dtype))
     header = (
-        *(
-            "Platform",
-            "Dtype",
-            "Shapes" if adjacent else "Worst shape",
-            "Points",
-            "Vendor's choice",
-            "Winner",
-        ),
+        *("Platform", "Dtype", *map(setting_name, varying)),
+        *("Shapes" if adjacent else "Worst shape", "Points", "Vendor's choice", "Winner"),
         *("Winner's us", "Worst regret", "Confidence"),
     )
-    lines = [Table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), "lllrllrr").text()]
+    align = f"ll{'r' * len(varying)}lrllrr"
+    lines = [Table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), align).text()]
     if len(groups) > MOST_LINES:
         lines.append(f"... and {len(groups) - MOST_LINES:,} more lines")
+    if varying and len({(each.platform, each.dtype, each.shape) for each in outcomes}) == 1:
+        best = min(outcomes, key=lambda outcome: outcome.best_us)
+        values = ", ".join(map("{}={}".format, map(setting_name, varying), best.settings))
+        lines.append(f"\nFastest: {values}, with {best.winner} at {best.best_us:,.2f} us")
     return "\n".join(lines)
 
 
@@ -73,7 +74,7 @@ def points(count: int) -> str:
     return f"{count:,} point{'' if count == 1 else 's'}"
 
 
-def _outcomes(results: SweepTable) -> Iterator[_Outcome]:
+def _outcomes(results: SweepTable, varying: list[str]) -> Iterator[_Outcome]:
     for _, group in groupby(results, key=itemgetter("point")):
         rows = list(group)
         best = next((row for row in rows if row["winner"]), None)
@@ -83,6 +84,7 @@ def _outcomes(results: SweepTable) -> Iterator[_Outcome]:
             yield _Outcome(
                 best["platform"],
                 best["dtype"],
+                tuple(str(best[name]) for name in varying),
                 choice["kernel"],
                 best["kernel"],
                 max(levels, key=get_args(Confidence).index),
@@ -102,6 +104,7 @@ def _line(group: list[_Outcome], adjacent: bool) -> tuple[object, ...]:
     return (
         first.platform,
         first.dtype,
+        *first.settings,
         shapes,
         count,
         first.choice,

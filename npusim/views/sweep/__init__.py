@@ -1,0 +1,1 @@
+"""A sweep as a summary and as a picture."""
