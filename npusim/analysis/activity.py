@@ -1,6 +1,7 @@
 """What every pipe did in a launch, packed into arrays: a long run has millions of operations."""
 
 from array import array
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.instructions import Instruction
 from npusim.program.program import Program
-from npusim.program.units import PIPE_NAMES
+from npusim.program.units import Pipe
 from npusim.timing.core import Row
 from npusim.timing.costs import Costs
 from npusim.timing.engine import Timing, Trace, time_program
@@ -21,7 +22,6 @@ from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 
 MAX_INSTRUCTIONS = 20_000_000
-PIPES = len(PIPE_NAMES)
 NO_SOURCE = -1
 _SIGNALS = frozenset((SET, ARRIVE))
 
@@ -54,7 +54,7 @@ class Lane(NamedTuple):
     end: Array
     handover: Array  # when work let its pipe go on, or when the signal that ended a stall was sent
     memory: Array  # how much of the work was waiting for memory
-    source: Array  # the lane that a stall waited for, as core * PIPES + pipe
+    source: Array  # the lane that a stall waited for, as core * len(Activity.pipes) + pipe
 
     @property
     def is_work(self) -> Array:
@@ -82,11 +82,14 @@ class Served(NamedTuple):
 
 @dataclass(frozen=True)
 class Activity:
+    """Each core has a lane for each of `pipes`, the scalar unit first. A pipe's number is its place there."""
+
     hardware: Hardware
     timing: Timing
     operations: list[Operation]
     cores: list[list[Lane]]
     served: dict[str, Served]
+    pipes: tuple[str, ...]
 
 
 def last_core(timing: Timing) -> int:
@@ -101,7 +104,9 @@ def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: 
             f"the launch executes {count:,} instructions, and a timeline or an explanation holds at most "
             f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
         )
-    rows, services = _PackedRows(len(program.cores), Costs(hardware)), _PackedServices()
+    labels = pipe_labels(program)
+    rows = _PackedRows(len(program.cores), labels, Costs(hardware, program.pipes.values()))
+    services = _PackedServices()
     try:
         timing = time_program(program, hardware, warm=warm, exact=exact, trace=Trace(rows, services))
     except OverflowError:
@@ -112,8 +117,12 @@ def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: 
         resource: Served(*np.frombuffer(packed, np.float64).reshape(-1, len(Served._fields)).T)
         for resource, packed in services.packed.items()
     }
-    cores = [lanes[first : first + PIPES] for first in range(0, len(lanes), PIPES)]
-    return Activity(hardware, timing, rows.operations, cores, served)
+    cores = [lanes[first : first + len(labels)] for first in range(0, len(lanes), len(labels))]
+    return Activity(hardware, timing, rows.operations, cores, served, tuple(labels.values()))
+
+
+def pipe_labels(program: Program) -> dict[Pipe, str]:
+    return {pipe: row.label for pipe, row in sorted(program.pipes.items())}
 
 
 def work_name(instruction: Instruction) -> str:
@@ -124,12 +133,12 @@ def work_name(instruction: Instruction) -> str:
     return _WORK_NAMES.get(type(instruction), "dispatch")
 
 
-def stall_cause(row: Row) -> str:
+def stall_cause(row: Row, labels: Mapping[Pipe, str]) -> str:
     instruction = row.instruction
     if row.kind == QUEUE_FULL:
-        return f"{PIPE_NAMES[row.link]} queue full"
+        return f"{labels[row.link]} queue full"
     if isinstance(instruction, isa.Flag):
-        return f"wait for {PIPE_NAMES[instruction.src]}"
+        return f"wait for {labels[instruction.src]}"
     if isinstance(instruction, isa.Mutex):
         return "wait for mutex"
     if isinstance(instruction, isa.CrossCore):
@@ -142,8 +151,13 @@ def stall_cause(row: Row) -> str:
 class _PackedRows(list[Row]):
     """Stands in for the list of a trace, and packs each row as it comes."""
 
-    def __init__(self, cores: int, costs: Costs) -> None:
-        self.lanes = [array("q") for _ in range(cores * PIPES)]
+    def __init__(self, cores: int, labels: Mapping[Pipe, str], costs: Costs) -> None:
+        self.lanes = [array("q") for _ in range(cores * len(labels))]
+        self._labels = labels
+        self._lane = [
+            {int(pipe): core * len(labels) + place for place, pipe in enumerate(labels)}
+            for core in range(cores)
+        ]
         self.operations: list[Operation] = []
         self._costs = costs
         self._numbers: dict[tuple[int, int, int | None], int] = {}
@@ -162,11 +176,11 @@ class _PackedRows(list[Row]):
                 self._last_waits[core] = row
             if end == start:  # the commonest row of all
                 return
-            handover, source = sender.end_ps, sender.core * PIPES + sender.pipe
+            handover, source = sender.end_ps, self._lane[sender.core][sender.pipe]
         elif kind == COPY:
             handover, memory, moved = link.released_ps, link.queued_ps, link.bytes
         elif kind == QUEUE_FULL:
-            source = core * PIPES + link
+            source = self._lane[core][link]
         elif kind == GM:
             memory = max(end - start - self._issue_ps(row), 0)
         elif kind != WORK:  # a barrier on one pipe lasts only as long as the work that it waits for
@@ -177,9 +191,11 @@ class _PackedRows(list[Row]):
         number = self._numbers.get(key)
         if number is None:
             number = self._numbers[key] = len(self.operations)
-            name = work_name(instruction) if source == NO_SOURCE else stall_cause(row)
+            name = work_name(instruction) if source == NO_SOURCE else stall_cause(row, self._labels)
             self.operations.append(Operation(name, instruction, moved))
-        self.lanes[core * PIPES + pipe].fromlist([number, dispatched, start, end, handover, memory, source])
+        self.lanes[self._lane[core][pipe]].fromlist(
+            [number, dispatched, start, end, handover, memory, source]
+        )
 
     def close(self, timing: Timing) -> None:
         """A core ends only when the stores and preloads that it posted are complete."""
@@ -187,7 +203,7 @@ class _PackedRows(list[Row]):
             start, end = wait.end_ps, timing.cores[core].end_ps
             if end > start:
                 packed = [len(self.operations), start, start, end, end, end - start, NO_SOURCE]
-                self.lanes[core * PIPES].fromlist(packed)
+                self.lanes[self._lane[core][0]].fromlist(packed)
                 self.operations.append(Operation("posted_accesses", wait.instruction, None))
 
     def _issue_ps(self, row: Row) -> int:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from npusim.analysis.activity import NO_SOURCE, PIPES, Activity, Lane, last_core
+from npusim.analysis.activity import NO_SOURCE, Activity, Lane, last_core
 from npusim.program.instructions import Line
 from npusim.timing.costs import ns
 
@@ -95,7 +95,7 @@ def _through_the_cores(activity: Activity, core: int, time: int) -> Iterator[Ste
             start = lane.handover[row]
             if time > start:
                 yield Step(core, pipe, "signal", start, time, 0, instruction.line)
-            core, pipe = divmod(lane.source[row], PIPES)
+            core, pipe = divmod(lane.source[row], len(activity.pipes))
         time = start
     if time:
         yield Step(None, None, "launch", 0, time)

@@ -10,7 +10,6 @@ from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.critical_path import walk_back
 from npusim.analysis.intervals import busy, covered
 from npusim.program.instructions import Line
-from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import Timing
 
@@ -50,7 +49,7 @@ def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Causes:
     return Causes(
         duration_us=timing.duration_ps / PS_PER_US,
         critical_path=_path_parts(activity),
-        pipes={name: _mean_time_by_cause(activity, pipe) for pipe, name in enumerate(PIPE_NAMES)},
+        pipes={name: _mean_time_by_cause(activity, pipe) for pipe, name in enumerate(activity.pipes)},
         bound_us=bounds_us[bound_by],
         bound_by=bound_by if timing.cores else None,
         imbalance=imbalance(timing),
@@ -97,6 +96,6 @@ def _path_parts(activity: Activity) -> tuple[PathPart, ...]:
         [(line, _)] = lines.most_common(1)
         place = str(line) if line and line.number else None
         path.append(
-            PathPart(None if pipe is None else PIPE_NAMES[pipe], name, lines.total() / PS_PER_US, place)
+            PathPart(None if pipe is None else activity.pipes[pipe], name, lines.total() / PS_PER_US, place)
         )
     return tuple(path)

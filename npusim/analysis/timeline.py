@@ -9,7 +9,6 @@ from npusim.analysis.activity import Activity
 from npusim.analysis.intervals import gaps
 from npusim.analysis.tiles import NO_TILE, follow_tiles, ub_buffer
 from npusim.dtypes import Array
-from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 
 _DISPATCH = -1
@@ -44,7 +43,7 @@ def timeline_frame(activity: Activity) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "core": core.copy(),
-            "pipe": texts([*PIPE_NAMES], pipe),
+            "pipe": texts([*activity.pipes], pipe),
             "kind": texts(["stall", "work"], is_work),
             "name": texts([*(operation.name for operation in operations), "dispatch"], number),
             "start_us": start / PS_PER_US,

@@ -1,5 +1,6 @@
 """`npusim sweep`."""
 
+import logging
 from itertools import compress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from npusim.views.sweep.winners import points, remarks, winners
 @click.option("--shape", multiple=True, metavar="S", help="Such as 100000x16:512:16; may be repeated.")
 @click.option("--dtype", multiple=True, metavar="D,D", help="For each shape, and each case that has none.")
 @click.option("--cases", type=common.FILE, metavar="FILE", help="A CSV or YAML list, ATK, TTK or a profile.")
+@common.encoding_option
 @common.wrap_option
 @click.option("--kernel", multiple=True, metavar="K,K", help="Only these kernels, which may be candidates.")
 @click.option(
@@ -42,6 +44,7 @@ def command(
     shape: tuple[str, ...],
     dtype: tuple[str, ...],
     cases: Path | None,
+    encoding: str | None,
     wrap: bool,
     kernel: tuple[str, ...],
     l2: tuple[str, ...],
@@ -65,8 +68,9 @@ def command(
         raise InputError(f"--out would replace the cases in {cases}")
     evaluation, grid = plan_sweep(
         *(operator, ",".join(platform), list(shape), ",".join(dtype), cases, ",".join(kernel)),
-        *(",".join(l2), ranges.attributes(attrs, wrap), ranges.choices("--set", overrides), exact),
+        *(",".join(l2), ranges.attributes(attrs, wrap), ranges.choices("--set", overrides), exact, encoding),
     )
+    logging.getLogger("distributed.client").disabled = True  # its tracebacks say what our one line does
     try:
         with common.progress_bar(f"Sweeping {points(len(grid.points))}") as progress:
             results = run_sweep(evaluation, grid.points, out, resume, jobs, scheduler, progress)

@@ -155,9 +155,11 @@ def _guarded(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_NEEDS_GUARD) else value
 
 
-def read_table(path: Path) -> SweepTable:
-    reader = {".csv": _csv_rows, ".json": _json_rows, ".parquet": _parquet_rows}[_check_suffix(path)]
-    return SweepTable(_checked(row, number, path) for number, row in enumerate(reader(path), start=1))
+def read_table(path: Path, encoding: str | None = None) -> SweepTable:
+    suffix = _check_suffix(path)
+    reader = {".json": _json_rows, ".parquet": _parquet_rows}.get(suffix)
+    rows = reader(path) if reader else _csv_rows(path, encoding)
+    return SweepTable(_checked(row, number, path) for number, row in enumerate(rows, start=1))
 
 
 def _checked(row: object, number: int, path: Path) -> Row:
@@ -195,8 +197,8 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
         yield {name: None if pd.isna(value) else value for name, value in zip(names, values, strict=True)}
 
 
-def _csv_rows(path: Path) -> Iterator[Row]:
-    table = Table(path, lambda names: "sweepdigest" in names, "the columns of a sweep's table")
+def _csv_rows(path: Path, encoding: str | None) -> Iterator[Row]:
+    table = Table(path, lambda names: "sweepdigest" in names, "the columns of a sweep's table", encoding)
     fixed = {table.column(name): name for name in _FIXED}
     labels = [_snake_case(label) for label in table.header]
     names = [fixed.get(index, label) for index, label in enumerate(labels)]

@@ -14,7 +14,8 @@ class Kernel:
     """A kernel and its tiling key. A `candidate` is a proposal that the tiling rule never picks.
 
     With `record_once`, `block_idx` is an index like that of `core.loop`, and cores that differ only in their
-    addresses share one recording. The kernel must have no side effects.
+    addresses share one recording. The kernel must have no side effects. A sweep or a search that names no
+    kernel leaves this one out of the calls for which `serves` is false.
     """
 
     function: Callable[..., None]
@@ -23,6 +24,7 @@ class Kernel:
     auto_sync: bool = True
     candidate: bool = False
     record_once: bool = False
+    serves: Callable[[Call], bool] | None = None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from matplotlib.ticker import MaxNLocator
 
 from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.intervals import busy_shares
-from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.panels import Legend, Panel, Window, mark_end, share_bins, tint
@@ -25,7 +24,7 @@ def core_panels(activity: Activity, window: Window) -> list[Panel]:
     fetches = [operation.name == "fetch_tiling" for operation in activity.operations]
     pipes = [
         pipe
-        for pipe in range(len(PIPE_NAMES))
+        for pipe in range(len(activity.pipes))
         if not pipe
         or any(
             (lanes[pipe].is_work & ~np.take(fetches, lanes[pipe].operation)).any() for lanes in activity.cores
@@ -52,7 +51,7 @@ def _draw(activity: Activity, pipe: int, window: Window, axes: Axes) -> Legend:
     ends = [core.end_ps / PS_PER_US for core in activity.timing.cores]
     axes.vlines(ends, cores - 0.5, cores + 0.5, color=style.RED, linewidth=1.6)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1, steps=[1, 2, 4, 8, 10]))
-    axes.set(ylabel=f"{PIPE_NAMES[pipe]} of core", ylim=(cores.size - 0.5, -0.5))
+    axes.set(ylabel=f"{activity.pipes[pipe]} of core", ylim=(cores.size - 0.5, -0.5))
     axes.grid(False)
     legend: Legend = {
         "busy 0 to 100% of the time": tuple(

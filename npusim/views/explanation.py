@@ -36,7 +36,7 @@ _WAITS = {
 
 def _phrase(part: PathPart) -> str:
     if part.name == MEMORY:
-        return _WAITS[part.pipe or ""]
+        return _WAITS.get(part.pipe or "", f"{part.pipe} queueing for memory")
     if part.pipe == "vector":
         return f"{part.name} on the vector unit"
     return _PHRASES.get(part.name, part.name)
@@ -96,7 +96,7 @@ def pipes_table(why: Causes) -> Table:
         (cause, *(_time(pipe[cause]) if cause in pipe else "-" for pipe in columns))
         for cause in (WORK, MEMORY, *ranked, IDLE)
     ]
-    return Table(("Mean of the cores, us", *why.pipes), rows, "lrrrr")
+    return Table(("Mean of the cores, us", *why.pipes), rows, "l" + "r" * len(why.pipes))
 
 
 def limits_table(why: Causes) -> Table:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from npusim.analysis.activity import PIPES, Activity, Operation
+from npusim.analysis.activity import Activity, Operation
 from npusim.analysis.intervals import gaps
 from npusim.analysis.tiles import NO_TILE, Residence, follow_tiles
 from npusim.dtypes import Array
@@ -21,17 +21,18 @@ from npusim.views import style
 from npusim.views.bars import Bar, draw_bars
 from npusim.views.overlays import draw_arrows, draw_path
 from npusim.views.overview import draw_shares
-from npusim.views.panels import BAR_HEIGHT, PIPE_LABELS, WORK_COLOUR, Legend, Panel, Window, mark_end, tint
+from npusim.views.panels import BAR_HEIGHT, WORK_COLOUR, Legend, Panel, Window, mark_end, tint
 from npusim.views.text import size
 
 TILE_COLOURS = style.PALETTE[:4]
+_PIPE_LABELS = {"mte2": "mte2\n(copy in)", "mte3": "mte3\n(copy out)"}
 _STALL = "#DCDCDC"
 _LANE_INCHES, _BUFFER_PITCH = 0.5, 0.46
 _MAX_BARS, _MAX_BUFFERS = 300, 16
 
 
 def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
-    lanes = activity.cores[core]
+    lanes, pipes = activity.cores[core], len(activity.pipes)
     shown = [window.overlaps(lane.start, lane.end) for lane in lanes]
     crowded = [
         int(np.count_nonzero(rows & lane.is_work)) > _MAX_BARS
@@ -44,12 +45,12 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
         tiles, stays = follow_tiles(activity, core, window)
     used = sorted({stay.buffer for stay in stays}, key=lambda buffer: (-buffer.bytes, buffer.address))
     buffers = sorted(used[:_MAX_BUFFERS], key=lambda buffer: (buffer.address, str(buffer)))
-    places = [PIPES + row * _BUFFER_PITCH for row in range(len(buffers))]
-    bottom = places[-1] + _BUFFER_PITCH if buffers else PIPES - 0.4
+    places = [pipes + row * _BUFFER_PITCH for row in range(len(buffers))]
+    bottom = places[-1] + _BUFFER_PITCH if buffers else pipes - 0.4
 
     def draw(axes: Axes) -> Legend:
         legend: Legend = {}
-        for pipe in range(PIPES):
+        for pipe in range(pipes):
             if crowded[pipe]:
                 legend |= draw_shares(axes, activity, core, pipe, window, BAR_HEIGHT)
             else:
@@ -60,15 +61,16 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
             _draw_buffer(axes, window, [stay for stay in stays if stay.buffer == buffer], place)
         _draw_launch(axes, activity, core, window)
         if buffers:
-            axes.axhline(PIPES - 0.38, color=style.MUTED, linewidth=0.5)
+            axes.axhline(pipes - 0.38, color=style.MUTED, linewidth=0.5)
         if len(used) > len(buffers):
             note = f"and {len(used) - len(buffers)} smaller UB buffers"
             axes.text(
                 1, 0, note, transform=axes.transAxes, ha="right", va="bottom", size=7, color=style.MUTED
             )
-        axes.set_yticks([*range(PIPES), *places], [*PIPE_LABELS, *map(_buffer_label, buffers)])
+        labels = [_PIPE_LABELS.get(name, name) for name in activity.pipes]
+        axes.set_yticks([*range(pipes), *places], [*labels, *map(_buffer_label, buffers)])
         axes.tick_params(axis="y", length=0)
-        for label in axes.get_yticklabels()[PIPES:]:
+        for label in axes.get_yticklabels()[pipes:]:
             label.set(size=7.5, color=style.MUTED)
         axes.set_ylim(bottom, -0.55)
         return legend | mark_end(axes, activity, window)
@@ -77,9 +79,9 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
 
 
 def _draw_launch(axes: Axes, activity: Activity, core: int, window: Window) -> None:
-    start = activity.timing.cores[core].start_ps
+    start, pipes = activity.timing.cores[core].start_ps, len(activity.pipes)
     draw_bars(
-        axes, window, [Bar(0, start, start, "#F1F1F1", ["launch"])], (PIPES - 1) / 2, PIPES - 1 + BAR_HEIGHT
+        axes, window, [Bar(0, start, start, "#F1F1F1", ["launch"])], (pipes - 1) / 2, pipes - 1 + BAR_HEIGHT
     )
 
 

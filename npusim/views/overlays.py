@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from npusim.analysis.activity import PIPES, Activity
+from npusim.analysis.activity import Activity
 from npusim.analysis.critical_path import walk_back
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
@@ -13,16 +13,16 @@ from npusim.views.panels import BAR_HEIGHT, Legend, Window
 
 def draw_arrows(axes: Axes, activity: Activity, core: int, window: Window) -> Legend:
     """From the set to the end of each wait that is long enough to see. A run of waits gets one arrow."""
-    arrows = []
+    arrows, pipes = [], len(activity.pipes)
     for pipe, lane in enumerate(activity.cores[core]):
         goes_on = np.append((lane.start[1:] == lane.end[:-1]) & (lane.source[1:] == lane.source[:-1]), False)
         lasts = np.flatnonzero(~goes_on[: lane.start.size])
         firsts = np.append(0, lasts + 1)[:-1]
         rows = lasts[lane.end[lasts] - lane.start[firsts] > window.length_ps / 80]
-        here = (lane.source[rows] // PIPES == core) & (lane.source[rows] % PIPES != pipe)
+        here = (lane.source[rows] // pipes == core) & (lane.source[rows] % pipes != pipe)
         for row in rows[here & window.overlaps(lane.handover[rows], lane.end[rows])]:
             if not activity.operations[lane.operation[row]].name.endswith("queue full"):
-                arrows.append((lane.handover[row], lane.source[row] % PIPES, lane.end[row], pipe))
+                arrows.append((lane.handover[row], lane.source[row] % pipes, lane.end[row], pipe))
     if not arrows:
         return {}
     sent, source, released, waiter = np.array(arrows, dtype=float).T

@@ -7,11 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from npusim.analysis.activity import PIPES, Activity, Operation
+from npusim.analysis.activity import Activity, Operation
 from npusim.analysis.intervals import busy_shares, memory_shares
 from npusim.dtypes import Array
 from npusim.program.instructions import Copy, accesses
-from npusim.program.units import PIPE_NAMES
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
 from npusim.views.panels import (
@@ -60,11 +59,11 @@ def overview_panel(activity: Activity, core: int, whole: Window, zoom: Window) -
 
     def draw(axes: Axes) -> Legend:
         legend: Legend = {}
-        for pipe in range(PIPES):
+        for pipe in range(len(activity.pipes)):
             legend |= draw_shares(axes, activity, core, pipe, whole, 0.84)
-        axes.set_yticks(range(PIPES), PIPE_NAMES)
+        axes.set_yticks(range(len(activity.pipes)), activity.pipes)
         axes.tick_params(axis="y", length=0, labelsize=8)
-        axes.set_ylim(PIPES - 0.4, -0.6)
+        axes.set_ylim(len(activity.pipes) - 0.4, -0.6)
         axes.axvspan(*zoom.limits_us, facecolor="none", edgecolor=style.RED, linewidth=1.4, zorder=3)
         shown = Patch(facecolor="none", edgecolor=style.RED, linewidth=1.4)
         return legend | {"shown below": shown} | mark_end(axes, activity, whole)

@@ -18,7 +18,6 @@ FIGURE_INCHES = 11.0
 BAR_HEIGHT = 0.66
 WORK_COLOUR = "#463E7A"
 """For work that belongs to no one tile."""
-PIPE_LABELS = ("scalar", "vector", "mte2\n(copy in)", "mte3\n(copy out)")
 Legend: TypeAlias = dict[str, Artist | tuple[Artist, ...]]
 
 

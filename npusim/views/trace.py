@@ -5,7 +5,7 @@ where the one before it ends, and the slices of a pipe add up to its busy time, 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from numbers import Integral
 from os import PathLike
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
-from npusim.analysis.activity import stall_cause, work_name
+from npusim.analysis.activity import pipe_labels, stall_cause, work_name
 from npusim.analysis.links import Signals
 from npusim.analysis.simulation import Simulation
 from npusim.analysis.tiles import ub_buffer
@@ -22,6 +22,7 @@ from npusim.errors import InputError
 from npusim.files.atomic import replacing, require_writable
 from npusim.program.instructions import Flag
 from npusim.program.program import Program, count_instructions
+from npusim.program.units import Pipe
 from npusim.timing.core import Row
 from npusim.timing.engine import CoreTiming, Trace, time_program
 from npusim.timing.memory import Service
@@ -69,7 +70,7 @@ def write_trace(
         for core in chosen:
             own = [lanes[core, pipe] for pipe in range(len(LANES))]
             number, sub = divmod(core, 2 if hardware.arch in _PAIRED_ARCHS else 1)
-            for event in _core_events(own, number, sub, timing.cores[core], ids):
+            for event in _core_events(own, number, sub, timing.cores[core], ids, pipe_labels(program)):
                 file.write(separator + msgspec.json.encode(event))
                 separator = b",\n"
         file.write(b'\n],"otherData":' + msgspec.json.encode(about) + b"}\n")
@@ -166,7 +167,12 @@ def _span(name: str, place: Event, start: int, end: int, args: Event) -> Event:
 
 
 def _core_events(
-    lanes: Sequence[Sequence[_Slice]], number: int, sub: int, timing: CoreTiming, ids: Iterator[int]
+    lanes: Sequence[Sequence[_Slice]],
+    number: int,
+    sub: int,
+    timing: CoreTiming,
+    ids: Iterator[int],
+    labels: Mapping[Pipe, str],
 ) -> Iterator[Event]:
     pid, order = f"core{number}.veccore{sub}", {"sort_index": 3 * number + 2 + sub}
     yield {"name": "process_sort_index", "ph": "M", "pid": pid, "tid": "NA", "args": order}
@@ -180,9 +186,10 @@ def _core_events(
             if pipe == 0 and start > free:
                 yield _span("dispatch", place, free, start, args | {"detail": "the instructions up to here"})
             if row.kind in (SET, ARRIVE, WAIT):
-                yield from _flag_events(placed, place, args, next(ids))
+                cause = {"cause": stall_cause(row, labels)} if row.kind == WAIT else {}
+                yield from _flag_events(placed, place, args | cause, next(ids))
             elif row.kind == QUEUE_FULL:
-                yield _span(stall_cause(row), place, start, end, args)
+                yield _span(stall_cause(row, labels), place, start, end, args)
             else:
                 yield _span(work_name(row.instruction), place, start, end, args | _details(row))
             free = end
@@ -197,7 +204,7 @@ def _flag_events(placed: _Slice, place: Event, args: Event, flag_id: int) -> Ite
     pipes = (arrows[0].source, arrows[0].target) if arrows else (row.pipe, row.pipe)
     source, target = (instruction.src, instruction.dst) if isinstance(instruction, Flag) else pipes
     detail = f"PIPE:{LANES[source]},TRIGGERPIPE:{LANES[target]},FLAGID:{getattr(instruction, 'id', 0)},"
-    args = args | {"detail": detail} | ({"cause": stall_cause(row)} if is_wait else {})
+    args = args | {"detail": detail}
     flag = {"name": "WAIT_FLAG" if is_wait else "SET_FLAG", **place, "id": flag_id}
     yield flag | {"ph": "B", "ts": start / 1000, "args": args}
     for arrow in arrows:

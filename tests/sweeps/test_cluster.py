@@ -20,7 +20,7 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """The scheduler's address and its two workers, which run in a folder of their own."""
+    """The scheduler's address, and it and its two workers, which run in a folder of their own."""
     folder, processes = tmp_path_factory.mktemp("cluster"), []
 
     def start(*words):
@@ -39,7 +39,7 @@ def cluster(tmp_path_factory):
         assert address.startswith("tcp://127.0.0.1:")
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+        yield address, processes
     finally:
         for process in processes:
             process.kill()
@@ -47,7 +47,7 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_same_table_even_if_it_loses_a_worker(cluster, cli, tmp_path, monkeypatch):
-    address, workers = cluster
+    address, (_, *workers) = cluster
     monkeypatch.chdir(tmp_path)  # the workers cannot find these files
     write_operator(tmp_path)
     (tmp_path / "chip.yaml").write_text("extends: kirin\nclock_mhz: 777\n")
@@ -73,6 +73,32 @@ def test_a_cluster_gives_the_same_table_even_if_it_loses_a_worker(cluster, cli, 
 
     monkeypatch.setattr(module, "__version__", "0.0.0")
     cli(f"{words} --out old.csv --scheduler {address}").refused("a worker has npusim")
+
+
+def test_a_scheduler_that_dies_gives_one_line_and_the_sweep_resumes(cluster, cli, tmp_path):
+    address, (scheduler, *_) = cluster
+    mine, out, marker = write_operator(tmp_path), tmp_path / "s.csv", tmp_path / "go"
+    (tmp_path / "beside.py").write_text("")  # travels to the workers too
+    mine.write_text(f"import beside\n{mine.read_text()}")
+    words = "sweep --platform kirin --shape 1:40 --dtype int8 --attr hold=21"
+    more, journal = [str(mine), "--attr", f"marker={marker}", "--out", out], tmp_path / "s.csv.partial"
+    hurried = f"import npusim.cli, {module.__name__} as m; m.CONNECT_SECONDS = 2; npusim.cli.main()"
+    command = [sys.executable, "-c", hurried, *words.split(), *more, "--scheduler", address]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not journal.exists() or journal.read_bytes().count(b"\n") < 3:
+                assert process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.05)
+            scheduler.kill()
+            errors = process.communicate(timeout=90)[1]
+        finally:
+            process.kill()
+    assert (process.returncode, len(errors.splitlines())) == (2, 1), errors
+    assert "the scheduler is lost" in errors
+    marker.touch()
+    assert cli(words, *more, "--resume").status == 0
+    assert npusim.load_sweep(out)["winner"].sum() == 40
 
 
 def test_a_scheduler_that_does_not_answer(cli, tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from importlib import import_module
 from importlib.util import find_spec
@@ -40,35 +40,38 @@ def run_on_cluster(
     with client:
         try:
             client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+            yield from _distribute(dask, client, packed, items)
         except TimeoutError:
             raise InputError(
                 f"the scheduler has no workers; start one with `dask worker {address}`"
             ) from None
-        size = max(1, min(_MOST_IN_A_BATCH, len(items) // (8 * sum(client.nthreads().values()) or 1)))
-        waiting = deque(range(start, min(start + size, len(items))) for start in range(0, len(items), size))
-        running: dict[Any, range] = {}
-        finished = dask.as_completed(loop=client.loop)
-        while waiting or running:
-            while waiting and len(running) < _BATCHES_SUBMITTED:
-                batch = waiting.popleft()
-                task = _Batch(packed, [items[index] for index in batch])
-                future = client.submit(_run, __version__, task, pure=False, priority=-batch.start)
-                running[future] = batch
-                finished.add(future)
-            future = next(finished)
-            batch = running.pop(future)
-            try:
-                values = future.result()
-            except dask.KilledWorker:
-                if len(batch) == 1:
-                    yield batch[0], Lost()
-                else:  # find the item that kills them
-                    waiting.extend(range(index, index + 1) for index in batch)
-                continue
-            except (Exception, CancelledError) as error:
-                cause = "the scheduler is lost" if isinstance(error, CancelledError) else describe(error)
-                raise NpusimError(f"the cluster at {address} failed: {cause}; mend it and resume") from None
-            yield from zip(batch, values, strict=True)
+        except (Exception, CancelledError) as error:  # Dask has no one error for a lost scheduler
+            lost = isinstance(error, CancelledError | OSError) or client.status != "running"
+            cause = "the scheduler is lost" if lost else describe(error)
+            raise NpusimError(f"the cluster at {address} failed: {cause}; mend it and resume") from None
+
+
+def _distribute(dask: Any, client: Any, work: bytes, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    size = max(1, min(_MOST_IN_A_BATCH, len(items) // (8 * sum(client.nthreads().values()) or 1)))
+    waiting = deque(range(start, min(start + size, len(items))) for start in range(0, len(items), size))
+    running: dict[Any, range] = {}
+    finished = dask.as_completed(loop=client.loop)
+    while waiting or running:
+        while waiting and len(running) < _BATCHES_SUBMITTED:
+            batch = waiting.popleft()
+            task = _Batch(work, [items[index] for index in batch])
+            future = client.submit(_run, __version__, task, pure=False, priority=-batch.start)
+            running[future] = batch
+            finished.add(future)
+        future = next(finished)
+        batch = running.pop(future)
+        try:
+            yield from zip(batch, future.result(), strict=True)
+        except dask.KilledWorker:
+            if len(batch) == 1:
+                yield batch[0], Lost()
+            else:  # find the item that kills them
+                waiting.extend(range(index, index + 1) for index in batch)
 
 
 class _Batch:

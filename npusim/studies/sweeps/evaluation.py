@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
+from os.path import relpath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError, NpusimError
-from npusim.files.text import read_text
 from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, OVERRIDE, TILING, Row, cell
 from npusim.frontends.operator import Operator
 from npusim.launch.launch import Launch, prepare
-from npusim.launch.operators import MAX_SOURCE_BYTES, OperatorLike, load_operator
+from npusim.launch.operators import OperatorLike, load_operator, operator_files
 from npusim.launch.shapes import format_shapes
 from npusim.platforms import Platform
 from npusim.studies.sweeps.grid import Point
@@ -25,40 +24,43 @@ _LOADING = threading.Lock()  # a file is in sys.modules while it loads, and a Da
 
 
 @dataclass(frozen=True)
-class OperatorFile:
-    """A user's `.py` file, for a machine that does not have it."""
+class OperatorFiles:
+    """The user's files, the operator's own first, by their paths from its folder."""
 
-    name: str
-    text: str
+    contents: dict[str, bytes]
+
+    @property
+    def is_python(self) -> bool:
+        return next(iter(self.contents), "").lower().endswith(".py")
 
     def load(self) -> Operator:
         with _LOADING, TemporaryDirectory() as folder:
-            (Path(folder) / self.name).write_text(self.text, encoding="utf-8")
-            return load_operator(Path(folder) / self.name)
+            paths = [Path(folder) / name for name in self.contents]
+            for path, data in zip(paths, self.contents.values(), strict=True):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+            return load_operator(paths[0])
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """What all points of a sweep share. Called with a point, it returns a row for each kernel."""
 
-    source: OperatorLike | OperatorFile
+    source: OperatorLike | OperatorFiles
     platforms: Sequence[Platform]
-    kernels: Sequence[str]
+    kernels: Sequence[str]  # those that the user names, if any
     exact: bool
 
     @cached_property
     def operator(self) -> Operator:
-        return self.source.load() if isinstance(self.source, OperatorFile) else load_operator(self.source)
+        return self.source.load() if isinstance(self.source, OperatorFiles) else load_operator(self.source)
 
-    @cached_property
-    def file(self) -> OperatorFile | None:
-        """The user's file that defines the operator, if there is one."""
-        if (
-            isinstance(self.source, str | PathLike)
-            and (path := Path(str(self.source).strip())).suffix.lower() == ".py"
-        ):
-            return OperatorFile(path.name, read_text(path, MAX_SOURCE_BYTES))
-        return None
+    def read_files(self) -> OperatorFiles:
+        paths = [] if isinstance(self.source, OperatorFiles) else operator_files(self.source)
+        try:
+            return OperatorFiles({relpath(path, paths[0].parent): path.read_bytes() for path in paths})
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
     def __getstate__(self) -> dict[str, object]:
         """Another process loads the operator itself, as pickle cannot send the functions of a user's file."""
@@ -66,13 +68,16 @@ class Evaluation:
 
     def __call__(self, point: Point) -> list[Row]:
         try:
-            selected = self.prepare(point).selected
+            launch = self.prepare(point)
+            kernels = self.kernels_for(launch)
         except (Exception, SystemExit) as error:
             return self.failure(point, describe(error))
         common = self._common(point)
         rows: list[Row] = [
-            common | {"kernel": kernel, "vendor_choice": kernel == selected} | self._outcome(point, kernel)
-            for kernel in self.kernels
+            common
+            | {"kernel": kernel, "vendor_choice": kernel == launch.selected}
+            | self._outcome(point, launch, kernel)
+            for kernel in kernels
         ]
         if timed := [row for row in rows if "error" not in row]:
             best = min(timed, key=lambda row: (row["duration_us"], not row["vendor_choice"]))
@@ -84,13 +89,20 @@ class Evaluation:
     def failure(self, point: Point, message: str) -> list[Row]:
         return [self._common(point) | {"error": cell(message)}]
 
-    def prepare(self, point: Point, kernel: str | None = None) -> Launch:
-        """With the tiling rule's kernel, unless one is named."""
+    def prepare(self, point: Point) -> Launch:
         attrs = {**point.setting.attrs, **point.attrs}
-        return prepare(self.operator, self._chip(point), point.shapes, point.dtype, kernel or "auto", attrs)
+        return prepare(self.operator, self._chip(point), point.shapes, point.dtype, "auto", attrs)
 
-    def simulate(self, point: Point, kernel: str) -> Simulation:
-        launch = self.prepare(point, kernel)
+    def kernels_for(self, launch: Launch) -> Sequence[str]:
+        """Those that the user names, or else all that serve the call and are not candidates."""
+        if self.kernels:
+            return self.kernels
+        kernels = self.operator.kernels
+        serving = [name for name, each in kernels.items() if each.serves is None or each.serves(launch.call)]
+        usual = [name for name in serving if not kernels[name].candidate] or serving
+        return usual if launch.selected in serving else [launch.selected, *usual]
+
+    def simulate(self, point: Point, launch: Launch) -> Simulation:
         return Simulation(launch, launch.sound_program(), point.setting.l2 == "warm", self.exact)
 
     def _chip(self, point: Point) -> Platform:
@@ -118,9 +130,9 @@ class Evaluation:
             "format_version": FORMAT_VERSION,
         }
 
-    def _outcome(self, point: Point, kernel: str) -> Row:
+    def _outcome(self, point: Point, launch: Launch, kernel: str) -> Row:
         try:
-            result = self.simulate(point, kernel)
+            result = self.simulate(point, launch.with_kernel(kernel))
             return {
                 "duration_us": result.duration_us,
                 "bottleneck": result.bottleneck,

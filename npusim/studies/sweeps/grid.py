@@ -60,6 +60,7 @@ def build_grid(
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
     l2: str | Iterable[str],
+    encoding: str | None,
 ) -> Grid:
     """For each platform and setting: each dtype with each shape, and then the cases."""
     values = attribute_choices(found, attrs)
@@ -67,7 +68,7 @@ def build_grid(
     chips = list({(chip.name, chip.digest): chip for chip in chips}.values())
     dtypes = list(dict.fromkeys(parse_dtype(each).name for each in several(dtype)))
     grids = [_shape_grid(each) for each in _shapes(shape)]
-    listed = CaseList([], []) if cases is None else read_cases(cases, found)
+    listed = CaseList([], []) if cases is None else read_cases(cases, found, encoding)
     untyped = sum(case.dtype is None for case in listed.cases)
     if not chips:
         raise InputError("a sweep needs a platform")

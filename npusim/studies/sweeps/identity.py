@@ -35,11 +35,11 @@ def digest(items: Iterable[object]) -> str:
     return f"s{hashed.hexdigest()[:15]}"
 
 
-def _code(evaluation: Evaluation) -> Iterator[str]:
+def _code(evaluation: Evaluation) -> Iterator[object]:
     operator = evaluation.operator
     yield operator.name
-    if evaluation.file:
-        yield evaluation.file.text
+    if contents := evaluation.read_files().contents:
+        yield from contents.values()
         return
     functions: list[Callable[..., object]] = [kernel.function for kernel in operator.kernels.values()]
     for function in [operator.plan, *functions]:

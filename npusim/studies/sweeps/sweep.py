@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from npusim.errors import InputError, unknown
 from npusim.formats.cases import CasesLike
@@ -47,6 +47,7 @@ def sweep(
     `platform`, `shape`, `dtype`, `kernel` and `l2` take one value or a list, and an extent may be a `range`.
     So does each platform key in `overrides`, and each other keyword, which is an attribute of the operator.
     `cases` holds more points: a file, or a list of dicts with a shape and perhaps a dtype and attributes.
+    `encoding` names that file's encoding, if it is not UTF-8, UTF-16 or GBK.
     A point that fails has its cause in the column `error`. With `out`, finished points reach the disk as they
     come, and `resume` completes an interrupted sweep. `jobs` uses local processes, and `scheduler` a Dask
     cluster. `progress` is called with the points done and their total. `exact` turns the engine's
@@ -56,8 +57,9 @@ def sweep(
     >>> table["attr_tile"].tolist()
     [1024, 1024, 4096, 4096]
     """
+    encoding = take_encoding(load_operator(operator), attrs)
     evaluation, grid = plan_sweep(
-        operator, platform, shape, dtype, cases, kernel, l2, attrs, overrides, exact
+        operator, platform, shape, dtype, cases, kernel, l2, attrs, overrides, exact, encoding
     )
     path = None if out is None else Path(out)
     frame = run_sweep(evaluation, grid.points, path, resume, jobs, scheduler, progress).frame()
@@ -66,14 +68,18 @@ def sweep(
     return frame
 
 
-def load_sweep(path: str | PathLike[str]) -> "DataFrame":
+def load_sweep(path: str | PathLike[str], encoding: str | None = None) -> "DataFrame":
     """The table that a sweep stored as CSV, JSON or Parquet, or the points so far in its `.partial` file.
+
+    `path` names the file, and `encoding` that of a CSV which a spreadsheet saved as, say, cp1252.
 
     >>> load_sweep("sweep.csv").query("vendor_choice and not winner")  # doctest: +SKIP
     """
     file = Path(path)
     return (
-        SweepTable(journal.read_journal(file)) if file.suffix == journal.SUFFIX else read_table(file)
+        SweepTable(journal.read_journal(file))
+        if file.suffix == journal.SUFFIX
+        else read_table(file, encoding)
     ).frame()
 
 
@@ -88,11 +94,12 @@ def plan_sweep(
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
     exact: bool,
+    encoding: str | None,
 ) -> tuple[Evaluation, Grid]:
     """Check every option. Nothing is simulated yet."""
     found = load_operator(operator)
     kernels = chosen_kernels(found, kernel)
-    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides, l2)
+    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides, l2, encoding)
     return Evaluation(operator, grid.platforms, kernels, exact), grid
 
 
@@ -170,7 +177,10 @@ def _run(
 ) -> Generator[tuple[int, list[Row] | Lost], None, None]:
     if scheduler is None or not points:
         return run_in_processes(evaluation, points, jobs)
-    return run_on_cluster(replace(evaluation, source=evaluation.file or evaluation.source), points, scheduler)
+    files = evaluation.read_files()
+    return run_on_cluster(
+        replace(evaluation, source=files) if files.is_python else evaluation, points, scheduler
+    )
 
 
 def _check_running(out: Path | None, resume: bool, jobs: int, scheduler: str | None) -> None:
@@ -188,14 +198,16 @@ def _check_running(out: Path | None, resume: bool, jobs: int, scheduler: str | N
 
 
 def chosen_kernels(operator: Operator, wanted: str | Iterable[str] | None) -> list[str]:
-    """The kernels that the user names, or all but the candidates."""
+    """The kernels that the user names, as the operator spells them."""
     names = {name.lower(): name for name in operator.kernels}
     chosen = [str(name).strip().lower() for name in several(wanted)]
     for name in chosen:
-        if name not in names:
+        if name not in names and name not in operator.kernels:
             raise unknown("kernel", name, operator.kernels)
-    if chosen:
-        return list(dict.fromkeys(names[name] for name in chosen))
-    return [name for name, kernel in operator.kernels.items() if not kernel.candidate] or list(
-        operator.kernels
-    )
+    return list(dict.fromkeys(names.get(name, name) for name in chosen))
+
+
+def take_encoding(operator: Operator, keywords: dict[str, Any]) -> str | None:
+    """Pop `encoding`, or `file_encoding` where the operator has an attribute of the first name."""
+    names = [name for name in ("encoding", "file_encoding") if name not in operator.attributes]
+    return next((keywords.pop(name) for name in names if name in keywords), None)
