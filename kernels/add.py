@@ -1,30 +1,70 @@
-"""z = x + y, with `tile` elements a step and `buffers` buffers in each queue.
+"""z = x + y.
 
-y has the shape of x, or a single element. bfloat16 is computed in float32.
+`tiled` takes `tile` elements a step through queues of `buffers` buffers, and computes bfloat16 in float32.
+On the 950, other dtypes and shapes go to the broadcast scheduler.
 """
 
+from dataclasses import replace
 from math import prod
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from npusim.kernels import _broadcast
+from npusim.kernels._broadcast.graph import Graph
 from npusim.kernels._dtypes import require_dtype
 from npusim.kernels._tiles import ATTRIBUTES, BLOCK_BYTES, RANGES, Tiling, split
 from npusim.lang import Call, Core, GlobalTensor, InputError, Kernel, Operator, Plan, Tensor
 
 DTYPES = ("float16", "bfloat16", "float32", "int16", "int32")
 
+GRAPH = Graph(
+    "add",
+    inputs=("x", "y"),
+    dtypes=(*DTYPES, "bool", "int8", "uint8", "int64", "complex64"),
+    work=("x", "y", "z = add x y"),
+    slots=("0/3, 1/4, 2/5", "0/5>3, 1/6>4, 2/7"),
+    widened_slots=("0/6, 3, 1/7, 4, 5, 2/8", "0/8>3, 5, 1/9>4, 6, 7, 2/10"),
+)
+
+
+def has_flat_shapes(call: Call) -> bool:
+    return len(call.shapes) <= 2 and (call.shapes[-1] == call.shapes[0] or prod(call.shapes[-1]) == 1)
+
+
+def broadcasts(call: Call) -> bool:
+    """Whether the call is one that only the 950's scheduler takes."""
+    is_950 = call.hardware.arch == _broadcast.ARCH_950
+    return is_950 and not (call.dtype.name in DTYPES and has_flat_shapes(call))
+
 
 def plan(call: Call) -> Plan:
-    require_dtype("add", call, DTYPES)
-    shape, other = call.shapes[0], call.shapes[-1]
-    if len(call.shapes) > 2 or (other != shape and prod(other) != 1):
-        raise InputError("add takes two inputs of one shape, or a second input with a single element")
+    if call.kernel == "tiled" or not (call.kernel or broadcasts(call)):
+        return plan_tiles(call)
+    if call.hardware.arch != _broadcast.ARCH_950:
+        raise InputError(f"add has the kernel {call.kernel} only on the 950; choose from tiled")
+    found, warnings = _broadcast.plan(GRAPH, call), []
+    if call.attrs != ATTRIBUTES:
+        warnings.append("tile and buffers are for the kernel tiled; the broadcast scheduler sets its own")
+    if call.dtype.name == "int64":
+        warnings.append("no published run times an int64 add, so it is taken to cost as int32 for each byte")
+    return replace(found, kernel=found.kernel if broadcasts(call) else "tiled", warnings=warnings)
+
+
+def plan_tiles(call: Call) -> Plan:
+    name = "add's kernel tiled" if broadcasts(call) else "add"
+    require_dtype(name, call, DTYPES)
+    if not has_flat_shapes(call):
+        raise InputError(
+            f"{name} takes two inputs of one shape, or a second input with a single element; "
+            "only the 950's other kernels broadcast"
+        )
     tiling = split(call, least=call.attrs["tile"])
     tensors = {
-        "x": GlobalTensor(shape, call.dtype),
-        "y": GlobalTensor(other, call.dtype),
-        "z": GlobalTensor(shape, call.dtype, "output"),
+        "x": GlobalTensor(call.shapes[0], call.dtype),
+        "y": GlobalTensor(call.shapes[-1], call.dtype),
+        "z": GlobalTensor(call.shapes[0], call.dtype, "output"),
     }
     return Plan(tiling.cores, tensors, tiling)
 
@@ -74,13 +114,17 @@ def copy(core: Core, dst: Tensor, src: Tensor, length: int) -> None:
 
 
 def reference(call: Call, x: NDArray[Any], y: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    return {"z": x + (y if y.shape == x.shape else y.reshape(()))}
+    with np.errstate(all="ignore"):
+        return {"z": np.asarray(x + y)}
 
 
 OPERATOR = Operator(
     "add",
     plan,
-    {"tiled": Kernel(add, record_once=True)},
+    {
+        "tiled": Kernel(add, record_once=True, serves=lambda call: not broadcasts(call)),
+        **{name: replace(each, serves=broadcasts) for name, each in _broadcast.kernels_of(GRAPH).items()},
+    },
     attributes=ATTRIBUTES,
     ranges=RANGES,
     reference=reference,

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npusim.kernels._broadcast import broadcast_operator
+from npusim.kernels._broadcast import broadcast_operator, widened
 from npusim.kernels._broadcast.graph import Graph
-from npusim.kernels._broadcast.reference import widened
 from npusim.lang import Call
 
 GRAPH = Graph(
@@ -15,13 +14,11 @@ GRAPH = Graph(
     inputs=("x1", "x2", "x3", "x4"),
     dtypes=("float16", "float32", "int32"),
     work=("x1", "x2", "product = mul x1 x2", "x3", "sum = add product x3", "x4", "y = add sum x4"),
-    slots={
-        4: ("0/7, 1/8, 5, 2/9, 6, 3/10, 4/11", "0/11>5, 1/12>6, 9, 2/13>7, 10, 3/14>8, 4/15"),
-        2: (
-            "0/8, 5, 1/9, 6, 7, 2/10, 5, 6, 3/11, 7, 5, 4/12",
-            "0/12>5, 9, 1/13>6, 10, 11, 2/14>7, 9, 10, 3/15>8, 11, 9, 4/16",
-        ),
-    },
+    slots=("0/7, 1/8, 5, 2/9, 6, 3/10, 4/11", "0/11>5, 1/12>6, 9, 2/13>7, 10, 3/14>8, 4/15"),
+    widened_slots=(
+        "0/8, 5, 1/9, 6, 7, 2/10, 5, 6, 3/11, 7, 5, 4/12",
+        "0/12>5, 9, 1/13>6, 10, 11, 2/14>7, 9, 10, 3/15>8, 11, 9, 4/16",
+    ),
     infers_broadcast=False,
 )
 

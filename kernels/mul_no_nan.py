@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npusim.kernels._broadcast import broadcast_operator
+from npusim.kernels._broadcast import broadcast_operator, widened
 from npusim.kernels._broadcast.graph import Graph
-from npusim.kernels._broadcast.reference import widened
 from npusim.lang import Call
 
 GRAPH = Graph(
@@ -22,10 +21,8 @@ GRAPH = Graph(
         "product = mul x1 x2",
         "y = select mask product zero",
     ),
-    slots={
-        4: ("0/6, 3, 4, 1/7, 5, 2/8", "0/8>3, 5, 6, 1/9>4, 7, 2/10"),
-        2: ("0/8, 3, 4, 5, 1/9, 6, 7, 6, 2/10", "0/10>3, 5, 6, 7, 1/11>4, 8, 9, 8, 2/12"),
-    },
+    slots=("0/6, 3, 4, 1/7, 5, 2/8", "0/8>3, 5, 6, 1/9>4, 7, 2/10"),
+    widened_slots=("0/8, 3, 4, 5, 1/9, 6, 7, 6, 2/10", "0/10>3, 5, 6, 7, 1/11>4, 8, 9, 8, 2/12"),
 )
 
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from npusim.kernels._broadcast.graph import Graph
+from npusim.kernels._broadcast.graph import WIDENED, Graph
 from npusim.kernels._broadcast.schedule import multi_dimensional, one_dimensional
 from npusim.kernels._broadcast.shapes import infer_shape
 from npusim.kernels._broadcast.study import rule
@@ -37,13 +38,16 @@ def plan(graph: Graph, call: Call) -> Plan:
         name: GlobalTensor(shape, call.dtype) for name, shape in zip(graph.inputs, shapes, strict=True)
     }
     return Plan(
-        tiling.block_num, tensors | {"y": GlobalTensor(y, call.dtype, "output")}, tiling, kernel=chosen
+        tiling.block_num,
+        tensors | {graph.output: GlobalTensor(y, call.dtype, "output")},
+        tiling,
+        kernel=chosen,
     )
 
 
-def broadcast_operator(graph: Graph, reference: Callable[..., Mapping[str, NDArray[Any]]]) -> Operator:
+def kernels_of(graph: Graph) -> dict[str, Kernel]:
     """A schedule has several tiling keys, so the key of a launch is in its tiling data."""
-    kernels = {
+    return {
         name: Kernel(partial(function, graph), key=first_key, auto_sync=False, record_once=True)
         for name, function, first_key in (
             ("nddma", multi_dimensional, 0),
@@ -51,4 +55,14 @@ def broadcast_operator(graph: Graph, reference: Callable[..., Mapping[str, NDArr
             ("one_dim", one_dimensional, 7),
         )
     }
-    return Operator(graph.name, partial(plan, graph), kernels, reference=reference, study=rule(graph))
+
+
+def broadcast_operator(graph: Graph, reference: Callable[..., Mapping[str, NDArray[Any]]]) -> Operator:
+    return Operator(
+        graph.name, partial(plan, graph), kernels_of(graph), reference=reference, study=rule(graph)
+    )
+
+
+def widened(*inputs: NDArray[Any]) -> list[NDArray[Any]]:
+    """A reference's inputs in the type that the kernels compute in."""
+    return [x.astype(np.float32) if x.dtype.name in WIDENED else x for x in inputs]

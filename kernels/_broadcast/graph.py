@@ -1,9 +1,12 @@
 """What an operator tells the scheduler: its steps, and the slot of UB that each writes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
+
+WIDENED = ("float16", "bfloat16")
+"""These are computed in float32, and rounded once at the end."""
 
 
 class Step(NamedTuple):
@@ -19,22 +22,27 @@ class Step(NamedTuple):
 class Graph:
     """`work` lists, in issue order, an input's name to load it, or a result's name, operation and sources.
 
-    `slots` has a list for each element size, without and with UB broadcast. It has an item for each step,
-    casts included: `p/q` alternates between tiles, and `a>b` loads into a and broadcasts into b.
+    `slots` has a list without and one with UB broadcast, with an item for each step: `p/q` alternates between
+    tiles, and `a>b` loads into a and broadcasts into b. `widened_slots` is for `WIDENED`, casts included.
     """
 
     name: str
     inputs: tuple[str, ...]
     dtypes: tuple[str, ...]
     work: Sequence[str]
-    slots: Mapping[int, tuple[str, str]]
-    infers_broadcast: bool = True  # else y takes the shape of the first input
+    slots: tuple[str, str]
+    widened_slots: tuple[str, str]
+    infers_broadcast: bool = True  # else the output takes the shape of the first input
+
+    @property
+    def output(self) -> str:
+        return self.work[-1].split()[0]
 
 
 @cache
-def steps_of(graph: Graph, element_bytes: int, in_ub: bool) -> tuple[Step, ...]:
-    """Two-byte types are widened after each load and narrowed at the end."""
-    slots = iter(graph.slots[element_bytes][in_ub].replace(">", ", ").split(", "))
+def steps_of(graph: Graph, widened: bool, in_ub: bool) -> tuple[Step, ...]:
+    """A widened type is cast after each load, and back at the end."""
+    slots = iter((graph.widened_slots if widened else graph.slots)[in_ub].replace(">", ", ").split(", "))
     steps: list[Step] = []
     named: dict[str, int] = {}
 
@@ -50,10 +58,10 @@ def steps_of(graph: Graph, element_bytes: int, in_ub: bool) -> tuple[Step, ...]:
             add("load", [], graph.inputs.index(name))
             if in_ub:
                 add("broadcast", [len(steps) - 1], graph.inputs.index(name))
-            if element_bytes == 2:
+            if widened:
                 add("widen", [len(steps) - 1])
         named[name] = len(steps) - 1
-    if element_bytes == 2:
+    if widened:
         add("narrow", [len(steps) - 1])
     return tuple(steps)
 

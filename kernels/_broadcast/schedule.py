@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from npusim.kernels._broadcast.graph import Graph, steps_of
+from npusim.kernels._broadcast.graph import Graph
 from npusim.kernels._broadcast.shapes import strides_of
 from npusim.kernels._broadcast.slots import Slots
 from npusim.kernels._broadcast.tiling import NDDMA_LEVELS, BroadcastTiling, FlatSplitTiling, FlatTiling, ceil
@@ -14,14 +14,15 @@ Level = tuple[int, int, int]
 
 
 def one_dimensional(
-    graph: Graph, core: Core, tiling: FlatTiling | FlatSplitTiling, y: Tensor, **inputs: Tensor
+    graph: Graph, core: Core, tiling: FlatTiling | FlatSplitTiling, **tensors: Tensor
 ) -> None:
     core.fetch_tiling()
+    y, inputs = tensors[graph.output], [tensors[name] for name in graph.inputs]
     if isinstance(tiling, FlatTiling):
         size, share = tiling.tile_num, ceil(ceil(tiling.dim_len, tiling.tile_num), tiling.block_num)
     else:
         size, share = tiling.ub_former, tiling.block_former
-    slots = Slots(core, steps_of(graph, y.dtype.itemsize, False), y, size)
+    slots = Slots(core, graph, y, size)
     first = core.block_idx * share
     tiles = min(share, ceil(y.size, size) - first)
 
@@ -33,9 +34,9 @@ def one_dimensional(
             if step.op != "load":
                 slots.compute(number, count)
             elif not tiling.scalar_flag >> step.input & 1:
-                slots.load(number, inputs[graph.inputs[step.input]][offset:], count)
+                slots.load(number, inputs[step.input][offset:], count)
             elif i < 2 or tiles == 3:
-                value = core.get_value(inputs[graph.inputs[step.input]][0])
+                value = core.get_value(inputs[step.input][0])
                 slots.lock(Pipe.V, number)
                 core.duplicate(slots[number], value, count)
                 slots.unlock(Pipe.V, number)
@@ -45,9 +46,9 @@ def one_dimensional(
         run_tile(i)
 
 
-def multi_dimensional(graph: Graph, core: Core, tiling: BroadcastTiling, y: Tensor, **inputs: Tensor) -> None:
+def multi_dimensional(graph: Graph, core: Core, tiling: BroadcastTiling, **tensors: Tensor) -> None:
     core.fetch_tiling()
-    _Tiles(graph, core, tiling, y, [inputs[name] for name in graph.inputs]).run(0, 0, ())
+    _Tiles(graph, core, tiling, tensors[graph.output], [tensors[name] for name in graph.inputs]).run(0, 0, ())
 
 
 class _Tiles:
@@ -58,7 +59,7 @@ class _Tiles:
     ) -> None:
         self.core, self.tiling, self.y, self.inputs = core, tiling, y, inputs
         self.in_ub = tiling.sch_mode > 100
-        self.slots = Slots(core, steps_of(graph, y.dtype.itemsize, self.in_ub), y, tiling.elem_num)
+        self.slots = Slots(core, graph, y, tiling.elem_num, self.in_ub)
         loaded = [step.input for step in self.slots.steps if step.op == "load"]
         self.strides = dict(zip(loaded, tiling.input_brc_strides, strict=True))
         self.y_strides = strides_of(tiling.output_dims)

@@ -49,7 +49,7 @@ def check_dtypes(graph: Graph, dtypes: Sequence[str]) -> None:
     """`dtypes` are those of the inputs and then of y."""
     if len(set(dtypes)) > 1:
         listed = ", ".join(
-            f"{name} is {dtype}" for name, dtype in zip((*graph.inputs, "y"), dtypes, strict=True)
+            f"{name} is {dtype}" for name, dtype in zip((*graph.inputs, graph.output), dtypes, strict=True)
         )
         raise InputError(f"{graph.name}: every tensor must have the dtype of x1, but {listed}")
     if dtypes[0] not in graph.dtypes:
@@ -61,13 +61,16 @@ def align(graph: Graph, shapes: Sequence[Shape], y: Shape) -> list[Shape]:
     hint = "" if graph.infers_broadcast else "; y takes the shape of x1, so x1 must be the full shape"
     for name, shape in zip(graph.inputs, shapes, strict=True):
         if len(shape) > len(y):
-            raise InputError(f"{graph.name}: {name} has rank {len(shape)}, but y has rank {len(y)}{hint}")
+            raise InputError(
+                f"{graph.name}: {name} has rank {len(shape)}, but {graph.output} has rank {len(y)}{hint}"
+            )
     padded = [(1,) * (len(y) - len(shape)) + shape for shape in shapes]
     for axis, extent in enumerate(y):
         for name, shape in zip(graph.inputs, padded, strict=True):
             if shape[axis] not in (1, extent):
                 raise InputError(
-                    f"{graph.name}: {name} ({_text(shape)}) does not expand to y ({_text(y)}){hint}"
+                    f"{graph.name}: {name} ({_text(shape)}) does not expand to "
+                    f"{graph.output} ({_text(y)}){hint}"
                 )
             if shape[axis] <= 0:
                 raise InputError(f"{graph.name} takes no empty tensor, but {name} is {_text(shape)}")

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 
-from npusim.kernels._broadcast.graph import Step, slot_count
-from npusim.kernels._broadcast.tiling import SLOT_BYTES
+import numpy as np
+
+from npusim.kernels._broadcast.graph import WIDENED, Graph, slot_count, steps_of
 from npusim.lang import Core, Pipe, Tensor
 
 
 class Slots:
     """Runs the steps of tiles. `side` is the parity of the tile on its core."""
 
-    def __init__(self, core: Core, steps: Sequence[Step], y: Tensor, capacity: int) -> None:
+    def __init__(self, core: Core, graph: Graph, y: Tensor, capacity: int, in_ub: bool = False) -> None:
+        widened = y.dtype.name in WIDENED
+        steps, wide = steps_of(graph, widened, in_ub), np.dtype("float32") if widened else y.dtype
         self.core, self.steps, self.side = core, steps, 0
         slots = [
-            core.local_tensor("uint8", SLOT_BYTES * capacity, name=f"slot{n}")
+            core.local_tensor("uint8", wide.itemsize * capacity, name=f"slot{n}")
             for n in range(slot_count(steps))
         ]
-        wide = "float32" if y.dtype.itemsize == 2 else y.dtype
         dtypes = {"load": y.dtype, "broadcast": y.dtype, "narrow": y.dtype, "not_equal": "uint8"}
         self._views = [[slots[slot].view(dtypes.get(step.op, wide)) for slot in step.slots] for step in steps]
 
@@ -51,6 +53,10 @@ class Slots:
                 core.select(dst, src[0], src[1], src[2], count)
             case "mul":
                 core.mul(dst, src[0], src[1], count)
+            case "add" if dst.dtype.kind == "b":
+                core.bitwise_or(dst.view("uint8"), src[0].view("uint8"), src[1].view("uint8"), count)
+            case "add" if dst.dtype.kind == "c":
+                core.add(dst.view("float32"), src[0].view("float32"), src[1].view("float32"), 2 * count)
             case "add":
                 core.add(dst, src[0], src[1], count)
         self.unlock(Pipe.V, number)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from npusim.kernels._broadcast.graph import Graph, slot_count, steps_of
+import numpy as np
+
+from npusim.kernels._broadcast.graph import WIDENED, Graph, slot_count, steps_of
 from npusim.kernels._broadcast.shapes import MAX_RANK, Shape, align, check_dtypes, check_ranks, collapse
 from npusim.lang import InputError
 
@@ -15,14 +17,18 @@ MODES = (1, 2, 101, 102, 103, 104, 109, 201, 202)
 WORKSPACE_BYTES = 16 * 2**20
 LONG_ROW_BYTES = 4096
 NDDMA_LEVELS = 5
-SLOT_BYTES = 4
-"""A slot holds this much for each element of a tile, whatever its type."""
 
 
 class Layout(NamedTuple):
     dims: Shape
     strides: tuple[Shape, ...]  # of each input
     element_bytes: int
+    widened: bool
+
+    @property
+    def slot_bytes(self) -> int:
+        """What a slot holds for each element of a tile, whatever it is used for."""
+        return 4 if self.widened else self.element_bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +91,8 @@ def lay_out(graph: Graph, shapes: Sequence[Shape], y: Shape, dtypes: Sequence[st
     dims, strides = collapse(align(graph, [shape or (1,) for shape in shapes], y), y)
     if len(dims) > MAX_RANK:
         raise InputError(f"{graph.name}: y collapses to rank {len(dims)}, but the limit is {MAX_RANK}")
-    return Layout(dims, strides, 2 if dtypes[0].endswith("16") else 4)
+    widened = dtypes[0] in WIDENED
+    return Layout(dims, strides, 2 if widened else np.dtype(dtypes[0]).itemsize, widened)
 
 
 def repeats_rows(strides: Sequence[Shape]) -> bool:
@@ -94,11 +101,11 @@ def repeats_rows(strides: Sequence[Shape]) -> bool:
 
 
 def has_block_rows(dims: Shape, element_bytes: int) -> bool:
-    return element_bytes == 2 and dims[-1] % 16 == 0
+    return element_bytes <= 2 and dims[-1] * element_bytes % 32 == 0
 
 
 def choose_schedule(layout: Layout) -> str:
-    dims, strides, size = layout
+    dims, strides, size, _ = layout
     if len(dims) == 1:
         return "one_dim"
     long_rows = dims[-1] * size >= LONG_ROW_BYTES and repeats_rows(strides)
@@ -107,21 +114,21 @@ def choose_schedule(layout: Layout) -> str:
 
 def tile(graph: Graph, layout: Layout, schedule: str, cores: int, ub_bytes: int) -> Tiling:
     in_ub = schedule == "ub_broadcast"
-    steps = steps_of(graph, layout.element_bytes, in_ub)
+    steps = steps_of(graph, layout.widened, in_ub)
     slots = slot_count(steps)
     smallest = 1 if any(step.op == "not_equal" for step in steps) else layout.element_bytes
     if schedule != "one_dim":
-        capacity = _nonzero(graph, down(ub_bytes // (SLOT_BYTES * slots), 256 // smallest))
+        capacity = _nonzero(graph, down(ub_bytes // (layout.slot_bytes * slots), 256 // smallest))
         strides = tuple(layout.strides[step.input] for step in steps if step.op == "load")
         return _by_axes(layout.dims, strides, capacity, cores, in_ub)
     if len(layout.dims) > 1:
         raise InputError(f"one_dim needs shapes that collapse to one axis, not to {list(layout.dims)}")
     flags = sum(1 << number for number, strides in enumerate(layout.strides) if not strides[0])
     if len(graph.inputs) < 4:
-        largest = _nonzero(graph, down(ub_bytes // slots, 512) // SLOT_BYTES)
+        largest = _nonzero(graph, down(ub_bytes // slots, 512) // layout.slot_bytes)
         return _flat(layout.dims[0], flags, largest, 512 // smallest, cores)
-    largest = _nonzero(graph, down(ub_bytes // slots, 128) // SLOT_BYTES)
-    return _flat_split(layout.dims[0], flags, largest, slots, cores)
+    largest = _nonzero(graph, down(ub_bytes // slots, 128) // layout.slot_bytes)
+    return _flat_split(layout, flags, largest, slots, cores)
 
 
 def _nonzero(graph: Graph, elements: int) -> int:
@@ -144,16 +151,17 @@ def _flat(length: int, flags: int, size: int, least: int, cores: int) -> Tiling:
     if length < cores * least:
         size = least
     elif length < cores * size:
-        size = down(length // cores, 128)
+        size = max(down(length // cores, 128), least)
     tiles = ceil(length, size)
     used = ceil(tiles, max(2, ceil(tiles, cores)))
     return FlatTiling(**_mode(202), block_num=used, dim_len=length, tile_num=size, scalar_flag=flags)
 
 
-def _flat_split(length: int, flags: int, size: int, slots: int, cores: int) -> Tiling:
-    if _split(ceil(length, size), cores)["block_num"] < cores // 2 and SLOT_BYTES * size * slots > 8192:
+def _flat_split(layout: Layout, flags: int, size: int, slots: int, cores: int) -> Tiling:
+    length, width = layout.dims[0], layout.slot_bytes
+    if _split(ceil(length, size), cores)["block_num"] < cores // 2 and width * size * slots > 8192:
         size = min(size, ceil(2 * length // cores, 32) * 32)
-        size = max(size, down(8192 // slots, 128) // SLOT_BYTES)
+        size = max(size, down(8192 // slots, 128) // width)
     tiles = ceil(length, size)
     tail = length - (tiles - 1) * size
     return FlatSplitTiling(

@@ -98,7 +98,7 @@ def test_collapsing():
 
 def test_slot_counts():
     found = [
-        [slot_count(steps_of(graph, size, in_ub)) for size in (4, 2) for in_ub in (False, True)]
+        [slot_count(steps_of(graph, wide, in_ub)) for wide in (False, True) for in_ub in (False, True)]
         for graph in GRAPHS.values()
     ]
     assert found == [[9, 11, 11, 13], [9, 12, 11, 14], [12, 16, 13, 17]]
