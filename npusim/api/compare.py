@@ -1,6 +1,6 @@
 """`compare` and what it returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,17 +10,12 @@ from npusim.launch.operators import OperatorLike
 from npusim.launch.shapes import ShapeLike
 from npusim.platforms import PlatformLike
 from npusim.progress import Progress
-from npusim.records.comparison import LAUNCH_FIELDS, Compared
+from npusim.records.comparison import LAUNCH_FIELDS, ROW_FIELDS, Compared
 from npusim.studies.profiles.compare import compare_profile
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
-
-FORMAT_VERSION = 1
-
-
-_ROW_FIELDS = ("name", "type", "shape", "dtype", "measured_us", "predicted_us", "confidence", "launch")
 
 
 class Comparison:
@@ -37,7 +32,7 @@ class Comparison:
         """A row for each compared row of the profile, in its order. `launch` counts into `launches`."""
         import pandas as pd
 
-        return pd.DataFrame(self._rows(), columns=list(_ROW_FIELDS))
+        return pd.DataFrame((tuple(row.values()) for row in self._record.rows()), columns=list(ROW_FIELDS))
 
     @cached_property
     def launches(self) -> "DataFrame":
@@ -61,27 +56,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `npusim compare --json` prints."""
-        chip = self._record.origin.chip
-        return {
-            "format_version": FORMAT_VERSION,
-            "platform": chip.name,
-            "soc": chip.soc,
-            "l2": self._record.origin.l2,
-            "assumptions": self.assumptions,
-            "warnings": self.warnings,
-            "skipped": self.skipped,
-            "other_operators": self._record.other_types,
-            "launches": [group.figures for group in self._record.groups],
-            "rows": [dict(zip(_ROW_FIELDS, row, strict=True)) for row in self._rows()],
-        }
-
-    def _rows(self) -> Iterator[tuple[object, ...]]:
-        numbers = {(group.operator, group.tasks[0].inputs): n for n, group in enumerate(self._record.groups)}
-        for task in self._record.profile.tasks:
-            if (number := numbers.get((task.operator, task.inputs))) is not None:
-                launch = self._record.groups[number].figures
-                described = task.name, task.type, launch["shape"], launch["dtype"]
-                yield *described, task.duration_us, launch["predicted_us"], launch["confidence"], number
+        return self._record.summary() | {"rows": list(self._record.rows())}
 
     def __repr__(self) -> str:
         from npusim.views.comparison_text import comparison_summary
@@ -99,6 +74,7 @@ def compare(
     kernel: str = "auto",
     l2: str = "cold",
     overrides: Mapping[str, object] | None = None,
+    encoding: str | None = None,
     exact: bool = False,
     jobs: int = 1,
     progress: Progress | None = None,
@@ -111,6 +87,18 @@ def compare(
     Other keywords are attributes, for the operators that have them.
     """
     record = compare_profile(
-        Path(profile), platform, operator, shape, dtype, kernel, l2, attrs, overrides, exact, jobs, progress
+        Path(profile),
+        platform=platform,
+        operator=operator,
+        shape=shape,
+        dtype=dtype,
+        kernel=kernel,
+        l2=l2,
+        attrs=attrs,
+        overrides=overrides,
+        encoding=encoding,
+        exact=exact,
+        jobs=jobs,
+        progress=progress,
     )
     return Comparison(record)

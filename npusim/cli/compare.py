@@ -1,13 +1,17 @@
 """`npusim compare`."""
 
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
 from npusim.api.compare import Comparison
 from npusim.cli import common
 from npusim.errors import InputError
 from npusim.files.atomic import require_writable
+from npusim.records.comparison import Compared
 from npusim.studies.profiles.compare import compare_profile
 
 
@@ -24,6 +28,7 @@ from npusim.studies.profiles.compare import compare_profile
 @common.l2_option
 @common.attr_option
 @common.set_option
+@common.encoding_option
 @common.exact_option
 @click.option("--jobs", default=1, metavar="N", show_default=True, help="Local processes.")
 @click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the comparison as PNG, SVG or PDF.")
@@ -31,20 +36,13 @@ from npusim.studies.profiles.compare import compare_profile
 @common.json_option
 def command(
     profile: Path,
-    platform: str,
-    operator: str | None,
-    shape: str | None,
-    dtype: str | None,
     wrap: bool,
-    kernel: str,
-    l2: str,
     attrs: tuple[str, ...],
     overrides: tuple[str, ...],
-    exact: bool,
-    jobs: int,
     plot: Path | None,
     runs: Path | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Put predicted beside measured time for each launch in PROFILE.
 
@@ -58,15 +56,25 @@ def command(
         require_writable(runs)
     attributes, changes = common.attributes(attrs, wrap), common.pairs("--set", overrides)
     with common.progress_bar("Simulating the profile's launches") as progress:
-        record = compare_profile(
-            profile, platform, operator, shape, dtype, kernel, l2, attributes, changes, exact, jobs, progress
-        )
+        record = compare_profile(profile, attrs=attributes, overrides=changes, progress=progress, **options)
     comparison = Comparison(record)
     if runs:
         comparison.save_runs(runs)
     if plot:
         comparison.plot(plot)
     if as_json:
-        common.print_json(comparison.to_dict())
+        _print_json(record)
     else:
         click.echo(comparison)
+
+
+def _print_json(record: Compared) -> None:
+    """The rows go out a batch at a time and one to a line, since there may be millions."""
+    stream, rows = click.get_current_context().meta["json_stream"], record.rows()
+    head = msgspec.json.format(msgspec.json.encode(record.summary())).decode().removesuffix("\n}")
+    click.echo(f'{head},\n  "rows": [', stream, nl=False)
+    separator = b"\n    "
+    while batch := [*map(msgspec.json.encode, islice(rows, 10_000))]:
+        click.echo((separator + b",\n    ".join(batch)).decode(), stream, nl=False)
+        separator = b",\n    "
+    click.echo("\n  ]\n}", stream)

@@ -8,12 +8,11 @@ from pathlib import Path
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError
 from npusim.files.atomic import write_text
-from npusim.formats.profile import PIPE_COLUMNS
+from npusim.formats.profile import CORE_COLUMNS, PIPE_COLUMNS
 from npusim.formats.table import Table, fold
 from npusim.timing.costs import PS_PER_US
 
 BASIC_INFO, PIPE_UTILIZATION = "OpBasicInfo", "PipeUtilization"
-CORE_COLUMNS = {"core": "aiv_time(us)", **PIPE_COLUMNS}
 
 _HEADER = (
     "block_id,sub_block_id,aic_time(us),aic_total_cycles,aic_cube_time(us),aic_cube_ratio,"
@@ -32,6 +31,7 @@ class BasicInfo:
     duration_us: float
     blocks: int | None
     clock_mhz: float | None
+    rated_mhz: float | None
 
 
 def is_basic_info(names: Collection[str]) -> bool:
@@ -45,16 +45,21 @@ def is_pipe_utilization(names: Collection[str]) -> bool:
 
 def read_basic_info(table: Table) -> BasicInfo:
     name, duration = table.require("Op Name"), table.require("Task Duration(us)")
-    columns = [duration, table.column("Block Dim", "Block Num"), table.column("Current Freq")]
+    columns = [
+        duration,
+        table.column("Block Dim", "Block Num"),
+        *map(table.column, ("Current Freq", "Rated Freq")),
+    ]
     table.learn_decimal_mark(columns)
     found = None
     for line, cells in table.rows():
         if found:
             raise table.error(line, "a second launch; keep the one row that the shape belongs to")
-        measured, blocks, clock = (table.number(cells, column, line) for column in columns)
+        measured, *others = (table.number(cells, column, line) for column in columns)
         if measured is None or measured <= 0:
             raise table.error(line, f"the launch has no measured time: {cells[duration].strip()[:40]!r}")
-        found = BasicInfo(cells[name].strip(), measured, int(blocks) if blocks else None, clock or None)
+        blocks, *clocks = (value if value and value > 0 else None for value in others)
+        found = BasicInfo(cells[name].strip(), measured, int(blocks) if blocks else None, *clocks)
     if found is None:
         raise InputError(f"{table.path} has no launch")
     return found

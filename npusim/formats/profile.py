@@ -2,12 +2,16 @@
 
 import re
 import sys
+from array import array
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import cast
 
-from msgspec import Struct
+import numpy as np
 
+from npusim.dtypes import Array
 from npusim.formats.table import Table, fold, is_missing
 from npusim.formats.tensors import Inputs, Skip, launch_inputs, operator_key
 from npusim.frontends.plan import Shape
@@ -19,98 +23,120 @@ PIPE_COLUMNS = {
     "mte2": "aiv_mte2_time(us)",
     "mte3": "aiv_mte3_time(us)",
 }
+CORE_COLUMNS = {"core": "aiv_time(us)", **PIPE_COLUMNS}
+FIGURES = ("duration", "blocks", "clock_mhz", *CORE_COLUMNS)
 OTHER_OPERATOR = "another operator"
 
 _DURATION = ("Task Duration(us)", "Duration(us)")
+_DESCRIBING = (("Task Type", "Accelerator Core"), ("Input Shapes",), ("Input Data Types",))
+_OPTIONAL = (("Block Dim", "Block Num"), ("aiv_total_cycles",), *((name,) for name in CORE_COLUMNS.values()))
 _VECTOR_TASKS = ("aivectorcore", "aicore", "mixaiv", "aiv")  # the 310P's vector work is an AI_CORE task
 _SHAPE = re.compile(r"(-?\d{1,19}(,-?\d{1,19})*)?")
 _LEAST_CLOCK_SAMPLE_US = 10.0
 _COUNTER_SLACK = 1.1
 
 
-class Counters(Struct, gc=False):
-    """A core's microseconds, in all and on each pipe that was counted."""
+@dataclass(eq=False)
+class Measured:
+    """The rows of a profile that are one launch to npusim. `name` is the first row's.
 
-    core: float
-    scalar: float | None
-    vector: float | None
-    mte2: float | None
-    mte3: float | None
+    `values` has the `FIGURES` of each row in turn, with times in microseconds and NaN for what is missing.
+    """
 
-
-class Task(Struct, gc=False):
-    """One row of a profile."""
-
-    name: str
-    type: str
     operator: str
     inputs: Inputs
-    duration_us: float
-    blocks: int | None = None
-    counters: Counters | None = None
-    clock_mhz: float | None = None
+    name: str
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+
+    def __len__(self) -> int:
+        return len(self.values) // len(FIGURES)
+
+    def __getitem__(self, figure: str) -> Array:
+        """One figure of every row, as a view."""
+        return np.frombuffer(self.values)[FIGURES.index(figure) :: len(FIGURES)]
 
 
 @dataclass
 class Profile:
-    """The rows that npusim has a launch for, and the others counted by reason."""
+    """The rows that npusim has a launch for, and the others counted by reason. No row is an object."""
 
-    tasks: list[Task] = field(default_factory=list)
+    launches: dict[tuple[str, Inputs], Measured] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
     other_types: Counter[str] = field(default_factory=Counter)
+    names: list[str] = field(default_factory=list)
+    kinds: list[tuple[str, Measured]] = field(default_factory=list)  # each row's type and launch
+
+    def rows(self) -> Iterator[tuple[str, str, Measured, float]]:
+        """Each row's name, type, launch and duration, in the file's order."""
+        durations = {launch: iter(launch["duration"].data) for launch in self.launches.values()}
+        for name, (kind, launch) in zip(self.names, self.kinds, strict=True):
+            yield name, kind, launch, next(durations[launch])
 
 
 def is_profile(names: Collection[str]) -> bool:
     return any(fold(name) in names for name in _DURATION) and ("optype" in names or "type" in names)
 
 
-def read_profile(table: Table, operators: Mapping[str, str], into: Profile | None = None) -> Profile:
-    """`operators` maps the `operator_key` of each wanted operator to its name."""
-    profile = into or Profile()
-    name, kind, duration = (
-        table.column("Op Name", "Name"),
-        table.require("OP Type", "Type"),
-        table.require(*_DURATION),
-    )
-    described_by = [
-        kind,
-        table.column("Task Type", "Accelerator Core"),
-        table.column("Input Shapes"),
-        table.column("Input Data Types"),
-    ]
-    optional = _OptionalColumns(table)
-    table.learn_decimal_mark([duration, *optional.columns])
+def read_profile(tables: Iterable[Table], operators: Mapping[str, str]) -> Profile:
+    """One profile from its slices. `operators` maps the `operator_key` of each wanted one to its name."""
+    profile = Profile()
+    for table in tables:
+        _read_slice(table, operators, profile)
+    for launch in profile.launches.values():
+        _settle_counters(launch)
+    return profile
 
-    meanings: dict[tuple[str, ...], tuple[str, Inputs] | str] = {}
+
+def _read_slice(table: Table, operators: Mapping[str, str], profile: Profile) -> None:
+    name, kind = table.column("Op Name", "Name"), table.require("OP Type", "Type")
+    duration = table.require(*_DURATION)
+    describing = [table.column(*names) for names in _DESCRIBING]
+    describe = itemgetter(kind, *(-1 if column is None else column for column in describing))
+    optional = [table.column(*names) for names in _OPTIONAL]
+    table.learn_decimal_mark([duration, *optional])
+
+    meanings: dict[tuple[str, ...], tuple[str, Measured | str]] = {}
+    launches = dict(profile.launches)  # also those with no measured row yet
     for line, cells in table.rows():
-        described = tuple(["" if column is None else cells[column] for column in described_by])
-        meaning = meanings.get(described)
-        if meaning is None:
+        cells.append("")  # for the columns that the file lacks
+        if (meaning := meanings.get(described := describe(cells))) is None:
             try:
-                meaning = _meaning(operators, *(cell.strip() for cell in described))
+                key = _meaning(operators, *(cell.strip() for cell in described))
+                meaning = cells[kind].strip(), launches.setdefault(key, Measured(*key, ""))
             except Skip as skip:
-                meaning = str(skip)
+                meaning = cells[kind].strip(), str(skip)
             except ValueError as error:
                 raise table.error(line, str(error)) from None
             meanings[described] = meaning
-        if isinstance(meaning, str):
-            profile.skipped[meaning] += 1
-            if meaning == OTHER_OPERATOR:
-                profile.other_types[cells[kind].strip()] += 1
-            continue
-        measured = table.number(cells, duration, line)
-        if measured is None or measured <= 0:
+        its_type, launch = meaning
+        if isinstance(launch, str):
+            profile.skipped[launch] += 1
+            if launch == OTHER_OPERATOR:
+                profile.other_types[its_type] += 1
+        elif (measured := table.number(cells, duration, line) or 0) <= 0:
             profile.skipped["no measured time"] += 1
-            continue
-        task = Task(
-            sys.intern(cells[kind if name is None else name].strip()),
-            sys.intern(cells[kind].strip()),
-            *meaning,
-            measured,
-        )
-        optional.fill(task, cells, line)
-        profile.tasks.append(task)
-    return profile
+        else:
+            profile.names.append(its_type if name is None else sys.intern(cells[name].strip()))
+            profile.kinds.append(cast("tuple[str, Measured]", meaning))
+            if not launch.values:
+                launch.name, profile.launches[launch.operator, launch.inputs] = profile.names[-1], launch
+            launch.values.fromlist([measured, *table.numbers(cells, optional, line)])
+
+
+def _settle_counters(launch: Measured) -> None:
+    """Turn the cycles that were read into a clock. Counters that cannot be true count as missing."""
+    blocks, clock, core = launch["blocks"], launch["clock_mhz"], launch["core"]
+    most = launch["duration"] * _COUNTER_SLACK
+    blocks[blocks < 1] = np.nan
+    core[(core <= 0) | (core > most)] = np.nan
+    clock[(clock == 0) | (core < _LEAST_CLOCK_SAMPLE_US)] = np.nan
+    clock /= core * blocks
+    uncounted = np.ones(len(launch), bool)
+    for key in PIPE_COLUMNS:
+        times = launch[key]
+        times[(times < 0) | (times > most) | np.isnan(core)] = np.nan
+        uncounted &= np.isnan(times)
+    core[uncounted] = np.nan
 
 
 def _meaning(
@@ -140,29 +166,3 @@ def _shape(text: str) -> Shape:
     if not _SHAPE.fullmatch(packed) or packed.count(",") >= MAX_EXTENTS:
         raise ValueError(f"cannot read the input shape {text[:60]!r}; the profiler writes it like 512,4096")
     return tuple(map(int, packed.split(","))) if packed else ()
-
-
-class _OptionalColumns:
-    """Counters that cannot be true, which real profiles have, count as missing."""
-
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self.columns = [
-            table.column("Block Dim", "Block Num"),
-            table.column("aiv_total_cycles"),
-            table.column("aiv_time(us)"),
-            *(table.column(name) for name in PIPE_COLUMNS.values()),
-        ]
-
-    def fill(self, task: Task, cells: list[str], line: int) -> None:
-        number = self._table.number
-        blocks, cycles, *times = [number(cells, column, line) for column in self.columns]
-        task.blocks = int(blocks) if blocks and blocks > 0 else None
-        most = task.duration_us * _COUNTER_SLACK
-        if not times[0] or not 0 < times[0] <= most:
-            return
-        pipes = [time if time is not None and 0 <= time <= most else None for time in times[1:]]
-        if pipes.count(None) < len(pipes):
-            task.counters = Counters(times[0], *pipes)
-        if cycles and task.blocks and times[0] >= _LEAST_CLOCK_SAMPLE_US:
-            task.clock_mhz = cycles / times[0] / task.blocks

@@ -4,7 +4,7 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, tee
 from pathlib import Path
@@ -175,6 +175,16 @@ class Table:
         if is_missing(cell):
             return None
         raise self.error(line, f"{self.header[column]} must be a finite number, not {cell.strip()[:40]!r}")
+
+    def numbers(self, cells: list[str], columns: Sequence[int | None], line: int) -> list[float]:
+        """`number` for several columns, with NaN for None. It is quick where all are plain."""
+        try:
+            values = [math.nan if column is None else float(cells[column]) for column in columns]
+            if self._decimal != "," and math.inf not in values and -math.inf not in values:
+                return values
+        except ValueError:
+            pass
+        return [math.nan if (n := self.number(cells, column, line)) is None else n for column in columns]
 
     def spell(self, cell: str, column: int, line: int) -> str:
         """A number as Python writes it: with a decimal point and no separator of thousands."""

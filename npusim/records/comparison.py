@@ -1,23 +1,31 @@
 """A profile beside its predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
-from npusim.formats.msprof_op import CORE_COLUMNS
-from npusim.formats.profile import Profile, Task
+import numpy as np
+
+from npusim.dtypes import Array
+from npusim.formats.profile import CORE_COLUMNS, Measured, Profile
 from npusim.launch.operators import OperatorLike
 from npusim.launch.shapes import format_shapes
 from npusim.platforms import Confidence, Platform, PlatformLike
 
+FORMAT_VERSION = 1
+ROW_FIELDS = ("name", "type", "shape", "dtype", "measured_us", "predicted_us", "confidence", "launch")
 LAUNCH_FIELDS = (
     *("operator", "kernel", "shape", "dtype", "count", "measured_us", "measured_min_us", "measured_max_us"),
     *("predicted_us", "error", "confidence", "measured_blocks", "predicted_cores"),
     *(f"{side}_{key}_us" for key in CORE_COLUMNS for side in ("measured", "predicted")),
 )
+
+
+def known(values: Array) -> Array:
+    return values[~np.isnan(values)]
 
 
 @dataclass(frozen=True)
@@ -47,16 +55,16 @@ class Origin:
 
 @dataclass(frozen=True)
 class Group:
-    """The rows of a profile that are one launch to npusim. Only `msprof op` measures `cores`."""
+    """A launch's rows beside its prediction. Only `msprof op` measures `cores`."""
 
-    tasks: Sequence[Task]
+    measured: Measured
     prediction: Prediction
     cores: Sequence[Mapping[str, float]]
     has_duration: bool
 
     @property
     def operator(self) -> str:
-        return self.tasks[0].operator
+        return self.measured.operator
 
     @property
     def is_stand_in(self) -> bool:
@@ -71,8 +79,8 @@ class Group:
     @cached_property
     def other_blocks(self) -> int | None:
         """A measured number of blocks that is not the simulated one, which shows another tiling or chip."""
-        simulated = len(self.prediction.cores)
-        return next((task.blocks for task in self.tasks if task.blocks not in (None, simulated)), None)
+        blocks = known(self.measured["blocks"])
+        return next(map(int, blocks[blocks != len(self.prediction.cores)]), None)
 
     @property
     def confidence(self) -> Confidence:
@@ -84,17 +92,15 @@ class Group:
     @cached_property
     def figures(self) -> dict[str, Any]:
         """A measured figure is the median of the rows. A pipe's time is a mean over the cores."""
-        first, prediction = self.tasks[0], self.prediction
-        times = [task.duration_us for task in self.tasks]
-        measured = median(times)
+        rows, prediction, times = self.measured, self.prediction, self.measured["duration"]
+        measured, blocks = float(np.median(times)), next(map(int, known(rows["blocks"][:1])), None)
         predicted = prediction.duration_us if self.has_duration else max(c["core"] for c in prediction.cores)
-        values = [self.operator, prediction.kernel, format_shapes(first.inputs.shapes), first.inputs.dtype]
-        figures: list[Any] = [*values, len(times), measured, min(times), max(times), predicted]
-        figures += [predicted / measured - 1, self.confidence, first.blocks, len(prediction.cores)]
-        counted = [task.counters for task in self.tasks if task.counters]
+        values = [self.operator, prediction.kernel, format_shapes(rows.inputs.shapes), rows.inputs.dtype]
+        figures: list[Any] = [*values, len(rows), measured, float(times.min()), float(times.max()), predicted]
+        figures += [predicted / measured - 1, self.confidence, blocks, len(prediction.cores)]
         for key in CORE_COLUMNS:
-            known = [time for counters in counted if (time := getattr(counters, key)) is not None]
-            figures.append(median(known) if known else None)
+            counted = known(rows[key])
+            figures.append(float(np.median(counted)) if counted.size else None)
             figures.append(fmean(core[key] for core in prediction.cores))
         return dict(zip(LAUNCH_FIELDS, figures, strict=True))
 
@@ -116,3 +122,27 @@ class Compared:
     @property
     def other_types(self) -> dict[str, int]:
         return dict(self.profile.other_types.most_common())
+
+    def summary(self) -> dict[str, Any]:
+        """All of the JSON but `rows`."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "platform": self.origin.chip.name,
+            "soc": self.origin.chip.soc,
+            "l2": self.origin.l2,
+            "assumptions": self.assumptions,
+            "warnings": self.warnings,
+            "skipped": self.skipped,
+            "other_operators": self.other_types,
+            "launches": [group.figures for group in self.groups],
+        }
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The `ROW_FIELDS` of each compared row, in the profile's order."""
+        shared = {
+            group.measured: {name: group.figures.get(name) for name in ROW_FIELDS} | {"launch": number}
+            for number, group in enumerate(self.groups)
+        }
+        for name, kind, launch, duration in self.profile.rows():
+            if launch in shared:
+                yield {**shared[launch], "name": name, "type": kind, "measured_us": duration}

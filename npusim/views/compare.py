@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from npusim.formats.msprof_op import CORE_COLUMNS
+from npusim.formats.profile import CORE_COLUMNS
 from npusim.records.comparison import Compared, Group
 from npusim.views import style
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from npusim.formats.msprof_op import CORE_COLUMNS
-from npusim.formats.profile import OTHER_OPERATOR
+from npusim.formats.profile import CORE_COLUMNS, OTHER_OPERATOR
 from npusim.records.comparison import Compared
 from npusim.views.table import Table
 

@@ -1,6 +1,5 @@
 """Telling the kinds of case list apart."""
 
-from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -67,8 +66,7 @@ def _read_table(path: Path, found: Collector, encoding: str | None) -> None:
     elif is_plain(table.names):
         read_plain_table(table, found)
     else:
-        profile = read_profile(table, {found.key: found.operator.name})
+        profile = read_profile([table], {found.key: found.operator.name})
         found.skipped += profile.skipped
-        names = {task.inputs: task.name for task in reversed(profile.tasks)}
-        for inputs, count in Counter(task.inputs for task in profile.tasks).items():
-            found.add(Case(*inputs, name=names[inputs], count=count))
+        for launch in profile.launches.values():
+            found.add(Case(*launch.inputs, name=launch.name, count=len(launch)))

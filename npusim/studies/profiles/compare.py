@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from math import nan
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
+
+import numpy as np
 
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError, unknown
 from npusim.formats import msprof_op
-from npusim.formats.profile import PIPE_COLUMNS, Counters, Profile, Task, read_profile
+from npusim.formats.profile import CORE_COLUMNS, Measured, Profile, read_profile
 from npusim.formats.table import Table
 from npusim.formats.tensors import Inputs, launch_inputs, operator_key
 from npusim.frontends.operator import Operator
@@ -17,7 +21,7 @@ from npusim.launch.operators import OperatorLike, load_operator, operator_names,
 from npusim.launch.shapes import ShapeLike, parse_shapes
 from npusim.platforms import Platform, PlatformLike, load_platform
 from npusim.progress import Progress
-from npusim.records.comparison import Compared, Group, Origin
+from npusim.records.comparison import Compared, Group, Origin, known
 from npusim.studies.pool import check_jobs, map_in_processes
 from npusim.studies.profiles.files import companion, open_table, profile_files
 from npusim.studies.profiles.prediction import Predictor
@@ -27,6 +31,7 @@ _CLOCK_TOLERANCE = 0.02
 
 def compare_profile(
     path: Path,
+    *,
     platform: PlatformLike,
     operator: OperatorLike | None,
     shape: ShapeLike | None,
@@ -35,6 +40,7 @@ def compare_profile(
     l2: str,
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
+    encoding: str | None,
     exact: bool,
     jobs: int,
     progress: Progress | None,
@@ -48,33 +54,32 @@ def compare_profile(
     sources = {found.name: spec for found, spec in zip(operators, specs, strict=True)}
 
     first, *slices = profile_files(path)
-    table, cores, stated = open_table(first), list[dict[str, float]](), list[str]()
+    table, cores, stated = open_table(first, encoding), list[dict[str, float]](), list[str]()
     one_launch = msprof_op.is_basic_info(table.names) or msprof_op.is_pipe_utilization(table.names)
     if one_launch:
         if shape is None or dtype is None:
             raise InputError(f"{first} comes from msprof op, which records no shape or dtype; give both")
-        info, cores = _read_msprof_op(table)
+        info, cores = _read_msprof_op(table, encoding)
         name = operators[0].name if operator is not None else _guess_operator(info, keys, first)
         if operator is None and info:
             stated.append(f"the kernel {info.name} is the operator {name}")
         inputs = launch_inputs(operator_key(name), parse_shapes(shape), [parse_dtype(dtype).name])
-        profile = Profile([_one_task(first, info, cores, name, inputs)])
+        if info and not info.clock_mhz:
+            rated = f" (its Rated Freq is {info.rated_mhz:g} MHz)" if info.rated_mhz else ""
+            stated.append(
+                f"the clock is {chip.hardware.clock_mhz:g} MHz, as the profile has no Current Freq{rated}"
+            )
+        profile = _one_launch(first, info, cores, name, inputs)
     elif shape is not None or dtype is not None:
         raise InputError(f"{first} gives each row's shape and dtype; those options are for msprof op's files")
     else:
-        info, profile = None, read_profile(table, keys)
-        del table  # a slice's text takes hundreds of megabytes
-        for file in slices:
-            read_profile(open_table(file), keys, profile)
+        info, profile = None, read_profile(chain([table], (open_table(f, encoding) for f in slices)), keys)
 
-    tasks: dict[tuple[str, Inputs], list[Task]] = {}
-    for task in profile.tasks:
-        tasks.setdefault((task.operator, task.inputs), []).append(task)
     predictions = map_in_processes(
-        Predictor(sources, chip, kernel, attrs, warm, exact), list(tasks), jobs, progress
+        Predictor(sources, chip, kernel, attrs, warm, exact), list(profile.launches), jobs, progress
     )
     groups = []
-    for launched, prediction in zip(tasks.values(), predictions, strict=True):
+    for launched, prediction in zip(profile.launches.values(), predictions, strict=True):
         if not isinstance(prediction, str):
             groups.append(Group(launched, prediction, cores, has_duration=not one_launch or info is not None))
         elif one_launch:
@@ -93,26 +98,25 @@ def _check_options(operators: Sequence[Operator], kernel: str, attrs: Mapping[st
     kernels = dict.fromkeys(["auto", *(name.lower() for each in operators for name in each.kernels)])
     if kernel not in kernels:
         raise unknown("kernel", kernel, kernels)
-    known = dict.fromkeys(name for each in operators for name in each.attributes)
+    declared = dict.fromkeys(name for each in operators for name in each.attributes)
     for name in attrs:
-        if name not in known:
-            raise unknown("attribute", name, known)
+        if name not in declared:
+            raise unknown("attribute", name, declared)
     for each in operators:
         resolve_attributes(each, {name: value for name, value in attrs.items() if name in each.attributes})
 
 
-def _read_msprof_op(table: Table) -> tuple[msprof_op.BasicInfo | None, list[dict[str, float]]]:
+def _read_msprof_op(
+    table: Table, encoding: str | None
+) -> tuple[msprof_op.BasicInfo | None, list[dict[str, float]]]:
     """One of the two files, and the other if it lies beside it."""
-    stems = msprof_op.BASIC_INFO, msprof_op.PIPE_UTILIZATION
-    if msprof_op.is_basic_info(table.names):
-        other = companion(table.path, *stems)
-        return msprof_op.read_basic_info(table), msprof_op.read_pipe_utilization(
-            open_table(other)
-        ) if other else []
-    other = companion(table.path, *reversed(stems))
-    return msprof_op.read_basic_info(open_table(other)) if other else None, msprof_op.read_pipe_utilization(
-        table
-    )
+    stems, is_info = (msprof_op.BASIC_INFO, msprof_op.PIPE_UTILIZATION), msprof_op.is_basic_info(table.names)
+    path = companion(table.path, *(stems if is_info else reversed(stems)))
+    other = open_table(path, encoding) if path else None
+    info, pipes = (table, other) if is_info else (other, table)
+    return msprof_op.read_basic_info(info) if info else None, msprof_op.read_pipe_utilization(
+        pipes
+    ) if pipes else []
 
 
 def _guess_operator(info: msprof_op.BasicInfo | None, keys: Mapping[str, str], path: Path) -> str:
@@ -124,19 +128,16 @@ def _guess_operator(info: msprof_op.BasicInfo | None, keys: Mapping[str, str], p
     raise InputError(f"{path} names no known operator; give one of {', '.join(keys.values())} or a .py file")
 
 
-def _one_task(
+def _one_launch(
     path: Path, info: msprof_op.BasicInfo | None, cores: list[dict[str, float]], operator: str, inputs: Inputs
-) -> Task:
-    counters = None
-    if cores:
-        pipes = ([core[key] for core in cores if key in core] for key in PIPE_COLUMNS)
-        means = (fmean(times) if len(times) == len(cores) else None for times in pipes)
-        counters = Counters(fmean(core["core"] for core in cores), *means)
-    if info is None:
-        slowest = max(core["core"] for core in cores)
-        return Task(path.name, operator, operator, inputs, slowest, len(cores), counters, None)
-    blocks = info.blocks or len(cores) or None
-    return Task(info.name, operator, operator, inputs, info.duration_us, blocks, counters, info.clock_mhz)
+) -> Profile:
+    info = info or msprof_op.BasicInfo(path.name, max(core["core"] for core in cores), None, None, None)
+    launch = Measured(operator, inputs, info.name)
+    launch.values.extend([info.duration_us, info.blocks or len(cores) or nan, info.clock_mhz or nan])
+    launch.values.extend(
+        fmean(core.get(key, nan) for core in cores) if cores else nan for key in CORE_COLUMNS
+    )
+    return Profile({(operator, inputs): launch}, names=[info.name], kinds=[(operator, launch)])
 
 
 def _assumptions(origin: Origin, groups: Sequence[Group], attrs: Mapping[str, object]) -> Iterator[str]:
@@ -172,18 +173,24 @@ def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iter
         yield "without OpBasicInfo.csv there is no Task Duration, so both times are those of the slowest core"
     if one_launch and not groups[0].cores:
         yield "without PipeUtilization.csv beside OpBasicInfo.csv, no pipe is compared"
-    hardware = chip.hardware
-    timed = [(group, task) for group in groups for task in group.tasks if task.clock_mhz]
-    if clocks := [task.clock_mhz or 0 for _, task in timed if (task.blocks or 0) <= hardware.cores]:
-        clock = round(median(clocks), -1)
-        if abs(clock / hardware.clock_mhz - 1) > _CLOCK_TOLERANCE:
+    hardware, clocks, widths = chip.hardware, [np.empty(0)], []
+    for group in groups:
+        clock, blocks, used = (
+            group.measured["clock_mhz"],
+            group.measured["blocks"],
+            len(group.prediction.cores),
+        )
+        clocks.append(known(clock[~(blocks > hardware.cores)]))
+        if (one_launch or used == hardware.cores) and (timed := known(blocks[~np.isnan(clock)])).size:
+            widths.append((int(timed.max()), used))
+    if (sample := np.concatenate(clocks)).size:
+        usual = round(float(np.median(sample)), -1)
+        if abs(usual / hardware.clock_mhz - 1) > _CLOCK_TOLERANCE:
             yield (
-                f"the profile points to a clock of {clock:g} MHz, not {hardware.clock_mhz:g}; "
+                f"the profile points to a clock of {usual:g} MHz, not {hardware.clock_mhz:g}; "
                 "`npusim platforms` lists the other SoCs"
             )
-    full = [(g, task) for g, task in timed if one_launch or len(g.prediction.cores) == hardware.cores]
-    if blocks := [(task.blocks, len(group.prediction.cores)) for group, task in full if task.blocks]:
-        measured, simulated = max(blocks)
-        if measured != simulated and not (one_launch and retiled):
-            yield f"the profile's widest launch has {measured} blocks, but npusim uses {simulated} cores"
+    measured, simulated = max(widths, default=(0, 0))
+    if measured != simulated and not (one_launch and retiled):
+        yield f"the profile's widest launch has {measured} blocks, but npusim uses {simulated} cores"
     yield from dict.fromkeys(warning for group in groups for warning in group.prediction.warnings)

@@ -13,12 +13,13 @@ from npusim.formats.table import Table
 _MAX_FOLDERS = 10_000
 
 
-def open_table(path: Path) -> Table:
+def open_table(path: Path, encoding: str | None) -> Table:
     return Table(
         path,
         lambda names: is_basic_info(names) or is_pipe_utilization(names) or is_profile(names),
         "the columns of op_summary (OP Type, Task Duration(us)), kernel_details (Type, Duration(us)), "
         f"{BASIC_INFO} or {PIPE_UTILIZATION}",
+        encoding,
     )
 
 
