@@ -27,6 +27,7 @@ GRAPH = Graph(
     slots=("0/3, 1/4, 2/5", "0/5>3, 1/6>4, 2/7"),
     widened_slots=("0/6, 3, 1/7, 4, 5, 2/8", "0/8>3, 5, 1/9>4, 6, 7, 2/10"),
 )
+SCHEDULES = _broadcast.kernels_of(GRAPH)
 
 
 def has_flat_shapes(call: Call) -> bool:
@@ -40,7 +41,7 @@ def broadcasts(call: Call) -> bool:
 
 
 def plan(call: Call) -> Plan:
-    if call.kernel == "tiled" or not (call.kernel or broadcasts(call)):
+    if not (call.kernel in SCHEDULES if call.kernel else broadcasts(call)):
         return plan_tiles(call)
     if call.hardware.arch != _broadcast.ARCH_950:
         raise InputError(f"add has the kernel {call.kernel} only on the 950; choose from tiled")
@@ -123,7 +124,7 @@ OPERATOR = Operator(
     plan,
     {
         "tiled": Kernel(add, record_once=True, serves=lambda call: not broadcasts(call)),
-        **{name: replace(each, serves=broadcasts) for name, each in _broadcast.kernels_of(GRAPH).items()},
+        **{name: replace(each, serves=broadcasts) for name, each in SCHEDULES.items()},
     },
     attributes=ATTRIBUTES,
     ranges=RANGES,

@@ -6,12 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from npusim.launch.operators import OperatorLike
+from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike
 from npusim.platforms import PlatformLike
 from npusim.progress import Progress
 from npusim.records.comparison import LAUNCH_FIELDS, ROW_FIELDS, Compared
 from npusim.studies.profiles.compare import compare_profile
+from npusim.studies.sweeps.sweep import take_encoding
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,18 +75,38 @@ def compare(
     kernel: str = "auto",
     l2: str = "cold",
     overrides: Mapping[str, object] | None = None,
-    encoding: str | None = None,
     exact: bool = False,
     jobs: int = 1,
     progress: Progress | None = None,
     **attrs: object,
 ) -> Comparison:
-    """Predict each launch of a profile that npusim has an operator for, and count the others by reason.
+    r"""Predict each launch of a profile that npusim has an operator for, and count the others by reason.
 
-    `profile` is a file of msprof, torch_npu or `msprof op`, or their folder. `operator` keeps to the rows of
-    one operator, which may be the user's own. A profile of `msprof op` also needs `shape` and `dtype`.
-    Other keywords are attributes, for the operators that have them.
+    Args:
+        profile: A file of msprof, torch_npu or `msprof op`, or their folder.
+        platform: The chip that it comes from: a short name, an SoC name or a YAML file.
+        operator: Keep to the rows of this operator, which may be your own `.py` file.
+        shape, dtype: Those of the launch, for `msprof op`, which does not record them.
+        kernel: A kernel to force, for the operators that have it.
+        l2: "cold" or "warm".
+        overrides: Keys of the platform to change, such as `{"clock_mhz": 1650}`.
+        exact: Turn the engine's shortcuts off.
+        jobs: The number of processes that simulate.
+        progress: Is called with the distinct launches done and their total.
+        **attrs: `encoding`, such as "cp1252" or "big5", for a file that is not UTF-8, UTF-16 or GBK.
+            Other keywords are attributes, for the operators that have them. If `operator` has an attribute
+            `encoding`, spell the option `file_encoding`.
+
+    >>> import npusim, pathlib, tempfile
+    >>> profile = pathlib.Path(tempfile.mkdtemp(), "kernel_details.csv")
+    >>> header = "Name,Type,Duration(us),Input Shapes,Input Data Types"
+    >>> _ = profile.write_text(f"{header}\na,Add,2.5,4096;4096,FLOAT;FLOAT\nb,Mul,3,8;8,FLOAT;FLOAT")
+    >>> comparison = npusim.compare(profile, platform="a2")
+    >>> comparison.rows["name"].tolist(), comparison.skipped
+    (['a'], {'another operator': 1})
     """
+    named = load_operator("add" if operator is None else operator)  # no bundled one claims an option's name
+    encoding = take_encoding(named, attrs)
     record = compare_profile(
         Path(profile),
         platform=platform,

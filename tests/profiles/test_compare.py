@@ -1,4 +1,6 @@
+import random
 import shutil
+from statistics import median
 
 import pytest
 import yaml
@@ -309,3 +311,50 @@ def test_the_fill_value_is_not_a_tensor_to_fill(tmp_path, shapes):
     alone = compare(MSPROF_OP, operator="fill_diagonal_v2", shape=shapes, dtype="int8")
     for comparison in (whole, alone):
         assert comparison.launches[["shape", "dtype"]].to_numpy().tolist() == [["8x4", "int8"]]
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Größe"), ("big5", "對角")])
+def test_a_profile_in_a_named_encoding(cli, tmp_path, encoding, name):
+    profile = tmp_path / "p.csv"
+    profile.write_bytes(PROFILE.read_text(encoding="utf-8").replace("对角填充", name).encode(encoding))
+    assert cli(f"compare --platform a2 --json --encoding {encoding}", profile).json["rows"][2]["name"] == name
+    assert compare(profile, encoding=encoding).rows["name"][2] == name
+
+
+@pytest.mark.parametrize("clock", ["N/A", "", "-1"])
+def test_a_missing_clock_is_said_to_be_assumed(tmp_path, clock):
+    text = (MSPROF_OP / "OpBasicInfo.csv").read_text()
+    (tmp_path / "OpBasicInfo.csv").write_text(text.replace("1800,1800", f"{clock},1650"))
+    note = "the clock is 1850 MHz, as the profile has no Current Freq (its Rated Freq is 1650 MHz)"
+    assert note in compare(tmp_path, **ONE_LAUNCH).assumptions
+    assert "Freq" not in str(compare(MSPROF_OP, **ONE_LAUNCH))
+
+
+def test_the_950_predicts_rows_of_add_that_broadcast(tmp_path):
+    rows = 'a,Add,3,1,"""8,64;64""",FLOAT;FLOAT\nb,Add,3,1,"""8;8""",INT64;INT64'
+    assert list(compare(one_row(tmp_path, rows), platform="950").launches["kernel"]) == ["nddma", "one_dim"]
+
+
+def test_columns_of_figures_equal_a_reading_row_by_row(cli, tmp_path):
+    rng = random.Random(0)
+    rows = [
+        (f"n{n}", rng.choice([8, 16, 24]), *(rng.choice(["N/A", 0, -1, 1.5, 2.25, 3, 40]) for _ in "abcd"))
+        for n in range(12_000)
+    ]
+    header = (
+        "Type,Input Data Types,Name,Input Shapes,Duration(us),aiv_time(us),aiv_vec_time(us),aiv_mte2_time(us)"
+    )
+    lines = [header, *(",".join(map(str, ("Adds", "FLOAT", *row))) for row in rows * 2)]
+    (tmp_path / "k.csv").write_text("\n".join(lines))
+    found = cli("compare --platform a2 --json", tmp_path / "k.csv").json
+
+    def within(time, duration):
+        return time != "N/A" and 0 <= time <= 1.1 * duration
+
+    timed = [row for row in rows * 2 if row[2] != "N/A" and row[2] > 0]
+    assert [(r["name"], int(r["shape"]), r["measured_us"]) for r in found["rows"]] == [r[:3] for r in timed]
+    for launch in found["launches"]:
+        own = [r[2:] for r in timed if r[1] == int(launch["shape"]) and r[3] and within(r[3], r[2])]
+        assert launch["measured_vector_us"] == median(vec for us, _, vec, _ in own if within(vec, us))
+        cores = [core for us, core, *pipes in own if any(within(pipe, us) for pipe in pipes)]
+        assert launch["measured_core_us"] == median(cores)
