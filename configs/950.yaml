@@ -22,15 +22,25 @@ ub:
   bank_groups: {value: 0, source: "[devkit] gives no cost for a conflict; dense layouts differ by about 10%"}
   bank_span_bytes: {value: 65536, source: "unused without bank groups"}
   read_write_conflict_cycles: {value: 0, source: "unused without bank groups"}
+  register_groups: {value: 8, basis: documented, source: "[devkit]"}
 launch:
-  start_ns: {value: 1200, basis: documented, range: [500, 3500], source: "[samples]; an empty SIMT kernel in [devkit] gives the upper end"}
+  start_ns: {value: 200, basis: documented, range: [150, 1200], source: "[samples]: scheduling and hardware start-up"}
+  fetch_ns: {value: 550, range: [300, 1100], source: "as on A2"}
+  cold_ns: {value: 800, basis: fitted, range: [300, 1500], limits: [300, 1500], source: "[runs]"}
+  first_ns: {value: 2500, basis: fitted, range: [1000, 8000], limits: [1000, 8000], source: "[runs]"}
+  queues_ns: {value: 500, range: [200, 900], source: "as on A2"}
   per_core_ns: {value: 10, basis: measured, range: [5, 20], source: "[devkit] simd_simt_grid_dim_config sample"}
   finish_ns: {value: 500, basis: documented, range: [400, 1200], source: "[samples]"}
   tiling_ns: {value: 500, range: [100, 1000], source: "[samples]: about 1 us with its copy"}
 scalar:
   dispatch_cycles: {value: 2.2, range: [1, 4], source: "as on A2"}
   queue_call_cycles: {value: 20, range: [4, 60], source: "as on A2"}
-  op_cycles: {value: 1, range: [0.5, 2], source: "one operation a cycle"}
+  count_cycles: {value: 18, range: [4, 44], source: "as on A2"}
+  op_cycles: {value: 1, range: [0.5, 2], source: "[cfg] issues two a cycle"}
+  multiply_cycles: {value: 2, range: [1, 4], source: "as on A2"}
+  float_cycles: {value: 4, basis: measured, range: [1, 6], source: "[box]: a dependent add"}
+  branch_cycles: {value: 4, basis: measured, range: [2, 12], source: "[box]: an empty loop's trip"}
+  stack_cycles: {value: 4, basis: measured, range: [2, 8], source: "[box]: a DCache hit"}
   ub_load_cycles: {value: 3, range: [1, 11], source: "as on A2"}
   ub_load_wait_cycles: {value: 14.96, basis: fitted, range: [13.24, 16.9], limits: [5, 30], source: "[runs]"}
   gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe]"}
@@ -41,8 +51,10 @@ sync:
 dcache:
   bytes: {value: 16384, basis: measured, range: [16384, 32768], source: "[probe]; [devkit] says 32 KB"}
   line_bytes: {value: 64, basis: documented, source: "[devkit]"}
+  ways: {value: 4, basis: documented, source: "[cfg]"}
   miss_ns: {value: 88, basis: measured, range: [80, 95], source: "[probe]"}
-  fills_in_flight: {value: 2, basis: measured, range: [1, 8], borrowed: true, source: "[probe], for sequential stores only: 44 ns a line"}
+  fills_in_flight: {value: 6, basis: measured, range: [5, 8], borrowed: true, source: "[box], for adjacent lines only: 274 ns over 46 ns a store; [cfg] has 8 entries"}
+  loads_in_flight: {value: 2, basis: measured, range: [1.5, 4], source: "[box]: 128 to 180 ns for each of 2 to 8 loads"}
   clean_line_ns: {value: 101.1, basis: fitted, range: [86.65, 118], limits: [80, 130], source: "[runs]; not pinned down"}
 mte:
   align_bytes: {value: 128, basis: documented, source: "[devkit]"}
@@ -64,9 +76,13 @@ vector:
   startup_cycles: {value: 27.56, basis: fitted, range: [14.86, 51.12], limits: [10, 60], source: "[runs]; not pinned down"}
   issue_width: {value: 2, basis: documented, source: "[devkit]"}
   ub_access_cycles: {value: 0.688, basis: fitted, range: [0.6002, 0.7887], limits: [0.5, 1], source: "[runs]"}
+  loop_cycles: {value: 30, basis: fitted, range: [8, 120], limits: [8, 120], source: "[runs]"}
+  dependent_cycles: {value: 4, basis: fitted, range: [2, 10], limits: [2, 10], source: "[runs]"}
+  window_ops: {value: 56, basis: fitted, range: [24, 160], limits: [24, 160], source: "[runs]"}
   repeat_cycles:
     simple: {value: 1, basis: documented, source: "[devkit]"}
     integer: {value: 2, basis: documented, source: "[devkit]"}
+    integer_divide: {value: 51, basis: measured, range: [40, 52], source: "[devkit] floor_mod sample: a trip's time"}
     multiply_add: {value: 1, basis: documented, source: "[devkit]"}
     slow16: {value: 8, basis: documented, source: "[devkit]"}
     slow32: {value: 4, basis: documented, source: "[devkit]"}
@@ -81,6 +97,9 @@ l2:
   read_bandwidth_gb_s: {value: 4500, basis: fitted, range: [4500, 4905], limits: [4500, 7000], source: "[runs]"}
   write_bandwidth_gb_s: {value: 4300, range: [2500, 5500], source: "[ini]: 42 bytes a cycle for each vector core"}
   write_queue_share: {value: 0.15, range: [0.02, 1], source: "as on A2"}
+  turn_bytes: {value: 512, basis: documented, source: "[devkit]"}
+  turn_ns: {value: 12, basis: fitted, range: [3, 60], limits: [3, 60], source: "[runs]"}
+  atomic_turn_ns: {value: 175, basis: measured, range: [170, 235], source: "[atom]"}
 hbm:
   bytes: 137438953472
   bandwidth_gb_s: {value: 1633, basis: fitted, range: [1569, 1700], limits: [1400, 1800], source: "[runs]"}

@@ -12,6 +12,11 @@ sources:
   mskpp: "github.com/Ascend/mskpp at 065b75cc9, csrc/prof_data/resource910b.cpp"
   samples: "github.com/hicann/cann-samples at a934ed961, Samples/0_Introduction/npu_execution"
   ops-math: "github.com/hicann/ops-math at c61ef1e67, conversion/fill_diagonal_v2"
+  cfg: "github.com/hicann/pypto at 171330e9f, PvModelConfig.cpp: the vendor simulator's settings for the 950"
+  box: "github.com/swordfate/triton-ascend at 65e46a3bc, costmodel/profiles/microbench: scalar_ldst_whitebox"
+  atom: "github.com/hengliao1972/simpler at 2e0d5ec7d, tests/atomic_probe/atomic_contention_curve.md"
+  opt: "github.com/Lulili520/ascendc-optim at ccbb4748d, docs/operator_optimization_summary.md and datasets"
+  walk: "helloworld_mask_camodel_walkthrough.md of 2026-05-07, a simulator trace of a 910B1; repository unknown"
   press: "Huawei's product figures, as elektronikpraxis.de, techpowerup.com and besthub.dev report them"
 
 arch: 2201
@@ -29,20 +34,31 @@ ub:
   bank_groups: {value: 16, basis: documented, source: "[devkit]"}
   bank_span_bytes: {value: 65536, basis: documented, source: "[devkit]"}
   read_write_conflict_cycles: {value: 0.77, basis: measured, range: [0.5, 1], source: "[devkit] bank_conflict_ub sample"}
+  register_groups: {value: 0, basis: documented, source: "[devkit]: there are no vector registers"}
 launch:
-  start_ns: {value: 735.9, basis: fitted, range: [684.9, 790.8], limits: [300, 4000], source: "[runs]"}
+  start_ns: {value: 160, basis: fitted, range: [50, 500], limits: [50, 4000], source: "[runs]"}
   per_core_ns: {value: 43.08, basis: fitted, range: [38.6, 48.08], limits: [10, 100], source: "[runs]"}
   finish_ns: {value: 500, basis: documented, range: [400, 950], source: "[samples]"}
-  tiling_ns: {value: 500, basis: assumed, range: [100, 1000], source: "[samples]: about 1 us with its copy"}
+  tiling_ns: {value: 400, basis: fitted, range: [100, 1000], limits: [100, 1000], source: "[runs]"}
+  fetch_ns: {value: 550, basis: fitted, range: [300, 1100], limits: [300, 1100], source: "[runs]"}
+  cold_ns: {value: 900, basis: fitted, range: [400, 1500], limits: [400, 1500], source: "[runs]"}
+  first_ns: {value: 11000, basis: fitted, range: [5000, 20000], limits: [5000, 20000], source: "[runs]"}
+  queues_ns: {value: 500, basis: fitted, range: [200, 900], limits: [200, 900], source: "[runs]"}
+  block_ns: {value: 500, basis: assumed, range: [100, 1500], borrowed: true, source: "not published; like a completion report"}
 scalar:
   dispatch_cycles: {value: 2.2, basis: measured, range: [1, 4], source: "[devkit] Add sample: 26 cycles for 12 instructions"}
   queue_call_cycles: {value: 20.08, basis: fitted, range: [16.3, 24.73], limits: [4, 60], source: "[runs]"}
-  op_cycles: {value: 1, basis: assumed, range: [0.5, 2], source: "one operation a cycle"}
-  divide_cycles: {value: 16, basis: assumed, range: [8, 40], borrowed: true, source: "usual for an iterative divider"}
+  count_cycles: {value: 18, basis: fitted, range: [6, 44], limits: [6, 44], source: "[runs]"}
+  op_cycles: {value: 1, basis: assumed, range: [0.5, 2], source: "[cfg] issues two a cycle; [walk] retires one in 2"}
+  multiply_cycles: {value: 2, basis: assumed, range: [1, 4], source: "[walk]: twice an add"}
+  float_cycles: {value: 3, basis: fitted, range: [1.5, 8], limits: [1.5, 8], source: "[runs]"}
+  branch_cycles: {value: 4, basis: assumed, range: [2, 12], borrowed: true, source: "[box]: an empty loop's trip on the 950"}
+  stack_cycles: {value: 4, basis: assumed, range: [2, 8], borrowed: true, source: "[box] and [walk]: a DCache hit takes 4 and 6"}
+  divide_cycles: {value: 16, basis: measured, range: [8, 20], source: "[opt]: at most 17 with its remainder"}
   ub_load_cycles: {value: 3.886, basis: fitted, range: [2.191, 6.89], limits: [1, 11], source: "[runs]"}
   ub_load_wait_cycles: {value: 17.21, basis: fitted, range: [14.3, 20.72], limits: [5, 30], source: "[runs]"}
-  ub_store_cycles: {value: 5, basis: assumed, range: [2, 11], borrowed: true, source: "no run isolates it; the ends come from two tuning logs"}
-  gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe], on the 950"}
+  ub_store_cycles: {value: 5, basis: fitted, range: [2, 11], limits: [2, 11], source: "[runs]"}
+  gm_access_cycles: {value: 5, basis: fitted, range: [2, 10], limits: [2, 10], source: "[runs]"}
 sync:
   flag_cycles: {value: 2, basis: assumed, range: [1, 20], source: "not published; the one-core Add sample leaves no room for more"}
   cross_core_ns: {value: 500, basis: assumed, range: [100, 2000], borrowed: true, source: "not published; like a completion report"}
@@ -51,12 +67,14 @@ sync:
 dcache:
   bytes: {value: 32768, basis: documented, range: [16384, 32768], source: "[devkit]; [probe] finds half of it on the 950"}
   line_bytes: {value: 64, basis: documented, source: "[devkit]"}
+  ways: {value: 4, basis: assumed, source: "[cfg]: 4 ways, the set from unhashed address bits"}
   miss_ns: {value: 91.45, basis: fitted, range: [76.72, 109], limits: [60, 110], source: "[runs]; not pinned down"}
-  fills_in_flight: {value: 2, basis: assumed, range: [1, 8], borrowed: true, source: "[probe]: sequential stores on the 950 take 44 ns a line, half a fill"}
+  fills_in_flight: {value: 6, basis: assumed, range: [3, 8], borrowed: true, source: "[box]: 274 ns over 46 ns a store on the 950; [cfg] has 8 entries"}
+  loads_in_flight: {value: 3.4, basis: measured, range: [1.6, 4], source: "[opt]: 24 ns for each of 8 loads; 51 before a chain of compares"}
   preloads_in_flight: {value: 4, basis: assumed, range: [2, 8], borrowed: true, source: "[devkit] advises at most 4 preloads in a row"}
   clean_line_ns: {value: 100, basis: assumed, range: [50, 300], borrowed: true, source: "[probe], on the 950"}
-  clean_all_ns: {value: 200, basis: assumed, range: [20, 350], source: "[simpler] gives the upper end"}
-  clean_all_line_ns: {value: 50, basis: assumed, range: [4, 110], borrowed: true, source: "[probe]'s single-line clean, overlapped like fills"}
+  clean_all_ns: {value: 80, basis: assumed, range: [20, 350], source: "[simpler] gives the ends; [box] leaves little fixed cost"}
+  clean_all_line_ns: {value: 100, basis: assumed, range: [25, 190], borrowed: true, source: "on the 950: [probe]'s single lines; [box] has 187 for four lines, [cfg] allows 25"}
 mte:
   align_bytes: {value: 512, basis: documented, source: "[devkit]"}
   misaligned_rate: {value: 0.7, basis: documented, range: [0.7, 1], source: "[devkit] gives this worst case"}
@@ -78,9 +96,13 @@ vector:
   startup_cycles: {value: 22.83, basis: fitted, range: [19.94, 26.13], limits: [10, 40], source: "[runs]"}
   issue_width: {value: 1, basis: documented, source: "[devkit]"}
   ub_access_cycles: {value: 0, basis: documented, source: "[devkit]: only bank conflicts limit UB"}
+  loop_cycles: {value: 0, basis: documented, source: "[devkit]: there are no vector functions"}
+  dependent_cycles: {value: 0, basis: documented, source: "[devkit]: there are no vector functions"}
+  window_ops: {value: 1, basis: documented, source: "[devkit]: there are no vector functions"}
   repeat_cycles:
     simple: {value: 1, basis: documented, source: "[devkit]"}
     integer: {value: 1, basis: documented, source: "[devkit]"}
+    integer_divide: {value: 51, basis: assumed, source: "unused: only the 950's registers divide integers"}
     multiply_add: {value: 2, basis: documented, source: "[devkit]"}
     slow16: {value: 4, basis: documented, source: "[devkit]"}
     slow32: {value: 2, basis: documented, range: [2, 4], source: "[devkit]; [mskpp] has 4 for divide"}
@@ -96,6 +118,9 @@ l2:
   read_bandwidth_gb_s: {value: 4714, basis: fitted, range: [4500, 5248], limits: [4500, 7000], source: "[runs]"}
   write_bandwidth_gb_s: {value: 3613, basis: fitted, range: [3375, 3869], limits: [2500, 5500], source: "[runs]"}
   write_queue_share: {value: 0.1627, basis: fitted, range: [0.05969, 0.4434], limits: [0.02, 1], source: "[runs]"}
+  turn_bytes: {value: 512, basis: documented, source: "[devkit]"}
+  turn_ns: {value: 34, basis: fitted, range: [10, 80], limits: [10, 80], source: "[runs]"}
+  atomic_turn_ns: {value: 175, basis: assumed, range: [40, 350], borrowed: true, source: "[atom], on the 950"}
   partial_write_fills: {value: 1, basis: assumed, range: [0, 1], borrowed: true, source: "not published; as for a scalar store"}
 hbm:
   bytes: 68719476736
@@ -114,8 +139,6 @@ variants:
   Ascend910B3:
     cores: 40
     clock_mhz: 1800
-    # The published 910B3 runs come from a set-up whose launches take about 2 us longer.
-    launch.start_ns: {value: 2653, basis: fitted, range: [2299, 3062], limits: [300, 4000], source: "[runs]"}
   Ascend910B4: &b4
     confidence: extrapolated
     cores: 40

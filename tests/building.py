@@ -23,7 +23,7 @@ def program(function, platform="a2", **options):
     return prepare(operator(function, **options), platform, (1,), BYTES).program
 
 
-def run(function, platform="a2", overrides=None, l2="cold", exact=False, **options):
+def run(function, platform="a2", overrides=None, l2="cold", exact=False, launch=None, **options):
     return npusim.simulate(
         operator(function, **options),
         platform=platform,
@@ -32,4 +32,5 @@ def run(function, platform="a2", overrides=None, l2="cold", exact=False, **optio
         overrides=overrides,
         l2=l2,
         exact=exact,
+        launch=launch,
     )

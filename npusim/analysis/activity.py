@@ -33,6 +33,7 @@ _WORK_NAMES: dict[type, str] = {
     isa.Clean: "clean",
     isa.DataBarrier: "data_barrier",
     isa.Arithmetic: "arithmetic",
+    isa.Prologue: "set_up",
     isa.FetchTiling: "fetch_tiling",
 }
 
@@ -97,7 +98,9 @@ def last_core(timing: Timing) -> int:
     return max(range(len(timing.cores)), key=lambda core: timing.cores[core].end_ps, default=0)
 
 
-def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: bool) -> Activity:
+def record_activity(
+    program: Program, hardware: Hardware, *, warm: bool, exact: bool, launch: str | None = None
+) -> Activity:
     """Simulate a launch, and keep every operation that took time."""
     if (count := program.instructions) > MAX_INSTRUCTIONS:
         raise InputError(
@@ -108,7 +111,9 @@ def record_activity(program: Program, hardware: Hardware, *, warm: bool, exact: 
     rows = _PackedRows(len(program.cores), labels, Costs(hardware, program.pipes.values()))
     services = _PackedServices()
     try:
-        timing = time_program(program, hardware, warm=warm, exact=exact, trace=Trace(rows, services))
+        timing = time_program(
+            program, hardware, warm=warm, exact=exact, launch=launch, trace=Trace(rows, services)
+        )
     except OverflowError:
         raise InputError("the launch lasts over 100 days, more than a timeline can hold") from None
     rows.close(timing)

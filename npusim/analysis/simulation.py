@@ -1,59 +1,21 @@
 """The record of a simulated launch."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from npusim.analysis.timed import Timed
+from npusim.analysis.uncertainty import interval_us
 from npusim.errors import unknown
 from npusim.launch.launch import Launch
 from npusim.launch.shapes import format_shapes
-from npusim.platforms import Confidence, Platform
+from npusim.platforms import Confidence
 from npusim.program.program import Program
-from npusim.timing.bounds import lower_bounds_us
 from npusim.timing.costs import PS_PER_US
-from npusim.timing.engine import Timing, Trace, time_program
 from npusim.timing.parameters_used import assumed_costs, parameters_used
+from npusim.timing.start import usual_launch
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-    from npusim.analysis.activity import Activity
-    from npusim.analysis.explanation import Causes
-
-
-@dataclass
-class Timed:
-    """A Program as the engine ran it on a platform."""
-
-    program: Program
-    platform: Platform
-    warm: bool
-    exact: bool
-
-    def __post_init__(self) -> None:
-        self.hardware = self.platform.hardware
-        self.timing = self.run(None)
-
-    def run(self, trace: Trace | None) -> Timing:
-        return time_program(self.program, self.hardware, warm=self.warm, exact=self.exact, trace=trace)
-
-    @cached_property
-    def activity(self) -> "Activity":
-        """The launch is simulated again to record it, so that a result costs nothing extra until asked."""
-        from npusim.analysis.activity import record_activity
-
-        return record_activity(self.program, self.hardware, warm=self.warm, exact=self.exact)
-
-    @cached_property
-    def lower_bounds_us(self) -> dict[str, float]:
-        return lower_bounds_us(self.program, self.hardware, self.warm)
-
-    @cached_property
-    def causes(self) -> "Causes":
-        from npusim.analysis.explanation import explain
-
-        bounds_us = self.lower_bounds_us  # before the activity takes its memory
-        return explain(self.activity, bounds_us)
 
 
 class Simulation:
@@ -62,8 +24,11 @@ class Simulation:
     `timed` is for the views and the studies, and is not part of the public interface.
     """
 
-    def __init__(self, launch: Launch, program: Program, warm: bool, exact: bool) -> None:
-        self.timed = Timed(program, launch.platform, warm, exact)
+    def __init__(
+        self, launch: Launch, program: Program, warm: bool, exact: bool, mode: str | None = None
+    ) -> None:
+        self.launch: str = mode or usual_launch(warm)
+        self.timed = Timed(program, launch.platform, warm, exact, self.launch)
         self.operator: str = launch.operator.name
         self.platform: str = launch.platform.name
         self.soc: str = launch.platform.soc
@@ -76,7 +41,7 @@ class Simulation:
         self.selected_kernel: str = launch.selected
         self.tiling: dict[str, Any] = launch.tiling
         self.warnings: list[str] = [*launch.plan.warnings, *program.warnings]
-        self.duration_us: float = self.timed.timing.duration_ps / PS_PER_US
+        self.duration_us: float = self.timed.duration_us
 
     @property
     def pipes(self) -> dict[str, float]:
@@ -105,23 +70,20 @@ class Simulation:
     @property
     def bottleneck(self) -> str:
         """`launch`, `hbm`, `l2` or a pipe: what is busy for longest. `none` if nothing is launched."""
-        timing = self.timed.timing
-        if not timing.cores:
-            return "none"
-        last = max(timing.cores, key=lambda core: core.end_ps)
-        busy = {row.label: last.busy_ps[pipe] for pipe, row in self.timed.program.pipes.items()}
-        busy["launch"] = timing.duration_ps - (last.end_ps - last.start_ps)
-        shared = {"hbm": timing.traffic.hbm_busy_ps, "l2": timing.traffic.l2_busy_ps}
-        own, memory = max(busy, key=busy.__getitem__), max(shared, key=shared.__getitem__)
-        # A pipe that waits for saturated memory is busy too, and a little longer than that memory.
-        return memory if shared[memory] >= 0.8 * busy[own] else own
+        return self.timed.bottleneck
 
     @cached_property
     def borrowed(self) -> list[str]:
         """What the time leans on that comes from another chip, another pattern or the user."""
         keys = [key for key, parameter in self.timed.platform.parameters.items() if parameter.borrowed]
         calls = [f"the cost of {name}" for name in assumed_costs(self.timed.program)]
-        return parameters_used(self.timed.program, self.timed.hardware, keys) + calls
+        timed = self.timed
+        return parameters_used(timed.program, timed.hardware, keys, timed.warm, timed.launch) + calls
+
+    @cached_property
+    def interval_us(self) -> tuple[float, float]:
+        """A low and a high duration, meant to hold the measured one nine times in ten."""
+        return interval_us(self.timed, self.borrowed)
 
     @property
     def confidence(self) -> Confidence:

@@ -22,8 +22,10 @@ FORMAT_VERSION = 1
 class Result(Simulation):
     """One simulated launch. Every figure is a prediction; `confidence` says how far to trust it."""
 
-    def __init__(self, launch: Launch, program: Program, warm: bool, exact: bool) -> None:
-        super().__init__(launch, program, warm, exact)
+    def __init__(
+        self, launch: Launch, program: Program, warm: bool, exact: bool, mode: str | None = None
+    ) -> None:
+        super().__init__(launch, program, warm, exact, mode)
         self._source: OperatorLike | None = launch.source
         self._shapes = launch.call.shapes
 
@@ -81,12 +83,13 @@ class Result(Simulation):
     def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
         """The object that `npusim run --json` prints. `explain` adds the explanation."""
         names = (
-            *("operator", "platform", "soc", "shape", "dtype", "attrs", "overrides", "l2"),
+            *("operator", "platform", "soc", "shape", "dtype", "attrs", "overrides", "l2", "launch"),
             *("kernel", "selected_kernel"),
             *("duration_us", "confidence", "borrowed", "bottleneck", "warnings", "tiling"),
             *("pipes", "traffic", "l2_hit_rate"),
         )
         fields = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
+        fields["interval_us"] = list(self.interval_us)
         return fields | ({"explanation": self.explanation.to_dict()} if explain else {})
 
     def _with_kernel(self, kernel: str) -> "Result":
@@ -95,4 +98,4 @@ class Result(Simulation):
                 "this result was pickled without its operator; give `beside` a result, not a name"
             )
         launch = prepare(self._source, self.timed.platform, self._shapes, self.dtype, kernel, self.attrs)
-        return Result(launch, launch.sound_program(), self.timed.warm, self.timed.exact)
+        return Result(launch, launch.sound_program(), self.timed.warm, self.timed.exact, self.launch)

@@ -1,11 +1,13 @@
 """The library's front door."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from npusim.api.result import Result
-from npusim.launch.launch import is_warm, prepare
-from npusim.launch.operators import OperatorLike
+from npusim.launch.launch import prepare
+from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike
+from npusim.launch.state import launch_state, take_launch
 from npusim.platforms import PlatformLike
 
 
@@ -16,16 +18,24 @@ def simulate(
     shape: ShapeLike,
     dtype: object,
     kernel: str = "auto",
-    l2: str = "cold",
+    l2: str | None = None,
     overrides: Mapping[str, object] | None = None,
     exact: bool = False,
     **attrs: object,
 ) -> Result:
     """Simulate one launch of an operator.
 
-    `kernel` forces one of the operator's kernels. `l2` is `cold` or `warm`. `overrides` maps dotted platform
-    keys to values. `exact` turns the engine's shortcuts off. Other keywords are the operator's attributes.
+    `kernel` forces one of the operator's kernels. `overrides` maps dotted platform keys to values. `exact`
+    turns the engine's shortcuts off. `l2` is `cold` or `warm`. `launch` says how you would time it:
+    `repeated` (one of many), `profiled` (under `msprof op`) or `first` (of a process). Each follows the
+    other, and by default they are `cold` and `profiled`. Other keywords are the operator's attributes;
+    if one of those is called `launch`, the option is `launch_mode`.
+
+    >>> result = simulate("add", platform="a2", shape=(1024, 1024), dtype="float16", launch="repeated")
+    >>> result.interval_us[0] < result.duration_us < result.interval_us[1]
+    True
     """
-    warm = is_warm(l2)
-    launch = prepare(operator, platform, shape, dtype, kernel, attrs, overrides)
-    return Result(launch, launch.sound_program(), warm, exact)
+    found = load_operator(operator)
+    warm, mode = launch_state(l2, take_launch(found, attrs))
+    launch = replace(prepare(found, platform, shape, dtype, kernel, attrs, overrides), source=operator)
+    return Result(launch, launch.sound_program(), warm, exact, mode)

@@ -24,6 +24,16 @@ set_option = click.option(
 l2_option = click.option(
     "--l2", default="cold", metavar="cold|warm", show_default=True, help="How L2 starts."
 )
+state_option = click.option(
+    "--l2", metavar="cold|warm", help="How L2 starts.  [default: cold, or warm for --launch repeated]"
+)
+launch_option = click.option(
+    "--launch",
+    "mode",
+    metavar="repeated|profiled|first",
+    help="How it is timed: as one of many launches, under msprof op, or as a process's first.  "
+    "[default: profiled, or repeated for --l2 warm]",
+)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The table's encoding, such as cp1252, if not UTF-8, UTF-16 or GBK."
 )

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from npusim import configs
 from npusim.errors import InputError
 from npusim.platforms.file import Layer, PlatformFile, read_platform_file
-from npusim.platforms.parameters import Parameter, build_hardware, convert
+from npusim.platforms.parameters import ADDED, Parameter, build_hardware, convert
 from npusim.platforms.platform import Confidence, Platform
 
 PlatformLike: TypeAlias = str | int | PathLike[str] | Platform
@@ -50,6 +50,8 @@ def _bundled(name: str) -> Platform | None:
 
 def load_platform(platform: PlatformLike, overrides: Mapping[str, object] | None = None) -> Platform:
     """The platform that a short name, an SoC name or a YAML path stands for, with any overrides."""
+    if overrides is not None and not isinstance(overrides, Mapping):
+        raise InputError(f'overrides is a dict like {{"cores": 8}}, not {repr(overrides)[:60]}')
     if not isinstance(platform, Platform):
         platform = _load(str(platform).strip(), None, ())
     return platform.override(overrides) if overrides else platform
@@ -99,6 +101,8 @@ def _resolve(file: PlatformFile, soc: str | None, children: tuple[Path, ...], fa
             parameters = {key: _borrowed(key, value, parent.name) for key, value in parameters.items()}
         else:
             confidence = parent.confidence
+    else:
+        parameters = {key: Parameter(value, source="not in the file") for key, value in ADDED.items()}
     soc = soc or file.soc or (parent.soc if parent else file.name)
     for layer in (file.base, file.variants.get(soc, Layer({}, None))):
         parameters |= layer.parameters

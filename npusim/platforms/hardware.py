@@ -33,6 +33,7 @@ class Ub(Struct, frozen=True):
     bank_groups: Annotated[CountOrNone, _doc("Bank groups, 32 B apart; 0 turns conflicts off")]
     bank_span_bytes: Annotated[LocalSize, _doc("Address range that one bank of each group serves")]
     read_write_conflict_cycles: Annotated[Time, _doc("Added to a repeat that reads and writes one bank")]
+    register_groups: Annotated[CountOrNone, _doc("Bank groups in which a register's strided blocks collide")]
 
     @property
     def physical_bytes(self) -> int:
@@ -44,12 +45,22 @@ class Launch(Struct, frozen=True):
     per_core_ns: Annotated[Time, _doc("Each further core starts this much later")]
     finish_ns: Annotated[Time, _doc("From the last core's end to the completion report")]
     tiling_ns: Annotated[Time, _doc("Scalar work to unpack the tiling data after its copy")]
+    fetch_ns: Annotated[Time, _doc("Waiting for code that L2 or the core does not hold; in no pipe's time")]
+    cold_ns: Annotated[Time, _doc("Scalar time that a core's first run of the code adds")]
+    first_ns: Annotated[Time, _doc("What the first launch of a process adds")]
+    queues_ns: Annotated[Time, _doc("Scalar work to set up a pipe object and its queues")]
+    block_ns: Annotated[Time, _doc("From one block's end to the start of the next on that core")]
 
 
 class Scalar(Struct, frozen=True):
     dispatch_cycles: Annotated[Rate, _doc("To hand one instruction to a pipe")]
     queue_call_cycles: Annotated[Time, _doc("Bookkeeping in one queue call, such as enque")]
-    op_cycles: Annotated[Time, _doc("One arithmetic operation, comparison or conversion")]
+    count_cycles: Annotated[Time, _doc("To set and reset the mask for a vector call with a run-time count")]
+    op_cycles: Annotated[Time, _doc("One integer operation, unless it hides behind a load or store")]
+    multiply_cycles: Annotated[Time, _doc("One integer multiply, likewise")]
+    float_cycles: Annotated[Time, _doc("One float operation or conversion, or the first use of a load")]
+    branch_cycles: Annotated[Time, _doc("One conditional branch, other than a counted loop's")]
+    stack_cycles: Annotated[Time, _doc("One load or store on the stack")]
     divide_cycles: Annotated[Time, _doc("One division")]
     ub_load_cycles: Annotated[Time, _doc("To issue one load from UB")]
     ub_load_wait_cycles: Annotated[Time, _doc("Until a UB load's value can be used; adjacent loads share it")]
@@ -67,8 +78,10 @@ class Sync(Struct, frozen=True):
 class DCache(Struct, frozen=True):
     bytes: Annotated[LocalSize, _doc("Effective size of the scalar data cache")]
     line_bytes: Annotated[LineSize, _doc("Its line")]
+    ways: Annotated[Count, _doc("Lines in each of its sets")]
     miss_ns: Annotated[Time, _doc("To fill a line from L2")]
     fills_in_flight: Annotated[Factor, _doc("Mean number of line fills that posted stores keep in flight")]
+    loads_in_flight: Annotated[Factor, _doc("The same for loads that follow each other before any is used")]
     preloads_in_flight: Annotated[Factor, _doc("The same for preloads")]
     clean_line_ns: Annotated[Time, _doc("A single-line clean of a dirty line")]
     clean_all_ns: Annotated[Time, _doc("A whole-cache clean with nothing dirty")]
@@ -93,6 +106,7 @@ class MtePipe(Struct, frozen=True):
 class RepeatCycles(Struct, frozen=True):
     simple: Annotated[Time, _doc("256 B of floating-point add, multiply, compare, select or move")]
     integer: Annotated[Time, _doc("256 B of integer arithmetic")]
+    integer_divide: Annotated[Time, _doc("256 B of integer division")]
     multiply_add: Annotated[Time, _doc("256 B of multiply-accumulate")]
     slow16: Annotated[Time, _doc("256 B of 16-bit exp, log, sqrt or divide")]
     slow32: Annotated[Time, _doc("256 B of 32-bit exp, log, sqrt or divide")]
@@ -107,6 +121,9 @@ class Vector(Struct, frozen=True):
     startup_cycles: Annotated[Time, _doc("Fixed cost of an instruction or vector function")]
     issue_width: Annotated[Factor, _doc("Operations of one vector function that run side by side")]
     ub_access_cycles: Annotated[Time, _doc("Least time for each 256 B operand loaded or stored")]
+    loop_cycles: Annotated[Time, _doc("Start-up of a vector function's loop of dependent operations")]
+    dependent_cycles: Annotated[Time, _doc("From one register operation to another that needs its result")]
+    window_ops: Annotated[Factor, _doc("Register operations, of successive trips, that can be under way")]
     repeat_cycles: RepeatCycles
 
 
@@ -118,6 +135,9 @@ class L2(Struct, frozen=True):
     read_bandwidth_gb_s: Annotated[Rate, _doc("Read bandwidth for all cores together")]
     write_bandwidth_gb_s: Annotated[Rate, _doc("Write bandwidth for all cores together")]
     write_queue_share: Annotated[Share, _doc("Share of the memory queue that a write into L2 waits for")]
+    turn_bytes: Annotated[LineSize, _doc("Aligned range of GM in which cores are served in turn")]
+    turn_ns: Annotated[Time, _doc("One core's turn at such a range, to read or write")]
+    atomic_turn_ns: Annotated[Time, _doc("One core's turn at a fill-sized range, for an atomic")]
     partial_write_fills: Annotated[
         float,
         Meta(ge=0, le=1),

@@ -30,6 +30,31 @@ class Parameter(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
     limits: tuple[float, float] | None = None
 
 
+ADDED = {
+    "ub.register_groups": 0,
+    "launch.fetch_ns": 0.0,
+    "launch.cold_ns": 0.0,
+    "launch.first_ns": 12000.0,
+    "launch.queues_ns": 0.0,
+    "launch.block_ns": 500.0,
+    "scalar.count_cycles": 0.0,
+    "scalar.multiply_cycles": 2.0,
+    "scalar.float_cycles": 3.0,
+    "scalar.branch_cycles": 4.0,
+    "scalar.stack_cycles": 4.0,
+    "dcache.ways": 4,
+    "dcache.loads_in_flight": 3.4,
+    "vector.loop_cycles": 0.0,
+    "vector.dependent_cycles": 0.0,
+    "vector.window_ops": 64.0,
+    "vector.repeat_cycles.integer_divide": 51.0,
+    "l2.turn_bytes": 512,
+    "l2.turn_ns": 0.0,
+    "l2.atomic_turn_ns": 175.0,
+}
+"""Keys that an earlier release's complete file lacks. A cost is 0 where the file's numbers include it."""
+
+
 class Key(NamedTuple):
     """What a dotted key holds."""
 

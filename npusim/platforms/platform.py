@@ -29,13 +29,14 @@ class Platform:
     sources: Mapping[str, str] = field(repr=False)
 
     def override(self, values: Mapping[str, object]) -> "Platform":
-        """A copy with other values for some dotted keys. No run backs a changed value."""
+        """A copy with other values for some dotted keys. No run backs them, unless they are fewer cores."""
         changed = {}
         for name, raw in values.items():
-            key = name.strip().lower()
+            key = str(name).strip().lower()
             value = convert(key, raw, "override")
             if value != self.parameters[key].value:
-                changed[key] = Parameter(value, "assumed", _OVERRIDDEN, borrowed=True)
+                smaller_launch = key == "cores" and value < self.hardware.cores
+                changed[key] = Parameter(value, "assumed", _OVERRIDDEN, borrowed=not smaller_launch)
         if not changed:
             return self
         parameters = {**self.parameters, **changed}

@@ -55,6 +55,7 @@ class Copy(Instruction, frozen=True):
     padding: Padding | None = None
     atomic: tuple[Literal["add", "max", "min"], DType] | None = None
     expands: bool = False  # the N-dimensional copy, whose source may repeat
+    atomic_since: Line | None = None  # the call that set the core's atomic mode
 
     @property
     def is_outbound(self) -> bool:
@@ -75,10 +76,22 @@ class Operand(Struct, frozen=True):
     repeat_stride: int = 8
 
 
+class Pass(Struct, frozen=True):
+    """`count` equal trips of a loop in a vector function."""
+
+    count: int
+    work: tuple[str, ...]
+    ub_accesses: int
+    depth: int  # operations in the longest dependent chain
+    carried: int = 0  # those of them that the next trip must wait for
+    strides: tuple[tuple[int, bool], ...] = ()  # each access with a block stride, and whether it writes
+
+
 class Vector(Instruction, frozen=True):
     """Work on local memory: one instruction, or one vector function.
 
-    `work` names the `vector.repeat_cycles` entry of each operation in a repeat.
+    `work` names the `vector.repeat_cycles` entry of each operation in a repeat. A vector function's `passes`
+    say more exactly what it does.
     """
 
     name: str
@@ -90,6 +103,8 @@ class Vector(Instruction, frozen=True):
     assumed: bool = False  # no cost is published, and `work` is an analogy
     ub_accesses: float | None = None  # operands loaded or stored in each repeat, if not all of them
     pipe: Pipe = Pipe.V
+    counted: bool = False  # the scalar unit turns a run-time count into a mask for it
+    passes: tuple[Pass, ...] = ()
 
 
 class ScalarAccess(Instruction, frozen=True):
@@ -102,7 +117,7 @@ class ScalarAccess(Instruction, frozen=True):
 
 
 class Load(ScalarAccess, frozen=True):
-    """Blocking loads. `grouped` ones directly follow another load from local memory, and share its wait."""
+    """Each waits for its value. `grouped` ones directly follow a load from that memory, and overlap it."""
 
     result: Slot | None = None
     grouped: bool = False
@@ -142,13 +157,28 @@ class DataBarrier(Instruction, frozen=True):
 
 
 class Arithmetic(Instruction, frozen=True):
-    """`count` scalar operations. If their result needs data, it is that of `op` on `args`."""
+    """`count` scalar operations. If their result needs data, it is that of `op` on `args`.
+
+    Unless they divide, `kind` is one of `SCALAR_KINDS`, or `queue` for the bookkeeping of a queue call.
+    """
 
     count: int
     divide: bool = False
     op: str = ""
     args: tuple[Scalar, ...] = ()
     result: Slot | None = None
+    kind: str = "plain"
+
+
+SCALAR_KINDS = ("plain", "integer", "multiply", "divide", "float", "branch", "stack")
+
+
+class Prologue(Instruction, frozen=True):
+    """What a core does before a block's first line. No kernel states it: the timing model adds it."""
+
+    queues: bool  # it sets up a pipe object and its queues
+    cold: bool = False  # the code has not run on this core before
+    later: bool = False  # another block ran on this core first
 
 
 class FetchTiling(Instruction, frozen=True):

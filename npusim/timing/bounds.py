@@ -13,37 +13,41 @@ from npusim.program.memory import Address, Affine, Buffer, PhasedSpan, Region, S
 from npusim.program.program import Program, recorded
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
-from npusim.timing.engine import start_times
+from npusim.timing.dcache import DataCache, geometry
 from npusim.timing.lines import distinct_lines
+from npusim.timing.start import on_cores, prologue, start_times, usual_launch
 
 _ROUNDING = 0.999  # the engine rounds its times to picoseconds
 _MAX_PIECES = 100_000
 """An instruction's bursts are listed one by one up to this many."""
 
 
-def lower_bounds_us(program: Program, hardware: Hardware, warm: bool = False) -> dict[str, float]:
+def lower_bounds_us(
+    program: Program, hardware: Hardware, warm: bool = False, launch: str | None = None
+) -> dict[str, float]:
     """The launch cost plus the least time that each pipe's busiest core, L2 and HBM need on their own."""
-    pipes = program.pipes
+    program, pipes, launch = on_cores(program, hardware), program.pipes, launch or usual_launch(warm)
     bounds = dict.fromkeys((*(row.label for row in pipes.values()), "l2", "hbm"), 0.0)
     if not program.cores:
         return bounds
-    costs, starts = Costs(hardware, pipes.values()), start_times(hardware, len(program.cores))
+    costs, starts = Costs(hardware, pipes.values()), start_times(hardware, len(program.cores), warm, launch)
     footprints, l2, l2_ps = _Footprints(hardware), hardware.l2, 0.0
     for core, start in zip(program.cores, starts, strict=True):
         busy = dict.fromkeys((row.pipe for row in core.kind.pipes), 0.0)
         footprints.next_core()
-        dcache = _DCacheBound(costs)
+        scalar = _ScalarBound(costs)
         for instruction, loops in recorded(core.body):
             times = prod(map(len, loops))
             for pipe, least_ps in _least_times(costs, instruction, [trips[0] for trips in loops]):
                 busy[pipe] += times * max(least_ps - 1, 0)  # the engine rounds each to a picosecond
-            busy[Pipe.S] += times * dcache.least_ps(instruction, times)
+            scalar.add(instruction, times)
             footprints.add(instruction, loops)
             if isinstance(instruction, isa.Copy) and instruction.gm and l2.bytes and not instruction.expands:
                 rate = ps_per_byte(
                     l2.write_bandwidth_gb_s if instruction.is_outbound else l2.read_bandwidth_gb_s
                 )
                 l2_ps += times * max(instruction.src.at(()).bytes * rate - 1, 0)
+        busy[Pipe.S] = costs.prologue(prologue(core, launch)).fixed_ps + scalar.least_ps(busy[Pipe.S])
         for pipe, least in busy.items():
             bounds[pipes[pipe].label] = max(bounds[pipes[pipe].label], start + least)
     read, written = footprints.hbm_bytes(warm)
@@ -69,50 +73,69 @@ def _least_times(
     if isinstance(instruction, isa.Vector):
         vector = costs.pipes[instruction.pipe]
         each = sum(getattr(vector.repeat_cycles, name) for name in instruction.work) / vector.issue_width
+        least_ps = (vector.startup_cycles + instruction.repeats * each) * costs.cycle_ps
         return [
-            (Pipe.S, costs.dispatch_ps),
-            (instruction.pipe, (vector.startup_cycles + instruction.repeats * each) * costs.cycle_ps),
+            (Pipe.S, costs.dispatch(instruction)),
+            (instruction.pipe, costs.vector(instruction, trips) if instruction.passes else least_ps),
         ]
-    if isinstance(instruction, isa.ScalarAccess) and instruction.region.buffer.is_local:
-        each_ps = costs.ub_element_ps(instruction)
-        return [(Pipe.S, each_ps * (_smallest(instruction.region).bytes // instruction.dtype.itemsize))]
-    if isinstance(instruction, isa.Arithmetic):
-        return [(Pipe.S, costs.arithmetic(instruction))]
+    if isinstance(instruction, isa.Prologue):
+        return [(Pipe.S, costs.prologue(instruction).fixed_ps)]
     if isinstance(instruction, isa.FetchTiling):
         return [(Pipe.S, ns(hardware.launch.tiling_ns + hardware.mte2.latency_ns))]
     return [(Pipe.S, costs.dispatch(instruction))] if isinstance(instruction, isa.Flag) else []
 
 
-class _DCacheBound:
-    """The least time of one core's scalar accesses to GM, taken in program order."""
+class _ScalarBound:
+    """The least time of one core's scalar work, taken in program order."""
 
     def __init__(self, costs: Costs) -> None:
         self._costs = costs
         self._touched: set[Buffer] = set()
         self._dirty_lines = 0  # as the instruction before certainly left them
+        self._fixed_ps = self._loose_ps = self._fills_ps = self._cleans_ps = 0.0
 
-    def least_ps(self, instruction: isa.Instruction, times: int) -> float:
-        hardware, dcache = self._costs.hardware, self._costs.hardware.dcache
+    def least_ps(self, dispatch_ps: float) -> float:
+        """The fills of stores may overlap everything but the cleans."""
+        own_ps = dispatch_ps + _ROUNDING * (self._fixed_ps + max(self._loose_ps, 0))
+        return max(own_ps, _ROUNDING * self._fills_ps) + _ROUNDING * self._cleans_ps
+
+    def add(self, instruction: isa.Instruction, times: int) -> None:
+        costs, dcache = self._costs, self._costs.hardware.dcache
         dirty, self._dirty_lines = self._dirty_lines * (times == 1), 0
         if isinstance(instruction, isa.Clean) and instruction.region is None and not instruction.discard:
-            return _ROUNDING * ns(dcache.clean_all_ns + dirty * dcache.clean_all_line_ns)
-        if isinstance(instruction, isa.Preload):
+            self._cleans_ps += times * ns(dcache.clean_all_ns + dirty * dcache.clean_all_line_ns)
+        elif isinstance(instruction, isa.Preload):
             self._touched.add(instruction.region.buffer)
-        if not isinstance(instruction, isa.ScalarAccess) or instruction.region.buffer.is_local:
-            return 0
-        span, is_store = _smallest(instruction.region), isinstance(instruction, isa.Store)
-        lines, capacity = distinct_lines(span, dcache.line_bytes), dcache.bytes // dcache.line_bytes
-        if not isinstance(instruction.region, Span):  # another alignment may touch fewer lines
+        elif isinstance(instruction, isa.Arithmetic):
+            work, scalar = costs.arithmetic(instruction), costs.hardware.scalar
+            cheaper = scalar.float_cycles / scalar.op_cycles if scalar.float_cycles < scalar.op_cycles else 1
+            self._fixed_ps += times * work.fixed_ps
+            self._loose_ps += times * work.loose_ps * cheaper
+        elif isinstance(instruction, isa.ScalarAccess):
+            span = _smallest(instruction.region)
+            work = costs.access(instruction, span.bytes // instruction.dtype.itemsize)
+            self._fixed_ps += times * work.fixed_ps
+            self._loose_ps += times * work.loose_ps
+            if not span.buffer.is_local:
+                self._add_misses(instruction, span, times)
+
+    def _add_misses(self, access: isa.ScalarAccess, span: Span, times: int) -> None:
+        hardware, dcache = self._costs.hardware, self._costs.hardware.dcache
+        sets, ways = geometry(dcache)
+        lines = distinct_lines(span, dcache.line_bytes)
+        if not isinstance(access.region, Span):  # another alignment may touch fewer lines
             lines = max(min(lines, span.bursts) - 1, 0)
-        misses = lines if times == 1 and span.buffer not in self._touched else max(lines - capacity, 0)
+        misses = lines if times == 1 and span.buffer not in self._touched else max(lines - sets * ways, 0)
         self._touched.add(span.buffer)
-        if is_store and instruction.cached:
-            self._dirty_lines = min(lines, capacity)
-        fills_ps = misses * ns(dcache.miss_ns) / (dcache.fills_in_flight if is_store else 1)
-        issue_ps = (
-            span.bytes // instruction.dtype.itemsize * hardware.scalar.gm_access_cycles * self._costs.cycle_ps
-        )
-        return _ROUNDING * max(issue_ps, fills_ps - ns(dcache.miss_ns + hardware.hbm.latency_ns))
+        if isinstance(access, isa.Store):
+            fills_ps = misses * ns(dcache.miss_ns) / dcache.fills_in_flight
+            self._fills_ps += times * max(fills_ps - ns(dcache.miss_ns + hardware.hbm.latency_ns), 0)
+            if access.cached and times == 1 and isinstance(access.region, Span):
+                cache = DataCache(dcache)
+                cache.access(span, True)
+                self._dirty_lines = cache.clean(None)
+        elif not (isinstance(access, isa.Load) and access.grouped):
+            self._fixed_ps += times * misses * ns(dcache.miss_ns)
 
 
 def _smallest(region: Region) -> Span:

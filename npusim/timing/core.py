@@ -102,7 +102,8 @@ class CoreModel:
         self.marks: dict[str, int] = {}
         self.blocked: list[Op | None] = [None] * width  # what each pipe last had to wait for
         self._scheduler, self._costs, self._memory, self._rows = scheduler, costs, memory, rows
-        self._path = ScalarPath(costs, memory, exact)
+        self._unit = costs.scalar_unit()
+        self._path = ScalarPath(costs, memory, exact, self._unit, index)
         self._queues = [Channel() for _ in range(width)]
         self._slots = [Channel() for _ in range(width)]  # when each place in a queue became free
         self._turns = {int(row.pipe): _Turn(scheduler, index * width + row.pipe) for row in kind.pipes}
@@ -122,10 +123,14 @@ class CoreModel:
     def _scalar(self, ops: Iterator[Op], now: int) -> Iterator[None]:
         ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[0], self._costs.flag_ps
         queues, all_slots, me = self._queues, self._slots, turn.pipe
-        started, stalled = now, 0
+        started, stalled, in_stretch = now, 0, False
+        work, end_stretch = self._unit.run, self._unit.end_stretch
         for op in ops:
             pipe = op[1]
             if pipe:
+                if in_stretch and op[0] > WAIT:
+                    end_stretch()
+                    in_stretch = False
                 slots = all_slots[pipe]
                 if not slots.times:
                     slots.waiter = me
@@ -161,8 +166,10 @@ class CoreModel:
                     ready.append(operand.waiter)
                     operand.waiter = None
             elif kind == WORK:
-                now += next(operand)
+                now += work(next(operand))
+                in_stretch = True
             elif kind == GM:
+                in_stretch = True
                 operand = next(operand)
                 steps = self._path.run(instruction, operand, now)
                 try:
@@ -175,6 +182,7 @@ class CoreModel:
                 operand.arrive(self.index, now, ready)
             else:
                 self.marks[operand] = now
+                end_stretch()
             if rows is not None:
                 rows.append(Row(self.index, 0, kind, instruction, start, start, now, link or operand))
         self.end_ps = max(now, self._path.idle_ps)
@@ -184,7 +192,7 @@ class CoreModel:
         ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[pipe], self._costs.flag_ps
         queue, slots, me, busy_ps = self._queues[pipe], self._slots[pipe], turn.pipe, self.busy_ps
         waiting, take, free_slot = queue.times, queue.times.popleft, slots.times.append
-        copy, take_turn = self._memory.copy, turn.at
+        copy, take_turn, core = self._memory.copy, turn.at, self.index
         now = done = 0  # when the pipe can start an operation, and when all that it started is complete
         while True:
             if not waiting:
@@ -221,7 +229,7 @@ class CoreModel:
                 take_turn(now)
                 yield
                 address = next(link)
-                now, end, queued = copy(start, operand, address)
+                now, end, queued = copy(start, operand, address, core)
                 if end > done:
                     busy_ps[pipe] += end - (start if start > done else done)
                     done = end

@@ -3,15 +3,39 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from math import gcd
 from typing import Any
 
 from npusim.platforms import Hardware
-from npusim.program.instructions import Arithmetic, Copy, Flag, Instruction, Load, ScalarAccess, Vector
+from npusim.program.instructions import (
+    Arithmetic,
+    Copy,
+    Flag,
+    Instruction,
+    Load,
+    Pass,
+    Prologue,
+    ScalarAccess,
+    Vector,
+)
 from npusim.program.memory import BLOCK_BYTES
 from npusim.program.units import VECTOR_CORE, Pipe, PipeRow
+from npusim.timing.scalar_unit import ScalarUnit, Work
 
 PS_PER_NS = 1000
 PS_PER_US = 1_000_000
+SCALAR_COSTS = {
+    "plain": "op_cycles",
+    "integer": "op_cycles",
+    "multiply": "multiply_cycles",
+    "divide": "divide_cycles",
+    "float": "float_cycles",
+    "branch": "branch_cycles",
+    "stack": "stack_cycles",
+    "queue": "queue_call_cycles",
+}
+"""The key under `scalar` for each class of work."""
+_HIDING = ("plain", "integer", "multiply")
 _BLOCKS_PER_REPEAT = 8
 
 _Layout = tuple[int, int, int, int]
@@ -42,14 +66,37 @@ class Costs:
 
     def dispatch(self, instruction: Instruction) -> int:
         """The scalar unit's time to issue an instruction for a pipe."""
+        if isinstance(instruction, Vector) and instruction.counted:
+            return self.dispatch_ps + self.cycles(self.hardware.scalar.count_cycles)
         from_queue = isinstance(instruction, Flag) and instruction.issuer == "queue"
         return self.queue_call_ps if from_queue else self.dispatch_ps
 
-    def arithmetic(self, instruction: Arithmetic) -> int:
+    def scalar_unit(self) -> ScalarUnit:
         scalar = self.hardware.scalar
-        return self.cycles(
-            instruction.count * (scalar.divide_cycles if instruction.divide else scalar.op_cycles)
+        return ScalarUnit(scalar.op_cycles * self.cycle_ps, scalar.float_cycles * self.cycle_ps)
+
+    def arithmetic(self, instruction: Arithmetic) -> Work:
+        kind, count = "divide" if instruction.divide else instruction.kind, instruction.count
+        time_ps = self.cycles(count * getattr(self.hardware.scalar, SCALAR_COSTS[kind]))
+        return Work(0, time_ps, count * (kind == "plain")) if kind in _HIDING else Work(time_ps)
+
+    def prologue(self, prologue: Prologue) -> Work:
+        spec = self.hardware.launch
+        parts = (
+            spec.queues_ns * prologue.queues,
+            spec.cold_ns * prologue.cold,
+            spec.block_ns * prologue.later,
         )
+        return Work(ns(sum(parts)))
+
+    def access(self, access: ScalarAccess, count: int) -> Work:
+        """A scalar loop over `count` elements, apart from any wait for GM."""
+        if access.region.buffer.is_local:
+            time_ps = round(count * self.ub_element_ps(access))
+        else:
+            time_ps = self.cycles(count * self.hardware.scalar.gm_access_cycles)
+        loads = count * isinstance(access, Load)
+        return Work(time_ps, -time_ps, 0, loads, count - loads)
 
     def ub_element_ps(self, access: ScalarAccess) -> float:
         """One element of a scalar loop on UB. A load that follows another shares its wait."""
@@ -67,10 +114,15 @@ class Costs:
     def vector(self, vector: Vector, trips: Sequence[int]) -> int:
         """Start-up, then each repeat at the pace of the slowest of the units, UB's ports and its banks."""
         spec, ub = self.pipes[vector.pipe], self.hardware.ub
+        if vector.passes:
+            return self.cycles(spec.startup_cycles + sum(map(self._loop_cycles, vector.passes)))
         work: list[float] = [getattr(spec.repeat_cycles, name) for name in vector.work]
         operands = (*vector.dst, *vector.src)
         accesses = len(operands) if vector.ub_accesses is None else vector.ub_accesses
         each = max(sum(work) / spec.issue_width, *work, accesses * spec.ub_access_cycles)
+        if ub.register_groups:
+            strides = [(operand.block_stride, n < len(vector.dst)) for n, operand in enumerate(operands)]
+            each = max(each, self._stride_cycles(strides))
         if ub.bank_groups and vector.repeats:
             starts = [operand.region.at(trips).start for operand in operands]
             layouts = tuple(
@@ -91,6 +143,29 @@ class Costs:
             whole, rest = divmod(vector.repeats, period)
             return self.cycles(spec.startup_cycles + whole * sum(paced) + sum(paced[:rest]))
         return self.cycles(spec.startup_cycles + vector.repeats * each)
+
+    def _loop_cycles(self, trips: Pass) -> float:
+        """Trips overlap as far as the window of operations reaches, and never along a carried chain.
+
+        A loop with a chain has to fill and drain. For a lone operation, the function's start-up covers that.
+        """
+        spec = self.hardware.vector
+        work: list[float] = [getattr(spec.repeat_cycles, name) for name in trips.work]
+        chain = max(trips.carried, trips.depth * min(len(work) / spec.window_ops, 1))
+        each = max(
+            sum(work) / spec.issue_width,
+            *work,
+            trips.ub_accesses * spec.ub_access_cycles,
+            chain * spec.dependent_cycles,
+            self._stride_cycles(trips.strides),
+        )
+        return trips.count * each + spec.loop_cycles * (trips.count > 1 and trips.depth + trips.carried > 1)
+
+    def _stride_cycles(self, strides: Iterable[tuple[int, bool]]) -> float:
+        """A group of banks serves one write or two reads a cycle, and a register has eight blocks."""
+        groups = self.hardware.ub.register_groups
+        crowds = [(gcd(stride, groups), write) for stride, write in strides if stride and groups]
+        return sum(crowd / (1 if write else 2) for crowd, write in crowds if crowd > 1)
 
 
 def _shared_sources(starts: Sequence[int], layouts: Sequence[_Layout]) -> tuple[_Layout, ...]:

@@ -1,71 +1,116 @@
-"""What a core's scalar data cache holds: least recently used goes first."""
+"""What a core's scalar data cache holds. Within a set, the least recently used line goes first."""
 
+from collections import defaultdict
+from math import gcd
+
+import numpy as np
+
+from npusim.dtypes import Array
 from npusim.platforms.hardware import DCache
 from npusim.program.memory import Span
-from npusim.timing.lines import distinct_lines, end_lines
+from npusim.timing.lines import distinct_lines, first_lines, last_lines
 
-_FEW_LINES = 8  # walking these is quicker than looking through the cache first
+_FEW_LINES = 160  # walking these is quicker than counting them set by set
+
+
+def geometry(spec: DCache) -> tuple[int, int]:
+    """The number of sets, and of lines in each."""
+    lines = max(spec.bytes // spec.line_bytes, 1)
+    ways = min(spec.ways, lines)
+    return lines // ways, ways
 
 
 class DataCache:
     def __init__(self, spec: DCache) -> None:
         self._line_bytes = spec.line_bytes
-        self._capacity = max(spec.bytes // spec.line_bytes, 1)
-        self._lines: dict[int, bool] = {}  # line number to dirtiness, oldest first
-        self._swept: tuple[Span, bool] | None = None  # stands for its last lines, until they are needed
-
-    def _list_swept(self) -> None:
-        if self._swept:
-            span, write = self._swept
-            self._lines = dict.fromkeys(end_lines(span, self._line_bytes, self._capacity, last=True), write)
-            self._swept = None
+        self._set_count, self._ways = geometry(spec)
+        self._sets: defaultdict[int, dict[int, bool]] = defaultdict(dict)  # dirtiness by line, oldest first
+        self._swept: tuple[Array, int, bool] | None = None  # newer lines, how many stay, and their dirtiness
 
     def access(self, span: Span, write: bool) -> tuple[int, int]:
         """Walk a span in ascending order. Returns the misses, and the dirty lines that they evicted."""
         self._list_swept()
-        lines, capacity = self._lines, self._capacity
         total = distinct_lines(span, self._line_bytes)
-        low, high = span.start // self._line_bytes, span.stop // self._line_bytes
-        if total > _FEW_LINES and not any(low <= line <= high for line in lines):
-            if total >= capacity:
-                return self._sweep(span, total, write)
-            if total + len(lines) <= capacity:
-                lines.update(dict.fromkeys(end_lines(span, self._line_bytes, total), write))
-                return total, 0
-        misses = evicted = 0
-        walked = total if total < 2 * capacity else capacity
-        for line in end_lines(span, self._line_bytes, walked):
-            dirty = lines.pop(line, None)
-            if dirty is None:
-                misses += 1
-                if len(lines) == capacity:
-                    evicted += lines.pop(next(iter(lines)))
-            lines[line] = write or bool(dirty)
-        if walked == total:
-            return misses, evicted
-        more_misses, more_evicted = self._sweep(span, total - walked, write)
-        return misses + more_misses, evicted + more_evicted
+        misses = evicted = walked = 0
+        reached = -1
+        while walked < total:
+            if total - walked > _FEW_LINES and not self._holds_any(span, reached):
+                return misses + total - walked, evicted + self._sweep(span, total - walked, write)
+            lines = first_lines(span, self._line_bytes, 2 * walked + self._set_count * self._ways)[walked:]
+            more_misses, more_evicted = self._walk(lines, write)
+            misses, evicted = misses + more_misses, evicted + more_evicted
+            walked, reached = walked + len(lines), lines[-1]
+        return misses, evicted
 
-    def _sweep(self, span: Span, count: int, write: bool) -> tuple[int, int]:
-        """The span's last `count` lines all miss, and are enough to replace the whole cache."""
-        evicted = sum(self._lines.values()) + (count - self._capacity) * write
-        self._lines, self._swept = {}, (span, write)
-        return count, evicted
+    def _walk(self, lines: list[int], write: bool) -> tuple[int, int]:
+        sets, count, ways = self._sets, self._set_count, self._ways
+        misses = evicted = 0
+        for line in lines:
+            held = sets[line % count]
+            if line in held:
+                held[line] = held.pop(line) or write
+                continue
+            misses += 1
+            if len(held) == ways:
+                evicted += held.pop(next(iter(held)))
+            held[line] = write
+        return misses, evicted
+
+    def _holds_any(self, span: Span, after: int) -> bool:
+        return any(
+            line > after and self._touches(span, line) for held in self._sets.values() for line in held
+        )
+
+    def _sweep(self, span: Span, count: int, write: bool) -> int:
+        """The span's last `count` lines all miss. Returns the dirty lines evicted.
+
+        The sets that a span reaches repeat after a period, so its last few periods decide what stays.
+        """
+        way_bytes, pitch = self._set_count * self._line_bytes, span.dims[0][1] if span.dims else 0
+        is_solid = pitch - span.length < self._line_bytes
+        period = way_bytes // gcd(pitch, way_bytes) * (-(-span.length // self._line_bytes) + 1)
+        enough = self._ways * (self._set_count if is_solid else period)
+        for limit in (4 * self._ways * self._set_count, enough):
+            lines = last_lines(span, self._line_bytes, min(count, limit, enough))
+            arrivals = np.minimum(np.bincount(lines % self._set_count, minlength=self._set_count), self._ways)
+            staying = int(arrivals.sum())
+            if lines.size == min(count, enough) or staying == self._ways * self._set_count:
+                break
+        evicted = (count - staying) * write
+        for number, held in self._sets.items():
+            for _ in range(len(held) + arrivals[number] - self._ways):
+                evicted += held.pop(next(iter(held)))
+        self._swept = lines, staying, write
+        return evicted
+
+    def _list_swept(self) -> None:
+        if self._swept:
+            lines, _, write = self._swept
+            self._swept = None
+            lines = lines[np.argsort(lines % self._set_count, kind="stable")]
+            numbers, stays = lines % self._set_count, np.ones(lines.size, bool)
+            stays[: -self._ways] = numbers[: -self._ways] != numbers[self._ways :]
+            self._walk(lines[stays].tolist(), write)
 
     def clean(self, span: Span | None) -> int:
         """Drop the lines of a span, or all. Returns how many were dirty."""
+        sets = self._sets
         if span is None:
-            dirty = self._capacity * self._swept[1] if self._swept else sum(self._lines.values())
-            self._lines, self._swept = {}, None
+            dirty = sum(sum(held.values()) for held in sets.values())
+            dirty += self._swept[1] * self._swept[2] if self._swept else 0
+            sets.clear()
+            self._swept = None
             return dirty
         self._list_swept()
         total = distinct_lines(span, self._line_bytes)
-        if total <= self._capacity:
-            return sum(self._lines.pop(line, False) for line in end_lines(span, self._line_bytes, total))
-        return sum(self._lines.pop(line) for line in list(self._lines) if self._touches(span, line))
+        if total <= self._set_count * self._ways:
+            lines = first_lines(span, self._line_bytes, total)
+        else:
+            lines = [line for held in sets.values() for line in held if self._touches(span, line)]
+        return sum(sets[line % self._set_count].pop(line, False) for line in lines)
 
     def _touches(self, span: Span, line: int) -> bool:
-        count, pitch = span.dims[0] if span.dims else (1, 1)
+        count, pitch = span.dims[0] if span.dims and span.dims[0][1] else (1, 1)
         low = line * self._line_bytes - span.start
         burst = max(0, -(-(low - span.length + 1) // pitch))  # the first that ends in the line or after it
         return burst < count and burst * pitch < low + self._line_bytes

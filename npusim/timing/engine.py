@@ -12,6 +12,7 @@ from npusim.timing.deadlock import deadlock_error
 from npusim.timing.l2 import L2Cache
 from npusim.timing.lowering import Lowering
 from npusim.timing.memory import Service, SharedMemory, Traffic
+from npusim.timing.start import on_cores, start_times, usual_launch
 from npusim.timing.transfer import Transfer
 
 MAX_INSTRUCTIONS = 50_000_000
@@ -41,32 +42,30 @@ class Timing:
     traffic: Traffic
 
 
-def start_times(hardware: Hardware, cores: int) -> list[int]:
-    """When each core runs its first instruction."""
-    return [ns(hardware.launch.start_ns + core * hardware.launch.per_core_ns) for core in range(cores)]
-
-
 def time_program(
     program: Program,
     hardware: Hardware,
     *,
     warm: bool = False,
     exact: bool = False,
+    launch: str | None = None,
     trace: Trace | None = None,
     starts_ps: Sequence[int] | None = None,
 ) -> Timing:
-    """Simulate a launch. A warm one follows an identical launch, and finds L2 as that left it."""
+    """Simulate a launch. A warm one follows an identical launch, and finds L2 as that left it.
+
+    `launch` is one of `LAUNCHES`, and by default follows `warm`.
+    """
     launches = _Launches(program, hardware, exact, starts_ps)
     if warm and hardware.l2.bytes:
-        launches.run(None)
-    return launches.run(trace)
+        launches.run(False)
+    return launches.run(warm, launch, trace)
 
 
 def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Timing]:
     """Both for the price of the warm one."""
     launches = _Launches(program, hardware, False, None)
-    cold = launches.run(None)
-    return cold, launches.run(None) if hardware.l2.bytes else cold
+    return launches.run(False), launches.run(True)
 
 
 def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
@@ -89,17 +88,19 @@ class _Launches:
                 f"the launch executes {instructions:,} instructions, over the limit of {MAX_INSTRUCTIONS:,}; "
                 "use larger tiles, give get_value and set_value whole slices, or simulate a smaller tensor"
             )
-        self._program, self._costs, self._exact = program, Costs(hardware, program.pipes.values()), exact
-        self._starts_ps = starts_ps or start_times(hardware, len(program.cores))
+        self._program, self._costs = on_cores(program, hardware), Costs(hardware, program.pipes.values())
+        self._exact, self._starts_ps = exact, starts_ps
         self._cache: L2Cache | None = None
         self._transfers: dict[object, Transfer] = {}
 
-    def run(self, trace: Trace | None) -> Timing:
+    def run(self, warm: bool, launch: str | None = None, trace: Trace | None = None) -> Timing:
         costs, programs = self._costs, self._program.cores
         if not programs:
             return Timing(0, (), Traffic())
+        launch = launch or usual_launch(warm)
+        starts_ps = self._starts_ps or start_times(costs.hardware, len(programs), warm, launch)
         lowering = Lowering(costs, len(programs), self._exact, self._transfers)
-        streams = [lowering.stream(index, core) for index, core in enumerate(programs)]
+        streams = [lowering.stream(index, core, launch) for index, core in enumerate(programs)]
         self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
         memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)
         scheduler = Scheduler()
@@ -109,13 +110,13 @@ class _Launches:
             CoreModel(index, core.kind, scheduler, costs, memory, fine, rows)
             for index, core in enumerate(programs)
         ]
-        for core, stream, start in zip(cores, streams, self._starts_ps, strict=True):
+        for core, stream, start in zip(cores, streams, starts_ps, strict=True):
             core.start(stream, start)
         scheduler.run_ready()
         scheduler.env.run()
 
         timings = []
-        for core, start in zip(cores, self._starts_ps, strict=True):
+        for core, start in zip(cores, starts_ps, strict=True):
             if core.end_ps is None:  # an empty event queue looks like success to SimPy
                 raise deadlock_error(core, programs[core.index])
             core.close()

@@ -4,6 +4,7 @@ from math import gcd
 
 import numpy as np
 
+from npusim.dtypes import Array
 from npusim.program.memory import Span
 
 _LISTED_BURSTS = 256
@@ -78,19 +79,32 @@ def line_mask(span: Span, line_bytes: int) -> int:
     return int.from_bytes(np.packbits(touched, bitorder="little").tobytes(), "little")
 
 
-def end_lines(span: Span, line_bytes: int, limit: int, last: bool = False) -> list[int]:
-    """The numbers of the first, or the last, `limit` distinct lines of a span with at most one dimension."""
+def last_lines(span: Span, line_bytes: int, limit: int) -> Array:
+    """The numbers of the last `limit` distinct lines of a span with at most one dimension."""
+    if _is_solid(span, line_bytes):
+        stop = (span.stop - 1) // line_bytes + 1
+        return np.arange(max(stop - limit, span.start // line_bytes), stop)
+    ((count, pitch),) = span.dims
+    if _never_straddles(span, line_bytes):
+        return (span.start + pitch * np.arange(max(count - limit, 0), count)) // line_bytes
+    bursts = -(-limit // -(-span.length // line_bytes))
+    starts = span.start + pitch * np.arange(max(count - bursts, 0), count)
+    lines = starts[:, None] // line_bytes + np.arange(span.length // line_bytes + 2)
+    return np.asarray(lines[lines <= (starts[:, None] + span.length - 1) // line_bytes][-limit:])
+
+
+def first_lines(span: Span, line_bytes: int, limit: int) -> list[int]:
+    """The numbers of the first `limit` distinct lines of a span with at most one dimension."""
     if not span.bytes:
         return []
     if _is_solid(span, line_bytes):
         solid = range(span.start // line_bytes, (span.stop - 1) // line_bytes + 1)
-        return list(solid[-limit:] if last else solid[:limit])
+        return list(solid[:limit])
     ((count, pitch),) = span.dims
-    starts = range(span.start, span.start + count * pitch, pitch)
-    starts = starts[-limit:] if last else starts[:limit]
+    starts = range(span.start, span.start + count * pitch, pitch)[:limit]
     if _never_straddles(span, line_bytes):
         return [start // line_bytes for start in starts]
     lines = [
         n for start in starts for n in range(start // line_bytes, (start + span.length - 1) // line_bytes + 1)
     ]
-    return lines[-limit:] if last else lines[:limit]
+    return lines[:limit]

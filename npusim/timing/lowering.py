@@ -12,6 +12,7 @@ from math import prod
 from npusim.program import instructions as isa
 from npusim.program.instructions import Instruction
 from npusim.program.memory import (
+    Affine,
     Buffer,
     Dims,
     MovingSpan,
@@ -38,8 +39,10 @@ from npusim.timing.ops import (
     Op,
 )
 from npusim.timing.scalar_path import MAX_PIECES
+from npusim.timing.scalar_unit import Work
+from npusim.timing.start import prologue
 from npusim.timing.transfer import Transfer
-from npusim.timing.trips import Loops, Repeated, each_address, each_trip, each_ub_duration
+from npusim.timing.trips import Loops, Repeated, each_address, each_trip, each_ub_work
 
 TRAIN_BYTES = 2048
 TRAIN_MIN_INSTRUCTIONS = 4096
@@ -59,6 +62,7 @@ class Lowering:
             int, tuple[int, int, int, int]
         ] = {}  # by id, so cores that share a recording share it
         self._channel_numbers: dict[Hashable, int] = {}
+        self._vector_ps: defaultdict[int, dict[tuple[int, ...], int]] = defaultdict(dict)  # by UB addresses
         self._transfers = transfers
         self._meetings: dict[object, Meeting] = {}
 
@@ -85,6 +89,18 @@ class Lowering:
         lowered = self.flags[id(flag)] = kind, int(sync.pipe), self.costs.dispatch(flag), number
         return lowered
 
+    def vector_durations(self, vector: isa.Vector, loops: Loops) -> Iterator[int]:
+        """For each trip. Cores that share an instruction work its times out once."""
+        known, cost = self._vector_ps[id(vector)], self.costs.vector
+        starts = [operand.region.start for operand in (*vector.dst, *vector.src)]
+        if not any(isinstance(start, Affine) for start in starts):
+            return repeat(known.get(()) or known.setdefault((), cost(vector, ())))
+        places = zip(*(each_address(start, loops) for start in starts), strict=False)
+        return (
+            known.get(place) or known.setdefault(place, cost(vector, trips))
+            for place, trips in zip(places, each_trip(loops), strict=False)
+        )
+
     def meeting(self, counter: Hashable, cores: range) -> Meeting:
         if (counter, cores) not in self._meetings:
             self._meetings[counter, cores] = Meeting(
@@ -92,9 +108,9 @@ class Lowering:
             )
         return self._meetings[counter, cores]
 
-    def stream(self, core: int, program: CoreProgram) -> Iterator[Op]:
+    def stream(self, core: int, program: CoreProgram, launch: str) -> Iterator[Op]:
         """A core's operations in program order, ending with a wait for all of its pipes."""
-        return _CoreLowering(self, core, program).stream()
+        return _CoreLowering(self, core, program).stream(prologue(program, launch))
 
 
 class _CoreLowering:
@@ -105,8 +121,8 @@ class _CoreLowering:
         self._has_mutexes = False
         self._trains = not launch.exact and _only_streams(program.body)
 
-    def stream(self) -> Iterator[Op]:
-        parts = self._block(self._body, ())
+    def stream(self, first: isa.Prologue) -> Iterator[Op]:
+        parts = self._block((first, *self._body) if first.queues or first.cold else self._body, ())
         parts.append(self._drain(isa.Barrier(isa.Line("<exit>", 0), None, "compiler")))
         ops = chain.from_iterable(parts)
         return _chain_mutexes(ops) if self._has_mutexes else ops
@@ -177,20 +193,18 @@ class _CoreLowering:
             self._launch.has_copies = True
             return [self._copy(node, gm, gm.dims, loops)]
         if isinstance(node, isa.Vector):
-            regions = [operand.region for operand in (*node.dst, *node.src)]
-            durations = (costs.vector(node, trips) for trips in each_trip(loops))
-            fixed = all(isinstance(region, Span) for region in regions)
-            return [
-                (WORK, int(node.pipe), dispatch, repeat(next(durations)) if fixed else durations, None, node)
-            ]
+            durations = self._launch.vector_durations(node, loops)
+            return [(WORK, int(node.pipe), costs.dispatch(node), durations, None, node)]
         if isinstance(node, isa.ScalarAccess) and node.region.buffer.is_local:
-            return [(WORK, 0, 0, each_ub_duration(node, costs.ub_element_ps(node), loops), None, node)]
+            return [(WORK, 0, 0, each_ub_work(node, costs, loops), None, node)]
         if isinstance(node, isa.ScalarAccess | isa.Preload | isa.Clean):
             return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
         if isinstance(node, isa.DataBarrier):
             return [(GM, 0, 0, repeat(None), None, node)]
         if isinstance(node, isa.Arithmetic):
             return [(WORK, 0, 0, repeat(costs.arithmetic(node)), None, node)]
+        if isinstance(node, isa.Prologue):
+            return [(WORK, 0, 0, repeat(costs.prologue(node)), None, node)]
         if isinstance(node, isa.Barrier):
             return (
                 self._drain(node)
@@ -201,7 +215,7 @@ class _CoreLowering:
             kind, pipe, cost, transfer, addresses, _ = self._copy(
                 tiling_copy(node), _tiling_span(node), (), loops
             )
-            unpack = (WORK, 0, 0, repeat(ns(costs.hardware.launch.tiling_ns)), None, node)
+            unpack = (WORK, 0, 0, repeat(Work(ns(costs.hardware.launch.tiling_ns))), None, node)
             return [(kind, pipe, cost, transfer, addresses, node), *self._drain(node), unpack]
         if (sync := sync_of(node)) and isinstance(node, isa.CrossCore):
             meeting = self._launch.meeting(sync.counter, members(node, self._core, self._launch.cores))
@@ -262,7 +276,7 @@ def _chain_mutexes(ops: Iterator[Op]) -> Iterator[Op]:
         if earlier:
             yield WAIT, pipe, cost, earlier, None, instruction
         elif not sync.signals:
-            yield WORK, 0, 0, repeat(cost), None, instruction
+            yield WORK, 0, 0, repeat(Work(cost)), None, instruction
         if sync.signals:
             released[sync.counter] = Channel()
             yield SET, pipe, 0 if earlier else cost, released[sync.counter], None, instruction

@@ -10,6 +10,8 @@ from npusim.timing.l2 import L2Cache
 from npusim.timing.lines import line_mask
 from npusim.timing.transfer import Transfer
 
+_MAX_TURNS = 16_384  # beyond this, those that are over are forgotten
+
 
 @dataclass(slots=True)
 class Traffic:
@@ -57,9 +59,33 @@ class SharedMemory:
         self._bank_ps = ns(hbm.bank_cycle_ns)
         self._far_ps = ns(hbm.latency_ns)
         self._run_ahead_ps = ns(hardware.mte.run_ahead_ns)
+        self._turn_bytes, self._turn_ps, self._atomic_ps = (
+            l2.turn_bytes,
+            ns(l2.turn_ns),
+            ns(l2.atomic_turn_ns),
+        )
+        self._turns: dict[int, tuple[int, int]] = {}  # by range: the end of its latest turn, and whose it is
         self._masks: dict[object, int] = {}
 
-    def copy(self, now: int, transfer: Transfer, address: int) -> tuple[int, int, int]:
+    def turn(self, now: int, address: int, core: int, atomic: bool = False, far: bool = False) -> int:
+        """When a request that starts at an address has its turn. A core never waits for its own requests.
+
+        An atomic that is `far`, past L2, keeps its turn while memory answers.
+        """
+        key = ~(address // self._unit_bytes) if atomic else address // self._turn_bytes
+        turns, each_ps = self._turns, self._atomic_ps + far * self._far_ps if atomic else self._turn_ps
+        if key in turns:
+            end, holder = turns[key]
+            if end > now:
+                if holder == core:
+                    return max(end - each_ps, now)
+                now = end
+        elif len(turns) > _MAX_TURNS:
+            turns = self._turns = {place: turn for place, turn in turns.items() if turn[0] > now}
+        turns[key] = now + each_ps, core
+        return now
+
+    def copy(self, now: int, transfer: Transfer, address: int, core: int) -> tuple[int, int, int]:
         """Start a copy. Returns when its pipe may start the next, when it ends, and how long it queued."""
         phase = address % transfer.period_bytes
         footprint = transfer.footprints.get(phase) or transfer.measure(phase)
@@ -95,6 +121,9 @@ class SharedMemory:
         if hbm_served > served:
             served = hbm_served
         released, streamed = now + hold_ps, now + stream_ps
+        in_turn = self.turn(now, address, core, transfer.atomic) + stream_ps
+        if in_turn > served:
+            served = in_turn
         if served <= streamed:
             return released, streamed + latency_ps, 0
         return max(released, served - self._run_ahead_ps), served + latency_ps, served - streamed

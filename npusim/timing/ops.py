@@ -12,7 +12,8 @@ Op: TypeAlias = tuple[int, int, int, Any, Any, Instruction]
 """Kind, pipe, dispatch time, two operands and the instruction: a plain tuple, as it is the hot path.
 
 SET and WAIT hold a channel. COPY holds a transfer and an iterator of its addresses, WORK an iterator of its
-durations, GM an iterator of its spans, ARRIVE a meeting. A pipe is a plain integer, for speed.
+durations (on the scalar unit, of its `Work`), GM an iterator of its spans, ARRIVE a meeting. A pipe is a
+plain integer, for speed.
 """
 
 

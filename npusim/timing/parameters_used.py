@@ -6,10 +6,20 @@ from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.program import Program, recorded
 from npusim.program.units import Pipe, PipeRow
+from npusim.timing.costs import SCALAR_COSTS
+from npusim.timing.start import on_cores, prologue, usual_launch
 
 _MEMORY = ("l2.", "hbm.")
 _COPY = ("mte.align_bytes", "mte.misaligned_rate", "mte.run_ahead_ns", "mte.burst_cycles", *_MEMORY)
-_DCACHE = ("dcache.bytes", "dcache.line_bytes", "dcache.miss_ns", "scalar.gm_access_cycles", *_MEMORY)
+_DCACHE = (
+    "dcache.bytes",
+    "dcache.line_bytes",
+    "dcache.ways",
+    "dcache.miss_ns",
+    "scalar.gm_access_cycles",
+    *_MEMORY,
+)
+_FUNCTION = ("vector.loop_cycles", "vector.dependent_cycles", "vector.window_ops")
 _ALWAYS = ("cores", "clock_mhz", "ub.bytes", "launch.start_ns", "launch.per_core_ns", "launch.finish_ns")
 
 
@@ -28,21 +38,32 @@ def _uses(instruction: isa.Instruction, pipes: Mapping[Pipe, PipeRow]) -> tuple[
                 "vector.ub_access_cycles",
             )
             costs = [f"vector.repeat_cycles.{name}" for name in instruction.work]
-            return (*shared, "ub.bank_", "ub.read_write_conflict_cycles", *costs)
+            costs += ["scalar.count_cycles"] * instruction.counted
+            costs += _FUNCTION * bool(instruction.passes)
+            return (*shared, "ub.bank_", "ub.read_write_conflict_cycles", "ub.register_groups", *costs)
         case isa.Load() if instruction.region.buffer.is_local:
-            return ("scalar.ub_load_",)
+            return ("scalar.ub_load_", "scalar.float_cycles")
         case isa.Store() if instruction.region.buffer.is_local:
             return ("scalar.ub_store_cycles",)
         case isa.Store():
             return ("dcache.fills_in_flight", *_DCACHE)
+        case isa.Load(grouped=True):
+            return ("dcache.loads_in_flight", "scalar.float_cycles", *_DCACHE)
         case isa.ScalarAccess():
-            return _DCACHE
+            return ("scalar.float_cycles", *_DCACHE)
         case isa.Preload():
             return ("dcache.preloads_in_flight", *_DCACHE)
         case isa.Clean():
             return ("dcache.clean_all_",) if instruction.region is None else ("dcache.clean_line_ns",)
         case isa.Arithmetic():
-            return ("scalar.divide_cycles" if instruction.divide else "scalar.op_cycles",)
+            return (f"scalar.{SCALAR_COSTS['divide' if instruction.divide else instruction.kind]}",)
+        case isa.Prologue():
+            parts = {
+                "queues_ns": instruction.queues,
+                "cold_ns": instruction.cold,
+                "block_ns": instruction.later,
+            }
+            return tuple(f"launch.{name}" for name, applies in parts.items() if applies)
         case isa.FetchTiling():
             return ("launch.tiling_ns", "mte2.latency_ns", "hbm.latency_ns")
         case isa.CrossCore():
@@ -58,12 +79,19 @@ def _scatters(instruction: isa.Instruction, hardware: Hardware) -> bool:
     return bool(span.dims) and span.length < hardware.l2.line_bytes
 
 
-def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> list[str]:
+def parameters_used(
+    program: Program, hardware: Hardware, keys: list[str], warm: bool = False, launch: str | None = None
+) -> list[str]:
     """Those of `keys` that can change the Program's time."""
     prefixes = {*_ALWAYS, "scalar.dispatch_cycles", "sync.flag_cycles"}
-    unused, pipes = {"hbm.bytes", "l2.partial_write_fills"}, program.pipes
-    for core in program.cores:
-        for instruction, _ in recorded(core.body):
+    unused, pipes = {"hbm.bytes", "l2.partial_write_fills", "l2.atomic_turn_ns"}, program.pipes
+    launch = launch or usual_launch(warm)
+    prefixes.update(["launch.fetch_ns"] * (not warm or launch != "repeated"))
+    prefixes.update(["launch.first_ns"] * (launch == "first"))
+    for core in on_cores(program, hardware).cores:
+        for instruction, _ in recorded((prologue(core, launch), *core.body)):
+            if isinstance(instruction, isa.Atomic) or getattr(instruction, "atomic", None):
+                unused.discard("l2.atomic_turn_ns")
             prefixes.update(_uses(instruction, pipes))
             if _scatters(instruction, hardware):
                 unused.discard("l2.partial_write_fills")
@@ -80,16 +108,8 @@ def parameters_used(program: Program, hardware: Hardware, keys: list[str]) -> li
 def assumed_costs(program: Program) -> list[str]:
     """The calls and patterns whose cost is only an analogy."""
     names = set()
-    readers: dict[object, int] = {}
-    for index, core in enumerate(program.cores):
+    for core in program.cores:
         for instruction, _ in recorded(core.body):
-            if (
-                isinstance(instruction, isa.Copy)
-                and not instruction.src.buffer.is_local
-                and not instruction.allocate
-                and readers.setdefault(instruction.src, index) != index
-            ):
-                names.add("several cores reading one address past L2")  # the chip serialises them
             if isinstance(instruction, isa.Vector) and instruction.assumed:
                 names.add(instruction.name)
             elif isinstance(instruction, isa.Atomic) or (

@@ -1,4 +1,4 @@
-"""The scalar unit's way to GM, through its DCache: loads block, and stores are posted."""
+"""The scalar unit's way to GM, through its DCache: a load stalls its first use, and stores are posted."""
 
 from collections import deque
 from collections.abc import Generator, Iterator
@@ -11,11 +11,14 @@ from npusim.timing.costs import Costs, ns
 from npusim.timing.dcache import DataCache
 from npusim.timing.lines import distinct_lines
 from npusim.timing.memory import SharedMemory
+from npusim.timing.scalar_unit import ScalarUnit
 
 MAX_PIECES = 16
 PIECE_LINES = 64
 """A scalar loop meets the other cores in shared memory once for each piece of it. As a shortcut, pieces grow
 until `MAX_PIECES` of them would make the loop."""
+
+_REGISTERS = 32  # no more loads than this can wait for their first use
 
 Steps: TypeAlias = Generator[int, None, int]
 """Yields each time at which it must be resumed to use shared memory, and returns its end."""
@@ -24,9 +27,11 @@ Steps: TypeAlias = Generator[int, None, int]
 class ScalarPath:
     """One core's DCache and its line fills."""
 
-    def __init__(self, costs: Costs, memory: SharedMemory, exact: bool) -> None:
+    def __init__(self, costs: Costs, memory: SharedMemory, exact: bool, unit: ScalarUnit, core: int) -> None:
         hardware = costs.hardware
         self._costs, self._memory, self._exact = costs, memory, exact
+        self._unit, self._core = unit, core
+        self._waits: list[int] = []  # of the loads that have followed each other
         self._spec = hardware.dcache
         self._cache = DataCache(hardware.dcache)
         self._access_cycles = hardware.scalar.gm_access_cycles
@@ -35,27 +40,50 @@ class ScalarPath:
         self._fills_free_ps: dict[type, int] = {Store: 0, Preload: 0}
         self._arriving: deque[tuple[Span, int]] = deque(maxlen=8)  # the latest preloads
         self._stores_allocate = True
+        self._asked_ps = 0  # when it last used shared memory
         self.idle_ps = 0  # when the last posted access completes
 
     def run(self, instruction: Instruction, span: Span | None, now: int) -> Steps:
         """A load, store, atomic, preload, clean or data barrier that starts at `now`."""
         if isinstance(instruction, Clean):
+            self._unit.end_stretch()
             return (yield from self._clean(instruction, span, now))
         if span is None:
+            self._unit.end_stretch()
             return max(now, self.idle_ps) + self._costs.dispatch_ps
-        assert isinstance(instruction, ScalarAccess | Preload)
         if not span.bytes:
             return now
-        write = isinstance(instruction, Store | Atomic)
-        lines = distinct_lines(span, self._spec.line_bytes)
         if isinstance(instruction, Preload):
-            count, cached = lines, True
-        else:
-            count = span.bytes // instruction.dtype.itemsize
-            cached = instruction.cached and not isinstance(instruction, Atomic)
-            for other, arrives in self._arriving:
-                if other.start < span.stop and span.start < other.stop:
-                    now = max(now, arrives)
+            end = yield from self._access(instruction, span, distinct_lines(span, self._spec.line_bytes), now)
+            self._arriving.append((span, self.idle_ps))
+            return end
+        assert isinstance(instruction, ScalarAccess)
+        count, start = span.bytes // instruction.dtype.itemsize, now
+        for other, arrives in self._arriving:
+            if other.start < span.stop and span.start < other.stop:
+                start = max(start, arrives)
+        work = self._costs.access(instruction, count)
+        end = yield from self._access(instruction, span, count, start)
+        waited_ps = max(end - now - work.fixed_ps, 0)
+        if isinstance(instruction, Load):
+            waited_ps = self._overlapped(waited_ps, instruction.grouped)
+        return max(now + self._unit.run(work, waited_ps), self._asked_ps + 1)
+
+    def _overlapped(self, waited_ps: int, grouped: bool) -> int:
+        """What a load adds to the wait of those that it follows."""
+        waits, slots = self._waits, self._spec.loads_in_flight
+        if not grouped:
+            waits.clear()
+        if len(waits) == _REGISTERS:
+            return waited_ps
+        before = max([int(sum(waits) / slots), *waits])
+        waits.append(waited_ps)
+        return max(int(sum(waits) / slots), *waits) - before
+
+    def _access(self, instruction: ScalarAccess | Preload, span: Span, count: int, now: int) -> Steps:
+        """`count` accesses on their own, as if no other work overlapped them."""
+        write, atomic = isinstance(instruction, Store | Atomic), isinstance(instruction, Atomic)
+        cached = isinstance(instruction, Preload) or (instruction.cached and not atomic)
         misses, evicted = self._cache.access(span, write) if cached else (count, 0)
         if not (misses or write):
             return now + self._costs.cycles(count * self._access_cycles)
@@ -63,33 +91,42 @@ class ScalarPath:
             self._stores_allocate = instruction.allocate
 
         blocks, posts_as = isinstance(instruction, Load | Atomic), type(instruction)
+        lead_ps = self._unit.lead_ps(count) if posts_as is Store else 0
+        # Loads that overlap earlier ones ask for all their lines at once, since they end early.
+        at_once = isinstance(instruction, Load) and instruction.grouped
         memory, access_ps = self._memory, self._access_cycles * self._costs.cycle_ps
         accessed = filled = written = 0
-        for piece, share in self._pieces(span, lines):
+        for piece, share in [(span, 1.0)] if at_once else self._pieces(span):
             accesses, fills = round(count * share) - accessed, round(misses * share) - filled
             write_backs = round(evicted * share) - written
             accessed, filled, written = accessed + accesses, filled + fills, written + write_backs
+            self._asked_ps = now
             yield now
             far, served = memory.fill(now, piece, fills, write, instruction.allocate)
             if write_backs:
                 served = max(served, memory.write_back(now, write_backs, self._stores_allocate))
+            if fills == 1 or atomic:  # a loop over many lines is never long in one range
+                served = max(served, memory.turn(now, piece.start, self._core, atomic, far > 0))
             issued = now + int(accesses * access_ps) + 1
             waits_ps = int(fills * self._near_ps + far * self._far_ps)
-            if not fills:
-                now = issued
-            elif blocks:
-                now = max(issued + waits_ps, served + waits_ps // fills)
+            if blocks:
+                now = max(issued + waits_ps, served + waits_ps // fills) if fills else issued
             else:
-                now = self._post(posts_as, now, issued, served, waits_ps, waits_ps // fills)
-        if isinstance(instruction, Preload):
-            self._arriving.append((span, self.idle_ps))
+                began = now - lead_ps * accesses // count
+                merges_ps = int(max(accesses - fills, 0) * access_ps) * write
+                now = self._post(posts_as, began, merges_ps, issued, served, waits_ps, fills)
         return now
 
-    def _post(self, kind: type, now: int, issued: int, served: int, waits_ps: int, each_ps: int) -> int:
-        """Fills share a few slots. The scalar unit moves on once the last has found one."""
+    def _post(
+        self, kind: type, began: int, merges_ps: int, issued: int, served: int, waits_ps: int, fills: int
+    ) -> int:
+        """Fills share a few slots, which later stores to a line hold too. The unit waits only for a slot."""
         slots = self._spec.preloads_in_flight if kind is Preload else self._spec.fills_in_flight
-        free = max(max(self._fills_free_ps[kind], now) + int(waits_ps / slots), served)
-        self._fills_free_ps[kind] = free
+        free = max(self._fills_free_ps[kind], began) + merges_ps + int(waits_ps / slots)
+        self._fills_free_ps[kind] = free = max(free, served) if fills else free
+        if not fills:
+            return issued
+        each_ps = waits_ps // fills
         accepted = max(issued, free - each_ps)
         self.idle_ps = max(self.idle_ps, accepted + each_ps)
         return accepted
@@ -108,8 +145,9 @@ class ScalarPath:
         yield now
         return max(now + own_ps + 1, self._memory.write_back(now, dirty, self._stores_allocate))
 
-    def _pieces(self, span: Span, lines: int) -> Iterator[tuple[Span, float]]:
+    def _pieces(self, span: Span) -> Iterator[tuple[Span, float]]:
         """Consecutive parts of a span, with the share of it that lies before the end of each."""
+        lines = distinct_lines(span, self._spec.line_bytes)
         if lines < 2 * PIECE_LINES:
             yield span, 1
             return

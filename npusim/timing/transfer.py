@@ -26,6 +26,7 @@ class Transfer:
     def __init__(self, costs: Costs, copy: Copy, length: int, dims: Dims, copies: int = 1) -> None:
         hardware = costs.hardware
         self.write = copy.is_outbound
+        self.atomic = copy.atomic is not None
         self._costs = costs
         self._pipe = costs.pipes[copy.pipe]
         self._copy, self._length, self._dims, self._copies = copy, length, dims, copies

@@ -5,7 +5,9 @@ from itertools import chain, repeat
 
 from npusim.program import instructions as isa
 from npusim.program.memory import Address, Affine, PhasedSpan, evaluate
+from npusim.timing.costs import Costs
 from npusim.timing.ops import Op
+from npusim.timing.scalar_unit import Work
 
 Loops = tuple[range, ...]
 """The trips of each enclosing loop, outermost first."""
@@ -47,10 +49,10 @@ def each_address(address: Address, loops: Loops) -> Iterator[int]:
     return iter(run(())) if len(loops) == 1 else chain.from_iterable(map(run, each_trip(loops[:-1])))
 
 
-def each_ub_duration(access: isa.ScalarAccess, each_ps: float, loops: Loops) -> Iterator[int]:
+def each_ub_work(access: isa.ScalarAccess, costs: Costs, loops: Loops) -> Iterator[Work]:
     region = access.region
     if not isinstance(region, PhasedSpan):
-        return repeat(round(each_ps * (region.at(()).bytes // access.dtype.itemsize)))
+        return repeat(costs.access(access, region.at(()).bytes // access.dtype.itemsize))
     fewest, rest = divmod(region.window, region.pitch)
-    short, long, pitch = round(each_ps * fewest), round(each_ps * (fewest + 1)), region.pitch
+    short, long, pitch = costs.access(access, fewest), costs.access(access, fewest + 1), region.pitch
     return (long if phase % pitch < rest else short for phase in each_address(region.phase, loops))

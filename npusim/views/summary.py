@@ -4,6 +4,7 @@ import textwrap
 
 from npusim.analysis.explanation import imbalance
 from npusim.analysis.simulation import Simulation
+from npusim.timing.start import usual_launch
 from npusim.views.explanation import EMPTY, WIDTH, limits, sentence, tables
 from npusim.views.table import Table
 from npusim.views.text import size
@@ -23,7 +24,8 @@ _CONFIDENCE = {
 def run_title(result: Simulation) -> str:
     attrs = "".join(f", {name}={value}" for name, value in [*result.attrs.items(), *result.overrides.items()])
     chip = result.platform if result.platform == result.soc else f"{result.platform} ({result.soc})"
-    return f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2"
+    unusual = "" if result.launch == usual_launch(result.timed.warm) else f", {result.launch} launch"
+    return f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2{unusual}"
 
 
 def summary_rows(result: Simulation) -> list[tuple[str, str]]:
@@ -43,7 +45,13 @@ def summary_rows(result: Simulation) -> list[tuple[str, str]]:
     return [
         ("Kernel", f"{result.kernel} (tiling key {result.tiling['key']}{forced})"),
         ("Tiling", fields),
-        ("Duration", f"{result.duration_us:,.2f} us, simulated"),
+        ("Duration", f"{result.duration_us:,.2f} us, simulated as a {result.launch} launch"),
+        (
+            "Interval",
+            "{:,.2f} to {:,.2f} us, meant to hold a measurement nine times in ten".format(
+                *result.interval_us
+            ),
+        ),
         (
             "Busy",
             ", ".join(f"{pipe} {busy:,.2f} us" for pipe, busy in result.pipes.items())

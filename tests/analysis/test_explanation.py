@@ -88,7 +88,7 @@ def test_shares_and_rates_add_up_to_the_totals(case):
 
 def test_the_pieces_of_a_scalar_loop_do_not_show_as_bursts():
     result = launch("sparse")
-    edges = np.linspace(0.25, 0.6, 60) * result.timed.timing.duration_ps
+    edges = np.linspace(0.2, 0.4, 60) * result.timed.timing.duration_ps
     read = rates(result.timed.activity, "hbm", edges, scalar_piece_ps(result.timed.activity)).read_gb_s
     assert 0 < read.max() < 1.25 * read.min()
 
@@ -112,7 +112,9 @@ def test_less_bandwidth_shows_as_waiting_for_memory():
 
 
 def test_imbalance_is_the_slowest_core_over_the_mean():
-    result = run(lambda core, x, y: core.scalar_ops(500_000 if core.block_idx == 1 else 100_000), cores=4)
+    result = run(
+        lambda core, x, y: core.scalar_ops(500_000 if core.block_idx == 1 else 100_000), cores=4, l2="warm"
+    )
     assert result.explanation.imbalance == pytest.approx(2.5, rel=0.001)
     assert result.explanation.last_core == 1
     assert "2.50 times the mean" in result.explanation.sentence

@@ -23,7 +23,8 @@ def test_the_main_job(cli):
         "38.15 MiB",
         "L2 hit rate",
         data["bottleneck"],
-        "extrapolated",
+        "Confidence",
+        "Interval",
     ):
         assert word in text
 

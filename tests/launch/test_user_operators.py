@@ -37,7 +37,7 @@ def run(cli, tmp_path):
         ({"plan": "None"}, ["must return a Plan"]),
         ({"plan": 'Plan(1, {"x": 3})'}, ["GlobalTensor"]),
         ({"plan": 'Plan(1, {"x": GlobalTensor(64, "fp32", "out")})'}, ["role of x", "input, output"]),
-        ({"plan": 'Plan(99, {"x": GlobalTensor(64, "fp32")})'}, ["99 cores"]),
+        ({"plan": 'Plan(99999, {"x": GlobalTensor(64, "fp32")})'}, ["99,999 blocks"]),
         ({"parameters": "core, x"}, ["(core, tiling, x)"]),
         ({"body": "yield"}, ["yield"]),
         ({"body": "sys.exit(0)"}, ["mine.py:7", "SystemExit"]),

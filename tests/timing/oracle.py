@@ -12,10 +12,12 @@ from npusim.program import instructions as isa
 from npusim.program.program import unroll
 from npusim.program.units import Pipe
 from npusim.timing.costs import Costs, ns
-from npusim.timing.engine import empty_l2, start_times
+from npusim.timing.engine import empty_l2
 from npusim.timing.lowering import tiling_copy
 from npusim.timing.memory import SharedMemory
 from npusim.timing.scalar_path import ScalarPath
+from npusim.timing.scalar_unit import Work
+from npusim.timing.start import prologue, start_times
 from npusim.timing.transfer import Transfer
 
 OTHERS = (Pipe.V, Pipe.MTE2, Pipe.MTE3)
@@ -40,17 +42,18 @@ class OracleCore:
         }
         self.queues = {pipe: simpy.Store(env) for pipe in OTHERS}
         self.flags = defaultdict(lambda: simpy.Store(env))
-        self.path = ScalarPath(costs, memory, exact=True)
+        self.unit = costs.scalar_unit()
+        self.path = ScalarPath(costs, memory, True, self.unit, index)
         self.in_flight = defaultdict(list)
         self.unlocks = {}
         for pipe in OTHERS:
             env.process(self.pipe(pipe))
 
-    def scalar(self, body, start):
+    def scalar(self, core, start):
         env, costs = self.env, self.costs
-        yield env.timeout(start)
+        yield env.timeout(start + costs.prologue(prologue(core, "profiled")).fixed_ps)
         previous = None
-        for each, trips in unroll(body):
+        for each, trips in unroll(core.body):
             if isinstance(each, isa.Flag):
                 sets = isinstance(each, isa.SetFlag)
                 action = "set" if sets else "wait"
@@ -71,28 +74,31 @@ class OracleCore:
         if isinstance(each, isa.Copy):
             yield from self.send(each.pipe, "copy", (each, trips))
         elif isinstance(each, isa.Vector):
-            yield from self.send(Pipe.V, "work", costs.vector(each, trips))
+            yield from self.send(Pipe.V, "work", costs.vector(each, trips), costs.dispatch(each))
         elif isinstance(each, isa.Barrier):
             yield from self.drain() if each.pipe is None else self.send(each.pipe, "drain", None)
         elif isinstance(each, isa.FetchTiling):
             yield from self.send(Pipe.MTE2, "copy", (tiling_copy(each), ()))
             yield from self.drain()
-            yield env.timeout(ns(costs.hardware.launch.tiling_ns))
+            yield env.timeout(self.unit.run(Work(ns(costs.hardware.launch.tiling_ns))))
         elif isinstance(each, isa.Lock):
             earlier = self.unlocks.pop(each.id, None)
-            yield from self.send(each.pipe, "wait", earlier) if earlier else self.send(Pipe.S, "work", 0)
+            if earlier:
+                yield from self.send(each.pipe, "wait", earlier)
+            else:
+                yield env.timeout(self.unit.run(Work(costs.dispatch_ps)))
         elif isinstance(each, isa.Unlock):
             self.unlocks[each.id] = object()
             yield from self.send(each.pipe, "set", self.unlocks[each.id])
         elif isinstance(each, isa.CrossCore):
             yield from self.send(each.pipe, "arrive" if isinstance(each, isa.Arrive) else "await", None)
         elif isinstance(each, isa.Arithmetic):
-            yield env.timeout(costs.arithmetic(each))
+            yield env.timeout(self.unit.run(costs.arithmetic(each)))
         elif isinstance(each, isa.ScalarAccess) and each.region.buffer.space == "UB":
             count = each.region.at(trips).bytes // each.dtype.itemsize
             if isinstance(each, isa.Load):
                 assert each.grouped == (isinstance(previous, isa.Load) and previous.region.buffer.is_local)
-            yield env.timeout(round(count * costs.ub_element_ps(each)))
+            yield env.timeout(self.unit.run(costs.access(each, count)))
         else:
             region = getattr(each, "region", None)
             steps = self.path.run(each, region and region.at(trips), env.now)
@@ -110,6 +116,8 @@ class OracleCore:
 
     def send(self, pipe, action, operand, cost=None):
         if pipe is not Pipe.S:
+            if action not in ("set", "wait", "await"):
+                self.unit.end_stretch()
             yield self.places[pipe].get(1)
         yield self.env.timeout(self.costs.dispatch_ps if cost is None else cost)
         if pipe is Pipe.S:
@@ -147,7 +155,7 @@ class OracleCore:
             span = (copy.src if pipe is Pipe.MTE2 else copy.dst).at(trips)
             yield Turn(env, 0, self.index * 4 + pipe)
             released, end, _ = self.memory.copy(
-                env.now, Transfer(self.costs, copy, span.length, span.dims), span.start
+                env.now, Transfer(self.costs, copy, span.length, span.dims), span.start, self.index
             )
             earlier.append(env.timeout(end - env.now))
             yield env.timeout(released - env.now)
@@ -178,7 +186,7 @@ def oracle_end_times(program, hardware):
     memory = SharedMemory(hardware, empty_l2(hardware, []))
     meetings = Meetings(env, count, ns(hardware.sync.cross_core_ns))
     processes = [
-        env.process(OracleCore(env, index, costs, memory, meetings).scalar(core.body, start))
+        env.process(OracleCore(env, index, costs, memory, meetings).scalar(core, start))
         for index, (core, start) in enumerate(zip(program.cores, start_times(hardware, count), strict=True))
     ]
     env.run()

@@ -11,7 +11,7 @@ from npusim.platforms import load_platform
 from npusim.program.memory import Buffer, Span
 from npusim.timing.dcache import DataCache
 from npusim.timing.l2 import L2Cache
-from npusim.timing.lines import distinct_lines, end_lines, line_mask, lines_moved
+from npusim.timing.lines import distinct_lines, first_lines, last_lines, line_mask, lines_moved
 
 GM = Buffer("GM", "x", 0, 2**30)
 
@@ -45,8 +45,8 @@ def test_line_counts(line):
         assert distinct_lines(span, line) == len(lines)
         assert line_mask(span, line) == sum(1 << number - span.start // line for number in lines)
         if len(span.dims) < 2:
-            assert end_lines(span, line, 7) == lines[:7]
-            assert end_lines(span, line, 7, last=True) == lines[-7:]
+            assert first_lines(span, line, 7) == lines[:7]
+            assert not lines or last_lines(span, line, 7).tolist() == lines[-7:]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -68,23 +68,30 @@ def test_l2_is_first_in_first_out(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_dcache_is_least_recently_used(seed):
-    rng, capacity = random.Random(seed), 16
-    cache = DataCache(msgspec.structs.replace(load_platform("a2").hardware.dcache, bytes=64 * capacity))
-    held = OrderedDict()
-    for _ in range(200):
-        span, write = random_span(rng), rng.random() < 0.5
-        if rng.random() < 0.2:
-            assert cache.clean(span) == sum(held.pop(line, False) for line in lines_in_order(span, 64))
-            continue
-        misses = evicted = 0
-        for line in lines_in_order(span, 64):
-            misses += line not in held
-            held[line] = held.pop(line, False) or write
-            if len(held) > capacity:
-                evicted += held.popitem(last=False)[1]
-        assert cache.access(span, write) == (misses, evicted)
-    assert cache.clean(None) == sum(held.values())
+def test_each_set_of_the_dcache_is_least_recently_used(seed):
+    rng, (count, ways) = random.Random(seed), [(1, 16), (8, 2), (128, 4), (6, 3), (64, 4)][seed % 5]
+    spec = load_platform("a2").hardware.dcache
+    cache = DataCache(msgspec.structs.replace(spec, bytes=64 * count * ways, ways=ways))
+    sets = [OrderedDict() for _ in range(count)]
+    for _ in range(120):
+        span, write, action = random_span(rng), rng.random() < 0.5, rng.random()
+        if rng.random() < 0.1:
+            span = Span(GM, 4 * rng.randrange(10**6), 4, ((3000, rng.choice([4100, 8192, 8196, 512, 196])),))
+        if action < 0.15:
+            dirty = sum(sets[line % count].pop(line, False) for line in lines_in_order(span, 64))
+            assert cache.clean(span) == dirty
+        elif action < 0.3:
+            assert cache.clean(None) == sum(sum(held.values()) for held in sets)
+            sets = [OrderedDict() for _ in range(count)]
+        else:
+            misses = evicted = 0
+            for line in lines_in_order(span, 64):
+                held = sets[line % count]
+                misses += line not in held
+                held[line] = held.pop(line, False) or write
+                if len(held) > ways:
+                    evicted += held.popitem(last=False)[1]
+            assert cache.access(span, write) == (misses, evicted)
 
 
 @pytest.mark.parametrize("pitch", [4, 64, 200, 512, 5000])

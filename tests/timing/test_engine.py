@@ -13,7 +13,8 @@ from npusim.launch.launch import prepare
 from npusim.platforms import load_platform
 from npusim.program.program import count_instructions
 from npusim.timing.bounds import lower_bounds_us
-from npusim.timing.engine import start_times, time_cold_and_warm, time_program
+from npusim.timing.engine import time_cold_and_warm, time_program
+from npusim.timing.start import start_times
 
 SHALLOW = {"mte2.queue_depth": 2, "mte3.queue_depth": 1, "vector.queue_depth": 3, "hbm.bandwidth_gb_s": 40}
 

@@ -105,7 +105,7 @@ def test_bypassing_reads_leave_l2_cold():
 
 
 def test_kirin_has_no_l2():
-    cold, warm = (run(stream(MIB, True), "kirin", l2=state) for state in ("cold", "warm"))
+    cold, warm = (run(stream(MIB, True), "kirin", l2=state, launch="profiled") for state in ("cold", "warm"))
     assert (cold.duration_us, cold.l2_hit_rate, cold.traffic["hbm_written_bytes"]) == (
         warm.duration_us,
         None,
@@ -118,7 +118,7 @@ def test_loads_block_and_stores_are_posted():
     store = timed(lambda core, x, y, ub: core.set_value(y[0], 1))
     again = timed(lambda core, x, y, ub: [core.get_value(y[at]) for at in (0, 8)])
     assert load - store == pytest.approx(A2.dcache.miss_ns + A2.hbm.latency_ns, abs=1)
-    assert again - load < 2
+    assert again - load == pytest.approx(A2.scalar.gm_access_cycles / A2.clock_mhz * 1000, abs=0.01)
 
 
 def test_the_final_clean_pays_for_each_dirty_line_that_is_still_cached():

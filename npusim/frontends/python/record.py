@@ -23,6 +23,9 @@ from npusim.program.instructions import Line
 from npusim.program.memory import TENSOR_ALIGN_BYTES, TENSORS_START, Buffer
 from npusim.program.program import CoreProgram, Program
 
+MAX_BLOCKS = 65_535
+"""The vendor's limit. Blocks beyond the chip's cores wait for a core."""
+
 
 def lay_out(plan: Plan, hardware: Hardware) -> dict[str, Buffer]:
     """Place the tensors in GM one after another."""
@@ -38,8 +41,8 @@ def lay_out(plan: Plan, hardware: Hardware) -> dict[str, Buffer]:
 
 def open_session(kernel: Kernel, plan: Plan, hardware: Hardware) -> Session:
     """What the cores of a launch share while they are recorded."""
-    if not 0 <= plan.cores <= hardware.cores:
-        raise InputError(f"the launch asks for {plan.cores} cores, but the chip has {hardware.cores}")
+    if not 0 <= plan.cores <= MAX_BLOCKS:
+        raise InputError(f"the launch asks for {plan.cores:,} blocks; it may have 0 to {MAX_BLOCKS:,}")
     buffers = lay_out(plan, hardware)
     inputs = {
         buffers[name]: None if tensor.values is None else np.ascontiguousarray(tensor.values, tensor.dtype)

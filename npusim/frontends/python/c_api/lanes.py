@@ -9,7 +9,6 @@ from npusim.frontends.python.recording.tensor import Tensor
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES
 from npusim.program.operations.lanes import Lanes, Path
 
-_COUNT_FORM_SCALAR_OPS = 3  # counter mode, the count, and normal mode again
 _MAX_COUNTED_REPEATS = 65_535
 
 
@@ -23,7 +22,7 @@ def select_lanes(
     if "count" in call.args:
         count, mask, strides = call.field("count"), full, {}
         count = count if call.fits_ub(count * max(sizes)) else 0
-        call.scalar_ops(_COUNT_FORM_SCALAR_OPS)
+        call.core._has_count = True
         call.state.mask, call.state.mask_counts = None, False
     else:
         dense = {name: (1, width * tensor.dtype.itemsize // BLOCK_BYTES) for name, tensor in tensors.items()}

@@ -1,86 +1,82 @@
-"""What a vector function costs: its passes, each as slow as its own operations and UB accesses."""
+"""A vector function as the passes of its loops, which decide what it costs."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from npusim.platforms import Hardware
-from npusim.program.instructions import Instruction, Vector
+from npusim.program.instructions import Instruction, Pass, Vector
+from npusim.program.memory import BLOCK_BYTES
 from npusim.program.operations.vector_function import Compute, Move
-
-
-class Use(NamedTuple):
-    """One register call. `work` is its entry of `vector.repeat_cycles`, and a load or store has a `site`."""
-
-    work: str | None
-    site: Hashable = None
-
-
-class Pass(NamedTuple):
-    work: tuple[str, ...]
-    ub_accesses: float
-
-    def cycles(self, hardware: Hardware) -> float:
-        spec = hardware.vector
-        work: list[float] = [getattr(spec.repeat_cycles, name) for name in self.work]
-        return max(sum(work) / spec.issue_width, *work, self.ub_accesses * spec.ub_access_cycles)
 
 
 class Passes(NamedTuple):
     """`repeats` is how often the busiest load or store runs."""
 
     repeats: int
-    counts: Sequence[tuple[Pass, int]]
+    passes: tuple[Pass, ...]
 
-    def priced(self, vector: Vector, hardware: Hardware) -> Vector:
-        """The function's instruction, with its cost filled in."""
-        work, ub_accesses = self.mean(hardware)
-        return replace(vector, work=work, repeats=self.repeats, ub_accesses=ub_accesses)
+    def priced(self, vector: Vector, _: Hardware | None = None) -> Vector:
+        """The function's instruction, with its work filled in."""
+        work = tuple(dict.fromkeys(name for each in self.passes for name in each.work))
+        accesses = sum(each.ub_accesses * each.count for each in self.passes) / max(self.repeats, 1)
+        return replace(vector, work=work, repeats=self.repeats, ub_accesses=accesses, passes=self.passes)
 
-    def mean(self, hardware: Hardware) -> Pass:
-        """The one pass that, `repeats` times over, takes as long as they all do.
 
-        Loops that follow each other cannot fill each other's idle issue slots. Those slots count as simple
-        operations, as do the operations that run less often than `repeats`.
-        """
-        spec, repeats = hardware.vector, max(self.repeats, 1)
-        totals: Counter[str] = Counter()
-        for each, count in self.counts:
-            for name in each.work:
-                totals[name] += count
-        work = tuple(name for name, total in totals.items() for _ in range(total // repeats))
-        fused = Pass(work, sum(each.ub_accesses * count for each, count in self.counts) / repeats)
-        cycles = sum(each.cycles(hardware) * count for each, count in self.counts) / repeats
-        slot_cycles = spec.repeat_cycles.simple / spec.issue_width
-        if not slot_cycles or cycles - fused.cycles(hardware) < slot_cycles / 2:
-            return fused
-        busy = sum(getattr(spec.repeat_cycles, name) for name in work) / spec.issue_width
-        return fused._replace(work=work + ("simple",) * round((cycles - busy) / slot_cycles))
+class _OpenPass:
+    """The steps of one pass. `levels` has the length of the chain that ends in each register."""
+
+    def __init__(self, levels: dict[int, int]) -> None:
+        self.sites: dict[Hashable, Move] = {}
+        self._work: list[str] = []
+        self._levels, self._before = levels, dict(levels)
+        self._own_levels: dict[int, int] = {}
+        self._depth = 0
+
+    def move(self, site: Hashable, step: Move) -> None:
+        self.sites[site] = step
+        if step.layout == "indexed":
+            self._work.append("gather")
+        if not step.writes:
+            self._levels[step.register] = self._own_levels[step.register] = 0
+
+    def compute(self, step: Compute) -> None:
+        self._work.append(step.work)
+        sources = [arg for arg in (*step.args, step.mask) if isinstance(arg, int)]
+        for levels in (self._levels, self._own_levels):
+            levels[step.dst] = 1 + max((levels.get(source, 0) for source in sources), default=0)
+        self._depth = max(self._depth, self._own_levels[step.dst])
+
+    def closed(self) -> Pass:
+        growth = (self._levels[number] - before for number, before in self._before.items())
+        strides = tuple(
+            (move.region.dims[0][1] // BLOCK_BYTES, move.writes)
+            for move in self.sites.values()
+            if move.region.dims
+        )
+        carried = min(max([0, *growth]), self._depth)
+        return Pass(1, tuple(self._work), len(self.sites), self._depth, carried, strides)
 
 
 def split_passes(steps: Iterable[tuple[Instruction, tuple[int, ...]]]) -> Passes:
     """A pass ends where one of its loads or stores comes round again."""
-    counts: Counter[Pass] = Counter()
+    counts: Counter[tuple[Pass, Hashable]] = Counter()
     runs: Counter[Hashable] = Counter()
-    work: list[str] = []
-    sites: set[Hashable] = set()
-    for name, site in (_use(step) for step, _ in steps):
-        if site in sites:
-            counts[Pass(tuple(work), len(sites))] += 1
-            work, sites = [], set()
-        if site is not None:
-            sites.add(site)
+    levels: dict[int, int] = {}
+    current = _OpenPass(levels)
+    for step, _ in steps:
+        if isinstance(step, Compute):
+            current.compute(step)
+        elif isinstance(step, Move):
+            site = (step.line, step.register, step.writes)
+            if site in current.sites:
+                counts[current.closed(), tuple(current.sites)] += 1
+                current = _OpenPass(levels)
+            current.move(site, step)
             runs[site] += 1
-        if name:
-            work.append(name)
-    if work or sites:
-        counts[Pass(tuple(work), len(sites))] += 1
-    return Passes(max(runs.values(), default=len(counts)), tuple(counts.items()))
-
-
-def _use(step: Instruction) -> Use:
-    if isinstance(step, Move):
-        return Use("gather" if step.layout == "indexed" else None, (step.line, step.register, step.writes))
-    return Use(step.work if isinstance(step, Compute) else None)
+    if (last := current.closed()).work or last.ub_accesses:
+        counts[last, tuple(current.sites)] += 1
+    passes = tuple(replace(each, count=count) for (each, _), count in counts.items())
+    return Passes(max(runs.values(), default=len(passes)), passes)

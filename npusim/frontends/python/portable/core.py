@@ -2,7 +2,7 @@
 
 from npusim.frontends.python.portable.copies import CopyCalls
 from npusim.frontends.python.portable.elementwise import ElementwiseCalls
-from npusim.frontends.python.portable.queue import HANDOVERS, Position, Queue
+from npusim.frontends.python.portable.queue import HANDOVERS, Events, Position, Queue
 from npusim.frontends.python.portable.rearranging import RearrangingCalls
 from npusim.frontends.python.portable.reductions import ReductionCalls
 from npusim.frontends.python.portable.sync import SyncCalls
@@ -16,6 +16,7 @@ MAX_QUEUE_BUFFERS = 64
 class PortableCalls(CopyCalls, SyncCalls, ElementwiseCalls, RearrangingCalls, ReductionCalls):
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._events = Events(recorder)
         self.block_idx: int = recorder.index
         self.block_num: int = recorder.session.cores
         self.hardware: Hardware = recorder.hardware
@@ -33,6 +34,7 @@ class PortableCalls(CopyCalls, SyncCalls, ElementwiseCalls, RearrangingCalls, Re
         """A queue of UB buffers of `size` elements each (TQue with InitBuffer).
 
         `vecin` hands from MTE2 to V, `vecout` from V to MTE3, `vecin_vecout` (TQueBind) from MTE2 to MTE3.
+        `veccalc` stays within V, and so uses no flags.
         """
         element, recorder = self._dtype(dtype), self._recorder
         if position not in HANDOVERS:
@@ -41,4 +43,6 @@ class PortableCalls(CopyCalls, SyncCalls, ElementwiseCalls, RearrangingCalls, Re
             raise recorder.error(f"a queue has 1 to {MAX_QUEUE_BUFFERS} buffers, not {buffers}")
         name = name or f"{position}{len(recorder.buffers)}"
         slots = [recorder.allocate(name, int(size) * element.itemsize, None, slot) for slot in range(buffers)]
-        return Queue(recorder, position, [whole(buffer, element, int(size)) for buffer in slots])
+        return Queue(
+            recorder, self._events, position, [whole(buffer, element, int(size)) for buffer in slots]
+        )

@@ -10,7 +10,7 @@ from npusim.frontends.python.portable.register import Register, Trace, cast_op
 from npusim.frontends.python.portable.vector import Number, VectorCalls, repeats_of
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import constant
-from npusim.program.instructions import Operand, Vector
+from npusim.program.instructions import Operand, Pass, Vector
 from npusim.program.memory import REPEAT_BYTES
 from npusim.program.operations.elementwise import Compare, Expression, Select, Step
 from npusim.program.operations.rounding import Conversion
@@ -188,8 +188,14 @@ class ElementwiseCalls(VectorCalls):
             -(-elements * widest // REPEAT_BYTES),
             Expression(tuple(step for step, _ in steps), elements),
         )
+        line, passes = self._recorder.line(), []
+        if call == "vector_function":
+            depths = [0] * len(src)
+            for step, _ in steps:
+                depths.append(1 + max((depths[arg] for arg in step.args if isinstance(arg, int)), default=0))
+            passes.append(Pass(repeats, (*work,), 1 + len(src), max(depths)))
         self._issue(
-            Vector(self._recorder.line(), call, (*work,), repeats, (result,), (*sources,), formula, assumed)
+            Vector(line, call, (*work,), repeats, (result,), (*sources,), formula, assumed, passes=(*passes,))
         )
 
     def _bits(self, call: str, tensor: Tensor, elements: int) -> Operand:

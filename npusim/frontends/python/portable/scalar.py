@@ -3,11 +3,21 @@
 import numpy as np
 
 from npusim.dtypes import Array
+from npusim.errors import unknown
 from npusim.frontends.python.portable.calls import Calls
 from npusim.frontends.python.recording.index import Symbolic
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value, constant, operand_of
-from npusim.program.instructions import Arithmetic, Clean, DataBarrier, Load, Mark, Preload, Store
+from npusim.program.instructions import (
+    SCALAR_KINDS,
+    Arithmetic,
+    Clean,
+    DataBarrier,
+    Load,
+    Mark,
+    Preload,
+    Store,
+)
 from npusim.program.units import Pipe
 
 
@@ -55,9 +65,18 @@ class ScalarCalls(Calls):
             recorder.touch(Pipe.S, region, True, line)
         recorder.emit(Store(line, region, dst.dtype, cached, self._scalar_store_allocates, stored, origin))
 
-    def scalar_ops(self, count: int, *, divide: bool = False) -> None:
-        """Charge for scalar arithmetic that the kernel does not spell out on loaded values."""
-        self._recorder.emit(Arithmetic(self._recorder.line(), max(int(count), 0), divide))
+    def scalar_ops(self, count: int, *, divide: bool = False, kind: str = "plain") -> None:
+        """Charge for scalar work that the kernel does not spell out on loaded values.
+
+        `kind` is integer, multiply, divide, float, branch or stack. Leave it out for a plain count of the
+        source's operators. `divide=True` is `kind="divide"`.
+        """
+        if kind not in SCALAR_KINDS:
+            raise self._recorder.error(str(unknown("kind of scalar work", kind, SCALAR_KINDS)))
+        if divide and kind not in ("plain", "divide"):
+            raise self._recorder.error(f"scalar_ops has both divide=True and kind={kind!r}; keep one")
+        line, divide = self._recorder.line(), divide or kind == "divide"
+        self._recorder.emit(Arithmetic(line, max(int(count), 0), divide, kind="plain" if divide else kind))
 
     def data_cache_preload(self, lines: Tensor) -> None:
         """Start to fill the DCache lines of a view of GM."""

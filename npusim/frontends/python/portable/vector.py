@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from npusim.dtypes import DType, dtype_name
 from npusim.frontends.python.portable.calls import Calls
 from npusim.frontends.python.portable.walks import Walk, forbidden_overlap
@@ -16,6 +18,9 @@ Number = Value | float
 
 
 class VectorCalls(Calls):
+    _constant_counts = False  # set by a front end that knows its counts to be compile-time constants
+    _has_count = False  # the call that is being recorded was given one
+
     @property
     def _has_registers(self) -> bool:
         return self._recorder.hardware.features.vector_registers
@@ -23,6 +28,7 @@ class VectorCalls(Calls):
     def _count(self, call: str, tensor: Tensor, count: int | None) -> int:
         if count is None:
             return max(int(tensor.size), 0)
+        self._has_count = True
         if (elements := int(count)) < 0:
             raise self._recorder.error(f"{call} has a negative count, {elements}")
         return elements
@@ -55,6 +61,9 @@ class VectorCalls(Calls):
         return Operand(tensor._region(elements * tensor.dtype.itemsize), tensor.dtype)
 
     def _issue(self, vector: Vector) -> None:
+        if self._has_count and not self._constant_counts:
+            vector = replace(vector, counted=True)
+        self._has_count = False
         self._recorder.touch_all(vector)
         self._recorder.emit(vector)
 
