@@ -9,11 +9,14 @@ import numpy as np
 from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.critical_path import walk_back
 from npusim.analysis.intervals import busy, covered
+from npusim.analysis.source_lines import LineTime, time_by_line
 from npusim.program.instructions import Line
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import Timing
 
 WORK, MEMORY, IDLE = "work", "wait for memory", "idle"
+_Parts = dict[tuple[int | None, str], Counter[Line | None]]
+"""The picoseconds of the critical path, by pipe and name, and then by line."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Causes:
     """`critical_path` adds up to the duration, longest part first.
 
     `pipes` divides each pipe's time, from its core's start to its end, by cause, as a mean over the cores.
-    `imbalance` is the longest core's time over the mean.
+    `imbalance` is the longest core's time over the mean. `lines` is the time by line of the kernel.
     """
 
     duration_us: float
@@ -41,19 +44,26 @@ class Causes:
     bound_by: str | None
     imbalance: float
     last_core: int | None
+    lines: tuple[LineTime, ...]
 
 
 def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Causes:
     timing = activity.timing
     bound_by = max(bounds_us, key=bounds_us.__getitem__)
+    parts = _walk(activity)
+    by_line = Counter[Line | str]()
+    for (_, name), lines in parts.items():
+        for line, time_ps in lines.items():
+            by_line[line if line and line.number else name] += time_ps
     return Causes(
         duration_us=timing.duration_ps / PS_PER_US,
-        critical_path=_path_parts(activity),
+        critical_path=_path_parts(activity, parts),
         pipes={name: _mean_time_by_cause(activity, pipe) for pipe, name in enumerate(activity.pipes)},
         bound_us=bounds_us[bound_by],
         bound_by=bound_by if timing.cores else None,
         imbalance=imbalance(timing),
         last_core=last_core(timing) if timing.cores else None,
+        lines=time_by_line(activity, by_line),
     )
 
 
@@ -84,13 +94,17 @@ def _mean_time_by_cause(activity: Activity, pipe: int) -> dict[str, float]:
     return {cause: time_ps / len(cores) / PS_PER_US for cause, time_ps in total.items()}
 
 
-def _path_parts(activity: Activity) -> tuple[PathPart, ...]:
-    parts: defaultdict[tuple[int | None, str], Counter[Line | None]] = defaultdict(Counter)
+def _walk(activity: Activity) -> _Parts:
+    parts: _Parts = defaultdict(Counter)
     for _, pipe, name, start, end, memory, line in walk_back(activity):
         if memory:
             parts[pipe, MEMORY][line] += memory
         if end - start > memory:
             parts[None if name == "signal" else pipe, name][line] += end - start - memory
+    return parts
+
+
+def _path_parts(activity: Activity, parts: _Parts) -> tuple[PathPart, ...]:
     path = []
     for (pipe, name), lines in sorted(parts.items(), key=lambda part: -part[1].total()):
         [(line, _)] = lines.most_common(1)

@@ -17,7 +17,11 @@ class Explanation(Causes):
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
-        return {"sentence": self.sentence, **fields, "critical_path": list(fields["critical_path"])}
+        return {
+            "sentence": self.sentence,
+            **fields,
+            **{name: list(fields[name]) for name in ("critical_path", "lines")},
+        }
 
     def __repr__(self) -> str:
         return explanation_text(self)

@@ -1,15 +1,18 @@
 """What `simulate` returns."""
 
 from collections.abc import Iterable
+from dataclasses import asdict, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from npusim.analysis.diagnosis import Diagnosis, diagnose
 from npusim.analysis.simulation import Simulation
+from npusim.analysis.source_lines import Sources
 from npusim.errors import InputError
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.operators import OperatorLike
-from npusim.program.program import Program
+from npusim.program.program import Program, recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,17 +31,29 @@ class Result(Simulation):
         super().__init__(launch, program, warm, exact, mode)
         self._source: OperatorLike | None = launch.source
         self._shapes = launch.call.shapes
+        first = (node for core in program.cores[:1] for node, _ in recorded(core.body))
+        self._sources = Sources(node.line for node in first)  # the user may edit the kernel, and then compare
 
     def __getstate__(self) -> dict[str, Any]:
         """An operator is code, so only its name or its path is pickled."""
         return vars(self) | {"_source": self._source if isinstance(self._source, str | PathLike) else None}
 
     @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """The kind of limit that the launch meets, the evidence, and what to change."""
+        return diagnose(self.timed.program, self.timed.hardware, self.timed.timing, self.launch)
+
+    @cached_property
     def explanation(self) -> "Explanation":
-        """The critical path, each pipe's time by cause, the lower bound and the balance of the cores."""
+        """The critical path, the time by line and by pipe, the lower bound and the balance of the cores."""
         from npusim.api.explanation import Explanation
 
-        return Explanation(**vars(self.timed.causes))
+        causes = self.timed.causes
+        lines = (
+            replace(each, code=(each.line and self._sources.code(each.line)) or each.code)
+            for each in causes.lines
+        )
+        return Explanation(**vars(replace(causes, lines=tuple(lines))))
 
     def plot(
         self,
@@ -90,6 +105,7 @@ class Result(Simulation):
         )
         fields = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
         fields["interval_us"] = list(self.interval_us)
+        fields["diagnosis"] = asdict(self.diagnosis)
         return fields | ({"explanation": self.explanation.to_dict()} if explain else {})
 
     def _with_kernel(self, kernel: str) -> "Result":

@@ -9,6 +9,8 @@ import click
 from npusim.api.sweep import plot_sweep
 from npusim.cli import common, ranges
 from npusim.errors import InputError
+from npusim.formats.sweep_table import STATES
+from npusim.studies.sweeps.grid import chip_states
 from npusim.studies.sweeps.journal import journal_path
 from npusim.studies.sweeps.sweep import plan_sweep, run_sweep
 from npusim.views.sweep.winners import points, remarks, winners
@@ -26,8 +28,9 @@ from npusim.views.sweep.winners import points, remarks, winners
 @common.wrap_option
 @click.option("--kernel", multiple=True, metavar="K,K", help="Only these kernels, which may be candidates.")
 @click.option(
-    "--l2", multiple=True, default=["cold"], metavar="cold,warm", help="How L2 starts.  [default: cold]"
+    "--l2", multiple=True, metavar="cold,warm", help="How L2 starts; by default as --launch implies."
 )
+@click.option("--launch", multiple=True, metavar="L,L", help="How it is timed: repeated, profiled or first.")
 @ranges.attr_option
 @ranges.set_option
 @common.exact_option
@@ -48,6 +51,7 @@ def command(
     wrap: bool,
     kernel: tuple[str, ...],
     l2: tuple[str, ...],
+    launch: tuple[str, ...],
     attrs: tuple[str, ...],
     overrides: tuple[str, ...],
     exact: bool,
@@ -66,9 +70,10 @@ def command(
         common.require_picture(plot)
     if cases and out.exists() and cases.exists() and out.samefile(cases):
         raise InputError(f"--out would replace the cases in {cases}")
+    states = chip_states(",".join(l2) or None, ",".join(launch) or None)
     evaluation, grid = plan_sweep(
         *(operator, ",".join(platform), list(shape), ",".join(dtype), cases, ",".join(kernel)),
-        *(",".join(l2), ranges.attributes(attrs, wrap), ranges.choices("--set", overrides), exact, encoding),
+        *(states, ranges.attributes(attrs, wrap), ranges.choices("--set", overrides), exact, encoding),
     )
     logging.getLogger("distributed.client").disabled = True  # its tracebacks say what our one line does
     try:
@@ -84,8 +89,9 @@ def command(
         raise InputError(f"every point failed, as {out} lists; the first: {columns['error'][0]}")
     erring = set(compress(columns["point"], columns["error"]))
     failed = erring - set(compress(columns["point"], columns["winner"]))
-    states = " and a ".join(dict.fromkeys(columns["l2"]))
-    title = f"{evaluation.operator.name}: {points(len(grid.points))}, simulated with a {states} L2"
+    caches, launches = (" or ".join(dict.fromkeys(columns[name])) for name in STATES)
+    title = f"{evaluation.operator.name}: {points(len(grid.points))}, simulated with a {caches} L2"
+    title += f", as a {launches} launch"
     click.echo(f"{title}\n\n{winners(results)}\n")
     for note in grid.notes:
         click.echo(f"Note: {note}")

@@ -30,14 +30,14 @@ Row: TypeAlias = dict[str, Any]
 
 _POINT: dict[str, type] = {
     "point": int,
-    **dict.fromkeys(("operator", "platform", "dtype", "shape", "l2", "case"), str),
+    **dict.fromkeys(("operator", "platform", "dtype", "shape", "l2", "launch", "case"), str),
 }
 _OUTCOME: dict[str, type] = {
     "kernel": str,
-    "duration_us": float,
+    **dict.fromkeys(("duration_us", *INTERVAL), float),
     **dict.fromkeys(("vendor_choice", "winner"), bool),
     "regret": float,
-    **dict.fromkeys(("bottleneck", "confidence"), str),
+    **dict.fromkeys(("bottleneck", "cause", "confidence"), str),
     **dict.fromkeys(("scalar_us", "vector_us", "mte2_us", "mte3_us", "l2_hit_rate"), float),
 }
 _ORIGIN: dict[str, type] = {
@@ -45,6 +45,7 @@ _ORIGIN: dict[str, type] = {
     "format_version": int,
 }
 _FIXED = _POINT | _OUTCOME | _ORIGIN
+_OPTIONAL = ("launch", *INTERVAL, "cause")  # the first release wrote none of these
 _NEEDS_GUARD = ("=", "+", "-", "@", "'")  # a spreadsheet would run such text as a formula
 
 
@@ -168,9 +169,9 @@ def _checked(row: object, number: int, path: Path) -> Row:
     if row.get("format_version") != FORMAT_VERSION and "format_version" in row:
         check_format_version(row, FORMAT_VERSION, path)
     for name, kind in _FIXED.items():
-        if name not in row:
+        if name not in row and name not in _OPTIONAL:
             raise InputError(f"{path} is not the table of a sweep: it has no column {name}")
-        value = row[name]
+        value = row.get(name)
         if type(value) is not kind and value is not None and (kind, type(value)) != (float, int):
             raise InputError(f"{path}, row {number}: {name} cannot be {repr(value)[:40]}")
     return row

@@ -8,15 +8,17 @@ import textwrap
 
 from npusim.analysis.explanation import IDLE, MEMORY, WORK, Causes, PathPart
 from npusim.views.table import Table
+from npusim.views.text import shorten
 
 WIDTH = 100
 EMPTY = "The tensor is empty, so nothing is launched."
-_PATH_ROWS = 8
+_PATH_ROWS, _CODE_LETTERS = 8, 54
 
 _RESOURCES = {"scalar": "the scalar unit", "vector": "the vector unit"}
 _PHRASES = {
     "launch": "the launch itself",
     "write_back": "write-backs to HBM after the last core ends",
+    "set_up": "setting up the core",
     "signal": "signals between pipes or cores",
     "dispatch": "the scalar unit dispatching instructions",
     "fetch_tiling": "fetching the tiling",
@@ -99,6 +101,20 @@ def pipes_table(why: Causes) -> Table:
     return Table(("Mean of the cores, us", *why.pipes), rows, "l" + "r" * len(why.pipes))
 
 
+def lines_table(why: Causes) -> Table:
+    rows = [
+        (
+            each.line or "",
+            _time(each.path_us),
+            _share(each.path_us, why.duration_us),
+            _time(each.busy_us) if each.busy_us else "-",
+            shorten(each.code, _CODE_LETTERS),
+        )
+        for each in why.lines[:_PATH_ROWS]
+    ]
+    return Table(("Line", "On the path, us", "Share", "Busy, us", "Code"), rows, "lrrr")
+
+
 def limits_table(why: Causes) -> Table:
     above = why.duration_us - why.bound_us
     rows: list[tuple[str, ...]] = [
@@ -112,7 +128,9 @@ def limits_table(why: Causes) -> Table:
 
 
 def tables(why: Causes) -> list[Table]:
-    return [path_table(why), pipes_table(why), limits_table(why)] if why.critical_path else []
+    return (
+        [path_table(why), lines_table(why), pipes_table(why), limits_table(why)] if why.critical_path else []
+    )
 
 
 def explanation_text(why: Causes) -> str:

@@ -14,6 +14,7 @@ from matplotlib.text import Text
 
 from npusim.errors import InputError
 from npusim.files.atomic import replacing, require_writable
+from npusim.views.text import shorten
 
 PathLikeOrNone: TypeAlias = str | PathLike[str] | BinaryIO | None
 """Where a picture goes. An open binary file gets a PNG."""
@@ -58,8 +59,7 @@ def tidy(axes: Axes, *, grid: str = "") -> Axes:
 
 def literal(text: object, limit: int = 160) -> str:
     """A user's text as one line of a label: never read as mathematics, and cut to `limit` characters."""
-    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return (line if len(line) <= limit else f"{line[: limit - 1]}…").replace("$", r"\$")
+    return shorten(text, limit).replace("$", r"\$")
 
 
 def require_destination(path: object) -> None:

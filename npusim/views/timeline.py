@@ -50,7 +50,7 @@ def plot_timelines(
     rows = []
     for run, title in zip(runs, results if isinstance(results, Mapping) else titles, strict=True):
         shown = last_core(run.timed.timing) if core is None else int(core)
-        caption = f"{title}: {run.duration_us:,.2f} µs simulated, {run.confidence}"
+        caption = f"{title}: {simulated_time(run)}"
         note = f"core {shown} of {len(run.timed.timing.cores)}" + (
             ", the last to end" if core is None and len(run.timed.timing.cores) > 1 else ""
         )
@@ -67,6 +67,11 @@ def plot_timelines(
         else:
             rows.append(_Row(caption, note, lanes_panel(run.timed.activity, shown, window), window))
     return style.save(_compose(heading, rows), path)
+
+
+def simulated_time(run: Simulation) -> str:
+    low, high = run.interval_us
+    return f"{run.duration_us:,.2f} µs simulated ({low:,.1f} to {high:,.1f}), {run.confidence}"
 
 
 def _check(runs: Sequence[object], view: str, core: object) -> None:
@@ -105,7 +110,7 @@ def _titles(runs: Sequence[Simulation]) -> tuple[str, list[str]]:
         [
             *(run.operator, f"on {run.platform}", run.dtype, run.shape),
             *(f"{name}={value}" for name, value in [*run.attrs.items(), *run.overrides.items()]),
-            f"{run.l2} L2",
+            *(f"{run.l2} L2", f"{run.launch} launch"),
         ]
         for run in runs
     ]

@@ -24,7 +24,7 @@ from npusim.program.instructions import Flag
 from npusim.program.program import Program, count_instructions
 from npusim.program.units import Pipe
 from npusim.timing.core import Row
-from npusim.timing.engine import CoreTiming, Trace, time_program
+from npusim.timing.engine import CoreTiming, Trace
 from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 from npusim.version import __version__
@@ -52,11 +52,10 @@ def write_trace(
     program, hardware = result.timed.program, result.timed.hardware
     chosen = _choose_cores(program, cores)
     rows = _RowsOfCores(chosen)
-    timing = time_program(
-        program, hardware, warm=result.timed.warm, exact=result.timed.exact, trace=Trace(rows, _NoServices())
-    )
+    timing = result.timed.run(Trace(rows, _NoServices()))
     about = {
-        name: getattr(result, name) for name in ("operator", "kernel", "platform", "shape", "dtype", "l2")
+        name: getattr(result, name)
+        for name in ("operator", "kernel", "platform", "shape", "dtype", "l2", "launch")
     }
     about |= {"duration_us": result.duration_us, "confidence": result.confidence}
     about |= {"cores_launched": len(program.cores), "cores_written": len(chosen)}

@@ -142,3 +142,24 @@ def test_a_few_values_are_lines_and_many_are_a_heat_map():
 def test_a_setting_that_is_no_number_may_be_the_axis():
     (axes,) = npusim.plot_sweep(npusim.sweep("add", l2="cold,warm", **OPTIONS)).axes
     assert [label.get_text() for label in axes.get_xticklabels()] == ["cold", "warm"]
+
+
+def test_each_kind_of_launch_with_its_interval(cli, tmp_path):
+    outcome = cli(f"{ADD} --launch repeated,profiled --launch first --out", tmp_path / "s.csv")
+    table = npusim.load_sweep(tmp_path / "s.csv")
+    assert list(table["l2"]) == ["warm", "cold", "cold"]
+    for row in table.itertuples():
+        alone = npusim.simulate("add", launch=row.launch, **OPTIONS)
+        assert (row.interval_low_us, row.interval_high_us) == alone.interval_us
+        assert row.cause == alone.diagnosis.cause
+        assert "{:.1f} to {:.1f}".format(*alone.interval_us) in outcome.out
+    assert "90% interval of the fastest" in [
+        text.get_text() for text in npusim.plot_sweep(table).legends[0].texts
+    ]
+
+
+def test_an_attribute_named_launch_keeps_its_keyword():
+    add = load_operator("add")
+    operator = replace(add, attributes={**add.attributes, "launch": 0})
+    table = npusim.sweep(operator, launch=[1, 2], launch_mode="first", **OPTIONS)
+    assert table[["attr_launch", "launch"]].to_numpy().tolist() == [[1, "first"], [2, "first"]]

@@ -9,9 +9,10 @@ from os.path import relpath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from npusim.analysis.diagnosis import diagnose
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError, NpusimError
-from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, OVERRIDE, TILING, Row, cell
+from npusim.formats.sweep_table import ATTRIBUTE, FORMAT_VERSION, INTERVAL, OVERRIDE, TILING, Row, cell
 from npusim.frontends.operator import Operator
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.operators import OperatorLike, load_operator, operator_files
@@ -103,7 +104,8 @@ class Evaluation:
         return usual if launch.selected in serving else [launch.selected, *usual]
 
     def simulate(self, point: Point, launch: Launch) -> Simulation:
-        return Simulation(launch, launch.sound_program(), point.setting.l2 == "warm", self.exact)
+        warm, mode = point.setting.state
+        return Simulation(launch, launch.sound_program(), warm, self.exact, mode)
 
     def _chip(self, point: Point) -> Platform:
         return self.platforms[point.platform].override(point.setting.overrides)
@@ -118,7 +120,8 @@ class Evaluation:
             "platform": cell(chip.name),
             "dtype": point.dtype,
             "shape": cell(format_shapes(point.shapes)),
-            "l2": setting.l2,
+            "l2": "warm" if setting.state[0] else "cold",
+            "launch": setting.state[1],
             "case": cell(point.case),
             **{ATTRIBUTE + name: cell(value) for name, value in attrs.items()},
             **{OVERRIDE + key: cell(value) for key, value in setting.overrides.items()},
@@ -133,9 +136,12 @@ class Evaluation:
     def _outcome(self, point: Point, launch: Launch, kernel: str) -> Row:
         try:
             result = self.simulate(point, launch.with_kernel(kernel))
+            timed = result.timed
             return {
                 "duration_us": result.duration_us,
+                **dict(zip(INTERVAL, result.interval_us, strict=True)),
                 "bottleneck": result.bottleneck,
+                "cause": diagnose(timed.program, timed.hardware, timed.timing, timed.launch).cause,
                 "confidence": result.confidence,
                 **{f"{pipe}_us": busy for pipe, busy in result.pipes.items()},
                 "l2_hit_rate": cell(result.l2_hit_rate),

@@ -1,6 +1,6 @@
 """The points of a sweep, in the order of its table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from math import prod
@@ -12,22 +12,27 @@ from npusim.errors import InputError
 from npusim.formats.cases import CaseList, CasesLike, read_cases
 from npusim.frontends.operator import Operator
 from npusim.frontends.plan import Shape
-from npusim.launch.launch import is_warm
 from npusim.launch.shapes import ShapeGrid, ShapeLike
+from npusim.launch.state import launch_state
 from npusim.platforms import Platform, PlatformLike, load_platform
 from npusim.studies.sweeps.choices import Choices, attribute_choices, combinations, override_choices
 
 MAX_POINTS = 1_000_000
 
+Names: TypeAlias = str | Iterable[str] | None
 Platforms: TypeAlias = PlatformLike | Iterable[PlatformLike]
 Shapes: TypeAlias = ShapeLike | Iterable[ShapeLike]
+
+
+State: TypeAlias = tuple[bool, str]
+"""Whether L2 starts warm, and how the launch is timed."""
 
 
 class Setting(NamedTuple):
     """One value of each thing that a sweep varies beside the platform and the inputs."""
 
     overrides: Mapping[str, object]
-    l2: str
+    state: State
     attrs: Mapping[str, object]
 
 
@@ -39,6 +44,7 @@ class Point(NamedTuple):
     shapes: tuple[Shape, ...]
     attrs: Mapping[str, object]
     case: str
+    weight: float
     setting: Setting
 
 
@@ -59,7 +65,7 @@ def build_grid(
     cases: CasesLike | None,
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
-    l2: str | Iterable[str],
+    states: Sequence[State],
     encoding: str | None,
 ) -> Grid:
     """For each platform and setting: each dtype with each shape, and then the cases."""
@@ -78,7 +84,7 @@ def build_grid(
         raise InputError("a sweep needs a dtype" + ("" if grids else f": {untyped:,} of the cases give none"))
 
     typed = len(listed.cases) - untyped
-    axes = override_choices(chips[0], overrides), _states(l2), values
+    axes = override_choices(chips[0], overrides), states, values
     size = len(chips) * (len(dtypes) * (sum(grid.size for grid in grids) + untyped) + typed)
     size *= prod(map(len, [*axes[0].values(), axes[1], *values.values()]))
     if size > MAX_POINTS:
@@ -90,11 +96,15 @@ def build_grid(
     def points(chip: int, setting: Setting) -> Iterator[Point]:
         no_attrs: dict[str, object] = {}
         for name in dtypes:
-            yield from (Point(chip, name, shapes, no_attrs, "", setting) for grid in grids for shapes in grid)
+            yield from (
+                Point(chip, name, shapes, no_attrs, "", 1, setting) for grid in grids for shapes in grid
+            )
         for case in listed.cases:
             if all(setting.attrs[name] is values[name][0] for name in case.attrs if name in values):
                 for name in [case.dtype] if case.dtype else dtypes:
-                    yield Point(chip, name, case.shapes, case.attrs, case.name, setting)
+                    yield Point(
+                        chip, name, case.shapes, case.attrs, case.name, case.count * case.weight, setting
+                    )
 
     own = ["dtype"] if dtypes and typed else []
     own += [name for name in attrs if any(name in case.attrs for case in listed.cases)]
@@ -103,12 +113,14 @@ def build_grid(
     return Grid(chips, list(every), listed.notes + notes)
 
 
-def _settings(overrides: Choices, states: list[str], attrs: Choices) -> Iterator[Setting]:
+def _settings(overrides: Choices, states: Sequence[State], attrs: Choices) -> Iterator[Setting]:
     return (Setting(*each) for each in product(combinations(overrides), states, combinations(attrs)))
 
 
-def _states(l2: str | Iterable[str]) -> list[str]:
-    return list(dict.fromkeys("warm" if is_warm(state) else "cold" for state in several(l2) or [l2]))
+def chip_states(l2: Names, launch: Names) -> list[State]:
+    """Each L2 state with each kind of launch. One that is not given follows the other."""
+    pairs = product(*([None] if names is None else several(names) or [""] for names in (l2, launch)))
+    return list(dict.fromkeys(launch_state(*pair) for pair in pairs))
 
 
 def several(spec: Any) -> list[Any]:

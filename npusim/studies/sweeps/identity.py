@@ -21,7 +21,8 @@ def identify(evaluation: Evaluation, points: Sequence[Point]) -> dict[str, str]:
         "attributes": digest(
             [evaluation.operator.attributes, *(sorted(each.attrs.items()) for each in settings)]
         ),
-        "L2 state": digest(setting.l2 for setting in settings),
+        "L2 state": digest(setting.state[0] for setting in settings),
+        "kind of launch": digest(setting.state[1] for setting in settings),
         "exactness": digest([evaluation.exact]),
         "npusim version": __version__,
     }

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from npusim.errors import InputError, unknown
 from npusim.formats.cases import CasesLike
@@ -17,7 +17,17 @@ from npusim.studies.pool import Lost, check_jobs, run_in_processes
 from npusim.studies.sweeps import journal
 from npusim.studies.sweeps.cluster import require_dask, run_on_cluster
 from npusim.studies.sweeps.evaluation import Evaluation
-from npusim.studies.sweeps.grid import Grid, Platforms, Point, Shapes, build_grid, several
+from npusim.studies.sweeps.grid import (
+    Grid,
+    Names,
+    Platforms,
+    Point,
+    Shapes,
+    State,
+    build_grid,
+    chip_states,
+    several,
+)
 from npusim.studies.sweeps.identity import digest, identify
 
 if TYPE_CHECKING:
@@ -32,7 +42,7 @@ def sweep(
     dtype: object = None,
     cases: CasesLike | None = None,
     kernel: str | Iterable[str] | None = None,
-    l2: str | Iterable[str] = "cold",
+    l2: Names = None,
     overrides: Mapping[str, object] | None = None,
     exact: bool = False,
     out: str | PathLike[str] | None = None,
@@ -44,8 +54,8 @@ def sweep(
 ) -> "DataFrame":
     """Simulate every kernel at every point of a grid, and return a row for each point and kernel.
 
-    `platform`, `shape`, `dtype`, `kernel` and `l2` take one value or a list, and an extent may be a `range`.
-    So does each platform key in `overrides`, and each other keyword, which is an attribute of the operator.
+    `platform`, `shape`, `dtype`, `kernel`, `l2` and `launch` take a value or a list, and an extent may be a
+    `range`. So does each platform key in `overrides`, and each other keyword, which is an attribute.
     `cases` holds more points: a file, or a list of dicts with a shape and perhaps a dtype and attributes.
     `encoding` names that file's encoding, if it is not UTF-8, UTF-16 or GBK.
     A point that fails has its cause in the column `error`. With `out`, finished points reach the disk as they
@@ -57,9 +67,11 @@ def sweep(
     >>> table["attr_tile"].tolist()
     [1024, 1024, 4096, 4096]
     """
-    encoding = take_encoding(load_operator(operator), attrs)
+    found = load_operator(operator)
+    states = chip_states(l2, _take(found, attrs, "launch", "launch_mode"))
+    encoding = take_encoding(found, attrs)
     evaluation, grid = plan_sweep(
-        operator, platform, shape, dtype, cases, kernel, l2, attrs, overrides, exact, encoding
+        operator, platform, shape, dtype, cases, kernel, states, attrs, overrides, exact, encoding
     )
     path = None if out is None else Path(out)
     frame = run_sweep(evaluation, grid.points, path, resume, jobs, scheduler, progress).frame()
@@ -90,7 +102,7 @@ def plan_sweep(
     dtype: object,
     cases: CasesLike | None,
     kernel: str | Iterable[str] | None,
-    l2: str | Iterable[str],
+    states: Sequence[State],
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
     exact: bool,
@@ -99,7 +111,7 @@ def plan_sweep(
     """Check every option. Nothing is simulated yet."""
     found = load_operator(operator)
     kernels = chosen_kernels(found, kernel)
-    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides, l2, encoding)
+    grid = build_grid(found, platform, shape, dtype, cases, attrs, overrides, states, encoding)
     return Evaluation(operator, grid.platforms, kernels, exact), grid
 
 
@@ -208,6 +220,10 @@ def chosen_kernels(operator: Operator, wanted: str | Iterable[str] | None) -> li
 
 
 def take_encoding(operator: Operator, keywords: dict[str, Any]) -> str | None:
-    """Pop `encoding`, or `file_encoding` where the operator has an attribute of the first name."""
-    names = [name for name in ("encoding", "file_encoding") if name not in operator.attributes]
+    return cast(str | None, _take(operator, keywords, "encoding", "file_encoding"))
+
+
+def _take(operator: Operator, keywords: dict[str, Any], *spellings: str) -> Any:
+    """Remove an option from keywords. A spelling that names an attribute stays that attribute."""
+    names = [name for name in spellings if name not in operator.attributes]
     return next((keywords.pop(name) for name in names if name in keywords), None)

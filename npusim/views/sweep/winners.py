@@ -13,7 +13,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, get_args
 
-from npusim.formats.sweep_table import Row, SweepTable, setting_name
+from npusim.formats.sweep_table import INTERVAL, Row, SweepTable, setting_name
 from npusim.platforms import Confidence
 from npusim.views.table import Table
 
@@ -32,6 +32,7 @@ class _Outcome(NamedTuple):
     shape: str
     regret: float | None
     best_us: float
+    interval_us: tuple[float, ...]
 
 
 def winners(results: SweepTable) -> str:
@@ -48,9 +49,9 @@ def winners(results: SweepTable) -> str:
     header = (
         *("Platform", "Dtype", *map(setting_name, varying)),
         *("Shapes" if adjacent else "Worst shape", "Points", "Vendor's choice", "Winner"),
-        *("Winner's us", "Worst regret", "Confidence"),
+        *("Winner's us", "90% interval", "Worst regret", "Confidence"),
     )
-    align = f"ll{'r' * len(varying)}lrllrr"
+    align = f"ll{'r' * len(varying)}lrllrrr"
     lines = [Table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), align).text()]
     if len(groups) > MOST_LINES:
         lines.append(f"... and {len(groups) - MOST_LINES:,} more lines")
@@ -91,6 +92,7 @@ def _outcomes(results: SweepTable, varying: list[str]) -> Iterator[_Outcome]:
                 best["shape"] or "scalar",
                 choice["regret"],
                 best["duration_us"],
+                tuple(best[name] for name in INTERVAL),
             )
 
 
@@ -98,6 +100,7 @@ def _line(group: list[_Outcome], adjacent: bool) -> tuple[object, ...]:
     first, worst = group[0], max(group, key=lambda outcome: outcome.regret or 0)
     shapes = " to ".join(dict.fromkeys([first.shape, group[-1].shape])) if adjacent else worst.shape
     times = [outcome.best_us for outcome in group]
+    ends = [end for outcome in group for end in outcome.interval_us]
     span = " to ".join(dict.fromkeys(f"{time:,.1f}" for time in (min(times), max(times))))
     regret = "" if worst.regret is None else f"{worst.regret:.2f}"
     count = f"{len(group):,}"
@@ -110,6 +113,7 @@ def _line(group: list[_Outcome], adjacent: bool) -> tuple[object, ...]:
         first.choice,
         first.winner,
         span,
+        f"{min(ends):,.1f} to {max(ends):,.1f}",
         regret,
         first.confidence,
     )

@@ -1,0 +1,1 @@
+"""The search for the fastest attributes, kernel and core count."""
