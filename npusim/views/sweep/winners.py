@@ -49,7 +49,7 @@ def winners(results: SweepTable) -> str:
     header = (
         *("Platform", "Dtype", *map(setting_name, varying)),
         *("Shapes" if adjacent else "Worst shape", "Points", "Vendor's choice", "Winner"),
-        *("Winner's us", "90% interval", "Worst regret", "Confidence"),
+        *("Winner's us", "Interval", "Worst regret", "Confidence"),
     )
     align = f"ll{'r' * len(varying)}lrllrrr"
     lines = [Table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), align).text()]
