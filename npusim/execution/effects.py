@@ -8,6 +8,7 @@ from npusim.execution.memory import Memory, is_far_outside, overlaps_itself
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.memory import Span
+from npusim.program.operations.rearranging import Border
 from npusim.program.operations.scalar import ATOMICS, run_arithmetic
 from npusim.program.scalars import Registers
 from npusim.program.units import GM, CoreKind
@@ -53,7 +54,9 @@ class Effects:
         if not (dst.bytes and src.bytes):
             return
         data = self._memory(src).read(src)
-        if copy.padding:
+        if isinstance(copy.padding, Border):
+            data = copy.padding.surround(data, registers)
+        elif copy.padding:
             data = _padded(data.reshape(dst.bursts, -1), dst.length, copy.padding, registers)
         if copy.atomic:
             op, dtype = copy.atomic

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from npusim.dtypes import parse_dtype
 from npusim.errors import OpaqueValueError
 from npusim.frontends.python.record import record
 from npusim.lang import GlobalTensor, Kernel, Operator, Plan
@@ -91,3 +92,49 @@ def assert_same_bits(found, expected):
     both_nan = np.isnan(found.astype(np.float64)) & np.isnan(expected.astype(np.float64))
     bits = f"u{found.itemsize}"
     np.testing.assert_array_equal(found.view(bits)[~both_nan], expected.view(bits)[~both_nan])
+
+
+def in_function(function, ctrl=None, **arrays):
+    """The arrays after the vector function `function(core, *views)` on the 950."""
+
+    def body(core, **views):
+        if ctrl is not None:
+            core.asc_set_ctrl(ctrl)
+        core.asc_vf_call(function, core, *views.values())
+
+    return in_ub(body, "950", **arrays)
+
+
+def launched(function):
+    return lambda core, gm, a, b, c: core.asc_vf_call(function, core, a, b, c)
+
+
+def loaded(core, view):
+    register = core.asc_register(view.dtype)
+    core.asc_loadalign(register, view)
+    return register
+
+
+def store_all(core, view, register):
+    """All 256 B, whatever the types."""
+    core.asc_storealign(view.view("uint8"), register.view("uint8"), core.asc_create_mask_b8("PAT_ALL"))
+
+
+def lanes(dtype, *values):
+    """A register's worth of elements: the values, then zeros."""
+    result = np.zeros(256 // parse_dtype(dtype).itemsize, parse_dtype(dtype))
+    result[: len(values)] = values
+    return result
+
+
+def on_registers(name, result, *sources, active=None, value=(), ctrl=None, before=()):
+    """The register that a call leaves, with its first `active` source lanes active."""
+
+    def function(core, y, *views):
+        dst, bits = loaded(core, y), 8 * min(sources[0].itemsize, 4)
+        mask = getattr(core, f"asc_update_mask_b{bits}")(256 if active is None else active)
+        getattr(core, name)(dst, *(loaded(core, view) for view in views), *value, mask)
+        store_all(core, y, dst)
+
+    arrays = {f"x{number}": source for number, source in enumerate(sources)}
+    return in_function(function, ctrl, y=lanes(result, *before), **arrays)["y"]

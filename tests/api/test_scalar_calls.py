@@ -10,7 +10,7 @@ from api.harness import in_gm, instructions_of, operator_of, program_of
 import npusim
 from npusim.api.check import check
 from npusim.errors import KernelError
-from npusim.frontends.python.c_api.reference import reference_page
+from npusim.frontends.python.c_api.reference import reference_tables
 from npusim.frontends.python.c_api.retired import is_cube_call
 from npusim.frontends.python.c_api.table import OVERLOADS
 from npusim.frontends.python.record import record
@@ -167,7 +167,7 @@ def test_the_scalar_cache_modes_are_independent_and_leave_copies_alone():
             core.asc_copy_ub2gm(gm, a, 32)
         assert core.asc_get_scalar_load_cache_mode() is load.NORMAL_PERSISTENT
         assert core.asc_get_scalar_store_cache_mode() is store.NOTALLOC_CLEAN
-        assert core.asc_get_ctrl() == 0x42_0000
+        assert core.asc_get_ctrl() == 2**60 + 2**48 + 0x42_0000
         core.asc_set_ctrl(0x05_0000)
         core.asc_datacache_preload(gm, 0)
         core.asc_atomic_add(gm, core.asc_load_dev(gm))
@@ -301,8 +301,7 @@ def test_errors(body, platform, message):
 
 
 def test_the_reference_page_is_current():
-    renew = "python -m npusim.frontends.python.c_api.reference > docs/c_api.md"
-    assert (ROOT / "docs/c_api.md").read_text(encoding="utf-8") == reference_page(), f"run: {renew}"
+    assert reference_tables() in (ROOT / "docs/c_api.md").read_text(encoding="utf-8"), "run: make docs"
 
 
 def test_every_call_in_the_vendor_s_lists_has_an_answer(shared):

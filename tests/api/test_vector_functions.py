@@ -46,7 +46,7 @@ def _busy_cycles(*loops):
     """Of a function with a loop for each (passes, operations), less the start-up."""
 
     def function(core, a, b, c):
-        mask = core.asc_create_mask_b32()
+        mask = core.asc_create_mask_b32("PAT_ALL")
         for passes, operations in loops:
             register = core.asc_register("float32")
             for offset in core.loop(0, 64 * passes, 64):
@@ -104,7 +104,7 @@ def test_masked_off_lanes_become_zero():
         register = core.asc_register("int8")
         core.asc_loadalign(register, x)
         core.asc_add_scalar(register, register, 100, core.asc_update_mask_b8(10))
-        core.asc_storealign(y, register, core.asc_create_mask_b8())
+        core.asc_storealign(y, register, core.asc_create_mask_b8("PAT_ALL"))
 
     x = numbers(np.int8, 256)
     np.testing.assert_array_equal(run(function, y=x, x=x)["y"], np.pad(x[:10] + np.int8(100), (0, 246)))
@@ -114,14 +114,14 @@ def centre(fence):
     """Subtracts the maximum, which goes through UB."""
 
     def function(core, y, x, top):
-        best, value = core.asc_register("float32"), core.asc_register("float32")
-        full = core.asc_create_mask_b32()
+        best, peak, value = (core.asc_register("float32") for _ in range(3))
+        full = core.asc_create_mask_b32("PAT_ALL")
         core.asc_duplicate_scalar(best, -np.inf)
         for offset in core.loop(0, 640, 64):
             core.asc_loadalign(value, x[offset:])
             core.asc_max(best, best, value, full)
-        core.asc_reduce_max(best, best, full)
-        core.asc_storealign_1st(top[1:], best)
+        core.asc_reduce_max(peak, best, full)
+        core.asc_storealign_1st(top[1:], peak)
         if fence:
             core.asc_mem_bar("VST_VLD")
         core.asc_loadalign_brc(best, top[1:])
@@ -154,7 +154,7 @@ def test_compare_select_and_casts():
         core.asc_arange(zero, 0.5)
         core.asc_select(wide, zero, wide, negative)
         core.asc_float2half_rd(half, wide, mask)
-        core.asc_storealign_pack(y, half, mask)
+        core.asc_storealign_pack(y.view("uint32"), half.view("uint32"), mask)
 
     x = numbers(np.float16, 50)
     assert_same_bits(run(function, y=x * 0, x=x)["y"], np.where(x < 0, np.arange(50) + 0.5, x).astype("f2"))
@@ -163,7 +163,7 @@ def test_compare_select_and_casts():
 def test_gather_scatter_and_partial_reductions():
     def function(core, y, sums, x, places):
         value, index, total = map(core.asc_register, ("int32", "uint32", "int32"))
-        full = core.asc_create_mask_b32()
+        full = core.asc_create_mask_b32("PAT_ALL")
         core.asc_loadalign(index, places)
         core.asc_gather(value, x, index, full)
         core.asc_scatter(y, value, index, core.asc_update_mask_b32(5))
@@ -185,8 +185,8 @@ def test_exp_sub_reads_every_other_half(name, lane):
         first, second, result = map(core.asc_register, ("half", "half", "float"))
         core.asc_loadalign(first, x)
         core.asc_duplicate_scalar(second, 90)
-        getattr(core, name)(result, first, second, core.asc_create_mask_b32())
-        core.asc_storealign(y, result, core.asc_create_mask_b32())
+        getattr(core, name)(result, first, second, core.asc_create_mask_b16("PAT_ALL"))
+        core.asc_storealign(y, result, core.asc_create_mask_b32("PAT_ALL"))
 
     x = numbers(np.float16, 128)
     assert_same_bits(run(function, y=np.zeros(64, "f4"), x=x)["y"], np.exp(x[lane::2].astype("f4") - 90))
@@ -197,7 +197,7 @@ def test_deprecated_overloads_warn():
         value, index, full = (
             core.asc_register("float32"),
             core.asc_register("uint32"),
-            core.asc_create_mask_b32(),
+            core.asc_create_mask_b32("PAT_ALL"),
         )
         core.asc_exp_sub_v2(value, value, value, full)
         core.asc_scatter(value, a, index, full)

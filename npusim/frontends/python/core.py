@@ -31,7 +31,11 @@ class Core(PortableCalls):
         if stop is None:
             start, stop = 0, start
         start, stop, step = (int(n) if isinstance(n, Value) else n for n in (start, stop, step))
-        return record_loop(self._recorder, start, step, len(range(0, stop - start, step)), sys._getframe(1))
+        indices = record_loop(
+            self._recorder, start, step, len(range(0, stop - start, step)), sys._getframe(1)
+        )
+        function = self._c_state and self._c_state.function
+        return function.follow(indices, start, step) if function else indices
 
     def data_copy_nd(
         self,
@@ -76,6 +80,7 @@ class Core(PortableCalls):
         raise AttributeError(f"a core has no call {name}" + (f"; did you mean {near[0]}?" if near else ""))
 
     def __dir__(self) -> Iterable[str]:
+        from npusim.frontends.python.c_api.retired import CUBE_CALLS
         from npusim.frontends.python.c_api.table import ENUMS, OVERLOADS
 
-        return {*super().__dir__(), *OVERLOADS, *ENUMS}
+        return {*super().__dir__(), *OVERLOADS, *ENUMS, *CUBE_CALLS}

@@ -62,7 +62,7 @@ class Map(Formula, frozen=True):
 class Chain(Formula, frozen=True):
     """A binary call whose repeats read from src1 what earlier ones wrote. `dst` is `shift` B later."""
 
-    op: str
+    op: Opcode
     lanes: Lanes
     dst: Path
     src1: Path

@@ -6,6 +6,8 @@ import numpy as np
 
 from npusim.dtypes import Array
 from npusim.errors import KernelError
+from npusim.program.instructions import Line, Padding
+from npusim.program.memory import BLOCK_BYTES
 from npusim.program.operations.lanes import Lanes
 from npusim.program.scalars import Formula, Registers
 
@@ -41,6 +43,38 @@ class Gather(Formula, frozen=True):
         table = np.where(active, np.pad(offsets, (0, active.size - offsets.size)).reshape(active.shape), 0)
         _check_offsets(table[active], source)
         return [self.lanes.collect(source[table // source.itemsize])]
+
+
+class GatherBlocks(Formula, frozen=True):
+    """Each block comes from the first source, at its byte offset in the second."""
+
+    def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
+        source, offsets = sources
+        return [source.view(np.uint8)[block_places(offsets, source.nbytes)].view(source.dtype)]
+
+
+def block_places(offsets: Array, size_bytes: int, line: Line | None = None) -> Array:
+    """Every byte of the blocks at some offsets, which come from data."""
+    starts = offsets.astype(np.int64)
+    if (wrong := starts[(starts % BLOCK_BYTES != 0) | (starts + BLOCK_BYTES > size_bytes)]).size:
+        raise KernelError(f"the byte offset {wrong[0]} names no block of a {size_bytes} B view", line)
+    return np.asarray(starts[:, None] + np.arange(BLOCK_BYTES)).ravel()
+
+
+class Border(Padding, frozen=True):
+    """Padding at each level of an N-dimensional copy. Without a fill, it repeats the nearest element.
+
+    A level, outermost first, is its size and the elements added before and after.
+    """
+
+    levels: tuple[tuple[int, int, int], ...] = ()
+
+    def surround(self, data: Array, registers: Registers) -> Array:
+        elements = data.view(f"u{self.width}").reshape([size for size, _, _ in self.levels])
+        margins, fill = [level[1:] for level in self.levels], self.pattern(registers)
+        if fill is None:
+            return np.pad(elements, margins, "edge").ravel().view(np.uint8)
+        return np.pad(elements, margins, constant_values=fill.view(elements.dtype)[0]).ravel().view(np.uint8)
 
 
 def _check_offsets(offsets: Array, source: Array) -> None:

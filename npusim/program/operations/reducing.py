@@ -8,6 +8,7 @@ import numpy as np
 from npusim.dtypes import Array, DType
 from npusim.program.memory import REPEAT_BYTES
 from npusim.program.operations.lanes import Lanes
+from npusim.program.operations.rounding import saturated
 from npusim.program.scalars import Formula, Registers, convert
 
 
@@ -16,13 +17,25 @@ def neutral(op: str, dtype: DType) -> Any:
     return dtype.type({"sum": 0, "max": low, "min": high}[op])
 
 
-def reduced(op: str, table: Array) -> Array:
+def reduced(op: str, table: Array, saturates: bool = False) -> Array:
     """Along the last axis, of a power of two. A sum adds neighbours first, and rounds at each step."""
     if op != "sum":
         return np.asarray(getattr(table, op)(axis=-1))
     while table.shape[-1] > 1:
         table = table[..., 0::2] + table[..., 1::2]
+        table = saturated(table) if saturates else table
     return table[..., 0]
+
+
+def first_best(op: str, table: Array, active: Array) -> tuple[Array, Array]:
+    """The maximum or minimum of each row's active elements, and its index. NaN wins, and +0 is above -0."""
+    table = np.where(active, table, neutral(op, table.dtype))
+    keys = table.astype(np.float64)
+    if table.dtype.kind not in "iu":
+        keys = np.where(keys == 0, np.copysign(np.finfo(np.float64).tiny, keys), keys)
+    hits = active & ((keys == getattr(keys, op)(axis=-1, keepdims=True)) | np.isnan(keys))
+    indices = hits.argmax(axis=-1)
+    return table[np.arange(len(table)), indices], indices
 
 
 class Reduce(Formula, frozen=True):
@@ -34,16 +47,18 @@ class Reduce(Formula, frozen=True):
     record: tuple[str, ...]
     kept: int
     total: int
+    saturates: bool = False
 
     def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
         (source,) = sources
         shape = (self.lanes.repeats, self.lanes.width // self.group, self.group)
         active = self.lanes.active().reshape(shape)
         table = np.where(active, self.lanes.spread(source).reshape(shape), neutral(self.op, source.dtype))
-        values = reduced(self.op, table)
+        values = reduced(self.op, table, self.saturates)
         hits = active & ((table == values[..., None]) | np.isnan(table))
         indices = hits.argmax(axis=-1).astype(f"u{source.itemsize}").view(source.dtype)
-        records = np.stack([{"value": values, "index": indices}[part] for part in self.record], axis=-1)
+        parts = {"value": values, "index": indices, "zero": np.zeros_like(values)}
+        records = np.stack([parts[part] for part in self.record], axis=-1)
         unused = np.broadcast_to(~active.any(axis=-1, keepdims=True), records.shape)
         flat = np.ma.masked_array(records, unused)[:, : self.kept].ravel()
         return [flat[: self.total * len(self.record)]]

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from npusim.dtypes import Array, DType
-from npusim.program.operations.rounding import Conversion
+from npusim.program.operations.rounding import Conversion, saturated
 
 FLOATS = ("float16", "float32")
 NUMBERS = ("int16", "float16", "int32", "float32")
@@ -15,6 +16,7 @@ INTEGERS_16_32 = (*INTEGERS_16, "int32", "uint32")
 BITS_8 = ("int8", "uint8")
 BITS_16 = (*INTEGERS_16, "float16", "bfloat16")
 BITS_32 = ("int32", "uint32", "float32")
+BITS_64 = ("int64", "uint64")
 UP_TO_32_BITS = (*BITS_8, *BITS_16, *BITS_32)
 
 
@@ -61,6 +63,22 @@ def _rsqrt(x: Array) -> Array:
     return np.asarray(1 / np.sqrt(x.astype(np.float64)))
 
 
+def _multiply_add(a: Array, b: Array, total: Array) -> Array:
+    return np.asarray(a.astype(total.dtype) * b + total)
+
+
+def _divide(a: Array, b: Array) -> Array:
+    """Integers round towards zero. By zero they give all ones, which is assumed."""
+    if a.dtype.kind not in "iu":
+        return np.asarray(a / b)
+    return np.where(b == 0, -1, np.trunc(a / np.where(b == 0, 1, b))).astype(np.int64)
+
+
+def _add_negated(x: Array, value: Array) -> Array:
+    """How the C API subtracts a scalar: through float32, whatever the type."""
+    return np.asarray(x + (np.float32(0) - value.astype(np.float32)).astype(x.dtype))
+
+
 UNARY, SCALAR, BINARY = "src", "src, value", "src0, src1"
 
 OPERATIONS = {
@@ -89,15 +107,11 @@ OPERATIONS = {
     "mul": Operation("mul", BINARY, np.multiply, "src0 * src1", NUMBERS, "arithmetic"),
     "max": Operation("max", BINARY, np.maximum, "max(src0, src1)", NUMBERS),
     "min": Operation("min", BINARY, np.minimum, "min(src0, src1)", NUMBERS),
-    "div": Operation("div", BINARY, np.divide, "src0 / src1", FLOATS, "slow"),
+    "div": Operation("div", BINARY, _divide, "src0 / src1", FLOATS, "slow"),
     "and": Operation("bitwise_and", BINARY, np.bitwise_and, "src0 & src1", INTEGERS_16, published=False),
     "or": Operation("bitwise_or", BINARY, np.bitwise_or, "src0 | src1", INTEGERS_16, published=False),
-    "fma": Operation(
-        "mul_add_dst", BINARY, lambda a, b, c: a * b + c, "src0 * src1 + dst", FLOATS, "multiply_add"
-    ),
-    "mul_add": Operation(
-        "fused_mul_add", BINARY, lambda a, b, c: a * c + b, "src0 * dst + src1", FLOATS, "multiply_add"
-    ),
+    "fma": Operation("mul_add_dst", BINARY, _multiply_add, "src0 * src1 + dst", FLOATS, "multiply_add"),
+    "mul_add": Operation("fused_mul_add", BINARY, lambda a, b, c: a * c + b, "src0 * dst + src1", FLOATS),
 }
 
 COMPARISONS: dict[str, Callable[..., Array]] = {
@@ -110,14 +124,40 @@ COMPARISONS: dict[str, Callable[..., Array]] = {
 }
 
 
-Opcode: TypeAlias = str | Conversion
-"""A key of `OPERATIONS` or of `COMPARISONS`, or a cast."""
+_FUNCTIONS: dict[str, Callable[..., Array]] = {
+    **{name: operation.function for name, operation in OPERATIONS.items()},
+    **COMPARISONS,
+    "add_negated": _add_negated,
+}
+INTEGER_ARITHMETIC = ("add", "sub", "mul", "add_scalar", "sub_scalar", "mul_scalar", "abs")
+FLOAT_ARITHMETIC = (
+    *("add", "sub", "mul", "div", "add_scalar", "sub_scalar", "mul_scalar", "add_negated"),
+    *("leakyrelu", "axpy", "fma", "mul_add", "exp", "log", "sqrt", "rsqrt", "rcp"),
+)
+"""The operations that the control register can make saturate."""
+
+
+class Saturating(Struct, frozen=True):
+    """An operation whose result stops at the ends of its type."""
+
+    op: str
+
+    def apply(self, *args: Array) -> Array:
+        dtype = args[-1].dtype
+        if dtype.kind not in "iu":
+            return saturated(_FUNCTIONS[self.op](*args).astype(dtype))
+        exact = _FUNCTIONS[self.op](*(arg.astype(np.float64) for arg in args))
+        return np.asarray(np.clip(exact, np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype))
+
+
+Opcode: TypeAlias = str | Conversion | Saturating
+"""A key of `OPERATIONS` or of `COMPARISONS`, a cast, or an operation that saturates."""
 
 
 def function_of(op: Opcode) -> Callable[..., Array]:
-    if isinstance(op, Conversion):
-        return op.convert
-    return COMPARISONS[op] if op in COMPARISONS else OPERATIONS[op].function
+    if isinstance(op, str):
+        return _FUNCTIONS[op]
+    return op.convert if isinstance(op, Conversion) else op.apply
 
 
 def compare_dtypes(mode: str, registers: bool) -> tuple[str, ...]:

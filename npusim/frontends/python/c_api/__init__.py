@@ -1,1 +1,1 @@
-"""The Ascend C API, under its `asc_*` names. docs/c_api.md is generated from its table."""
+"""The Ascend C API, under its `asc_*` names. The tables of docs/c_api.md come from its own."""

@@ -4,8 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from npusim.frontends.python.c_api.control import governed
 from npusim.frontends.python.c_api.invocation import Invocation
-from npusim.frontends.python.c_api.lanes import check_overlap, select_lanes
+from npusim.frontends.python.c_api.lanes import check_overlap
+from npusim.frontends.python.c_api.leaks import checked_lanes
 from npusim.frontends.python.c_api.rows import A2, Row, Section
 from npusim.frontends.python.portable.walks import Walk
 from npusim.frontends.python.recording.tensor import Tensor
@@ -22,6 +24,10 @@ from npusim.program.operations.table import (
 )
 
 _MAY_CHAIN = ("asc_add", "asc_sub", "asc_mul", "asc_max", "asc_min")
+_REMARKS = {
+    "sub_scalar": ". The value is negated in float32, whatever its type, and added.",
+    "fma": ". float16 sources may also go into float32.",
+}
 
 
 def _operands(call: Invocation, *names: str) -> dict[str, Tensor]:
@@ -30,19 +36,23 @@ def _operands(call: Invocation, *names: str) -> dict[str, Tensor]:
 
 def _apply(call: Invocation, op: str, accumulates: bool = False) -> None:
     tensors = _operands(call, "dst", "src", "src0", "src1")
-    dtype = call.dtype(*tensors.values())
+    is_mixed = op == "fma" and tensors["src0"].dtype == np.float16 and tensors["dst"].dtype == np.float32
+    if is_mixed:
+        call.dtype(tensors["src0"], tensors["src1"])
+    dtype = tensors["dst"].dtype if is_mixed else call.dtype(*tensors.values())
     value = call.scalar(dtype) if "value" in call.args else None
-    lanes, sources = select_lanes(call, tensors)
+    opcode = governed(call, "add_negated" if op == "sub_scalar" else op, dtype)
+    lanes, sources = checked_lanes(call, tensors)
     dst = sources.pop("dst")
     if accumulates:
         sources["dst"] = dst
-    compute: Map | Chain = Map(op, lanes, dtype, value)
+    compute: Map | Chain = Map(opcode, lanes, dtype, value)
     for name, source in sources.items():
         chained = name == "src1" and call.row.name in _MAY_CHAIN and dtype != np.int16
         chained = chained and 0 in (dst.repeat_stride, source.repeat_stride)
         check_overlap(call, dst, source, name, chained)
         if chained and (shift := dst.distance(source)) is not None:
-            compute = Chain(op, lanes, dst.path, source.path, shift)
+            compute = Chain(opcode, lanes, dst.path, source.path, shift)
     call.vector(dtype, lanes.repeats, [dst.operand], [walk.operand for walk in sources.values()], compute)
 
 
@@ -51,7 +61,7 @@ def _compare(call: Invocation, mode: str) -> None:
     dtype = call.dtype(*tensors.values())
     value = call.scalar(dtype) if "value" in call.args else None
     to_ub = "dst" in call.args
-    lanes, sources = select_lanes(call, tensors, masked=False, repeats=None if to_ub else 1)
+    lanes, sources = checked_lanes(call, tensors, masked=False, repeats=None if to_ub else 1)
     results = []
     if to_ub:
         dst = Walk(call.ub("dst").view(np.uint8), Path(lanes.count // 8, chunk=lanes.width // 8), 0, 0)
@@ -71,12 +81,12 @@ def _move_bits(call: Invocation) -> None:
 
 def _set_mask(call: Invocation) -> None:
     high, low = (call.whole(name, call.args[name]) % 2**64 for name in ("high", "low"))
-    call.state.mask = high << 64 | low
+    call.state.mask, call.state.mask_line = high << 64 | low, call.recorder.line()
     call.scalar_ops()
 
 
 def _set_mask_mode(call: Invocation, counts: bool) -> None:
-    call.state.mask_counts = counts
+    call.state.mask_counts, call.state.mode_line = counts, call.recorder.line()
     call.scalar_ops()
 
 
@@ -86,7 +96,7 @@ def _operation_row(name: str, operation: Operation) -> Row:
         f"asc_{name}",
         (f"{operands}, count", f"{operands}, {'B' if 'src1' in operands else 'U'}"),
         partial(_apply, op=name, accumulates=operation.accumulates),
-        f"`dst = {operation.meaning}`",
+        f"`dst = {operation.meaning}`" + _REMARKS.get(name, ""),
         archs=A2,
         dtypes=operation.dtypes,
         cost=operation.cost,
@@ -171,7 +181,7 @@ _ROWS = [
 SECTION = Section(
     "Arithmetic on UB",
     """
-A strided form uses the current mask, which starts full and in normal mode. Its strides are in blocks, start
+A strided form uses the current mask, which `asc_init` makes full and normal. Its strides are in blocks, start
 to start (dense: 1 and 8); they have 16 bits in U and R, and 8 in B. `repeat` has 8 bits. A count form
 overwrites the mask at a cost of three scalar operations, so a strided form after it must set its own.
 

@@ -38,7 +38,7 @@ def _atomic(call: Invocation, op: str) -> Value:
 
 
 def _set_mode(call: Invocation, mode: tuple[AtomicOp, str] | None) -> None:
-    call.state.atomic = mode
+    call.state.atomic, call.state.atomic_line = mode, call.recorder.line()
     call.scalar_ops()
 
 

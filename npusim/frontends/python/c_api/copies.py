@@ -1,8 +1,6 @@
 """Copies between GM and UB and within UB, in each architecture's own units."""
 
-from collections.abc import Sequence
 from functools import partial
-from math import prod
 
 import numpy as np
 
@@ -18,11 +16,10 @@ from npusim.program.instructions import Copy, Padding
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES
 from npusim.program.operations.lanes import Path
 from npusim.program.operations.rearranging import Expansion
-from npusim.program.operations.table import UP_TO_32_BITS
+from npusim.program.operations.table import BITS_64, UP_TO_32_BITS
 from npusim.program.scalars import convert
 from npusim.program.units import Pipe
 
-MAX_LEVELS = 5
 _BURST_BITS, _LONG_BITS, _GM_STRIDE_BITS = 12, 21, 40
 
 
@@ -50,15 +47,15 @@ def _transfer(call: Invocation, gm: Walk, ub: Walk, padding: Padding | None = No
             call.mode("l2_cache_mode", LoadMode) if inbound else call.mode("l2_cache_mode", StoreMode)
         )
     if inbound:
-        expands = "sizes" in call.args
-        copy = Copy(line, Pipe.MTE2, ub.region, gm.region, allocate, padding, expands=expands)
+        copy = Copy(line, Pipe.MTE2, ub.region, gm.region, allocate, padding)
     else:
         copy = Copy(line, Pipe.MTE3, gm.region, ub.region, allocate)
     call.issue(copy)
 
 
 def _whole_blocks(call: Invocation) -> int:
-    size = call.field("size")
+    counts_bytes = call.recorder.hardware.arch in A950 and call.row.pipe != "V"
+    size = call.field("size", 16 if counts_bytes else 32)
     call.core._check_field(call.name, "the size in blocks", size // BLOCK_BYTES, 16)
     if size % BLOCK_BYTES and call.recorder.hardware.arch in A2:
         call.warn(f"a size that is no multiple of {BLOCK_BYTES} B is rounded down")
@@ -102,6 +99,8 @@ def _ub_stride(call: Invocation, name: str, count: int, length: int, bits: int) 
 def _aligned(call: Invocation) -> None:
     gm, ub, gm_name, ub_name = _sides(call)
     args, size, inbound = call.args, gm.dtype.itemsize, ub_name == "dst"
+    if size == 8 and call.recorder.hardware.arch in A950:
+        raise call.error(f"on the 950 it takes up to 32 bits, not {gm.dtype}; view both operands as uint32")
     count = 1 if "size" in args else call.field("n_burst", _BURST_BITS)
     length = call.field("size" if "size" in args else "len_burst", _LONG_BITS)
     left, right = (_padding_bytes(call, side, size) if inbound else 0 for side in ("left", "right"))
@@ -124,7 +123,8 @@ def _aligned(call: Invocation) -> None:
     if not inbound or slot == length or not count:
         _transfer(call, outer, _bursts(ub, count, length, ub_pitch))
         return
-    constant_pad = args.get("enable_constant_pad", bool(left or right) or call.state.pad is not None)
+    is_implied = call.recorder.hardware.arch in A2 and (bool(left or right) or call.state.pad is not None)
+    constant_pad = args.get("enable_constant_pad", is_implied)
     fill = operand_of(np.int32(0) if call.state.pad is None else call.state.pad) if constant_pad else None
     _transfer(call, outer, _bursts(ub, count, slot, ub_pitch), Padding(left, size, fill))
 
@@ -164,35 +164,15 @@ def _within_ub(call: Invocation) -> None:
     call.vector(dst.tensor.dtype, repeats, [dst.operand], [src.operand], Expansion())
 
 
-def _levels(call: Invocation, parameter: str) -> Sequence[int]:
-    values = call.args[parameter]
-    if not isinstance(values, list | tuple) or not 1 <= len(values) <= MAX_LEVELS:
-        raise call.error(f"{parameter} is a list of 1 to {MAX_LEVELS} numbers")
-    numbers = [call.whole(f"each of {parameter}", value) for value in values]
-    if min(numbers) < 0 or len(numbers) != len(call.args["sizes"]):
-        raise call.error(f"{parameter} needs a number, not negative, for each of sizes")
-    return numbers
-
-
-def _ndim(call: Invocation) -> None:
-    dst, src = call.ub("dst", 0), call.gm("src", 0)
-    size = length = call.dtype(dst, src).itemsize
-    levels = list(
-        zip(*(_levels(call, name) for name in ("sizes", "src_strides", "dst_strides")), strict=True)
-    )
-    if not call.fits_ub(prod(level[0] for level in levels) * size):
-        return
-    levels = [level for level in levels if level[0] != 1]
-    while levels and levels[-1][1] * size == levels[-1][2] * size == length:
-        length *= levels.pop()[0]
-    gm, ub = (tuple((level[0], level[side] * size) for level in levels) for side in (1, 2))
-    _transfer(call, Walk(src, Path(length, gm)), Walk(dst, Path(length, ub)))
-
-
 def _rows(name: str, pipe: str, strides: str) -> list[Row]:
     row, bursts = partial(Row, name, pipe=pipe), "dst, src, n_burst, len_burst"
     return [
-        row(("dst, src, size",), _by_size, "`size` bytes, a multiple of 32. A2/A3 rounds down.", sync=True),
+        row(
+            ("dst, src, size",),
+            _by_size,
+            "`size` bytes, a multiple of 32. A2/A3 rounds down, and the 950 has 16 bits for it.",
+            sync=True,
+        ),
         row((f"{bursts}, src_gap, dst_gap",), _by_blocks, "Length and gaps in **blocks**.", archs=A2),
         row(
             (f"{bursts}, {strides}",), _by_bytes, "Length and strides in **bytes**, 16 bits each.", archs=A950
@@ -201,12 +181,8 @@ def _rows(name: str, pipe: str, strides: str) -> list[Row]:
 
 
 _in = partial(Row, "asc_copy_gm2ub_align", issue=_aligned, pipe="MTE2", dtypes=UP_TO_32_BITS)
-_out = partial(Row, "asc_copy_ub2gm_align", issue=_aligned, pipe="MTE3", dtypes=UP_TO_32_BITS)
+_out = partial(Row, "asc_copy_ub2gm_align", issue=_aligned, pipe="MTE3", dtypes=(*UP_TO_32_BITS, *BITS_64))
 _PADDED = "dst, src, n_burst, len_burst, left_padding_num, right_padding_num"
-
-DATA_COPY_ND = Row(
-    "data_copy_nd", ("dst, src, sizes, src_strides, dst_strides",), _ndim, "", archs=A950, pipe="MTE2"
-)
 
 SECTION = Section(
     "Copies",
@@ -221,8 +197,8 @@ equals `len_burst` to pack the bursts. A copy's time comes from the model of the
         *_rows("asc_copy_ub2gm", "MTE3", "dst_stride, src_stride"),
         _in(
             ("dst, src, size",),
-            meaning="`size` bytes. UB is padded to 32 B with the pad value, or if none is set with the first "
-            "element. The 950 warns of a size that is no multiple of 32.",
+            meaning="`size` bytes. UB is padded to 32 B with the first element, or on A2/A3 with the pad "
+            "value if one is set. The 950 warns of a size that is no multiple of 32.",
             sync=True,
         ),
         _in(
@@ -235,7 +211,11 @@ equals `len_burst` to pack the bursts. A copy's time comes from the model of the
             meaning="Length and strides in bytes. Without constant padding a burst's first element fills it.",
             archs=A950,
         ),
-        _out(("dst, src, size",), meaning="Exactly `size` bytes, with the same warning.", sync=True),
+        _out(
+            ("dst, src, size",),
+            meaning="Exactly `size` bytes, with the same warning. 64-bit types need A2/A3.",
+            sync=True,
+        ),
         _out(
             (f"{_PADDED}, src_gap, dst_gap",),
             meaning="Length and `dst_gap` in bytes, `src_gap` in blocks. The padding is ignored.",
@@ -264,25 +244,6 @@ equals `len_burst` to pack the bursts. A copy's time comes from the model of the
             assumed=BOTH,
             sync=True,
         ),
-        Row(
-            "asc_ndim_copy_gm2ub",
-            ("dst, src, sizes, src_strides, dst_strides, l2_cache_mode=0",),
-            _ndim,
-            "Up to five levels, outermost first, in elements. A source stride of 0 repeats data. Both "
-            "operands are aligned to their type. Its cost, `mte.expand_cycles` for each contiguous run, is "
-            "**assumed**.",
-            archs=A950,
-            pipe="MTE2",
-            sync=True,
-            ours=True,
-        ),
-        Row(
-            "asc_ndim_copy_dci",
-            ("",),
-            lambda call: call.scalar_ops(),
-            "Invalidates that copy's cache. The model keeps nothing in it from one copy to the next.",
-            archs=A950,
-            pipe="S",
-        ),
     ],
+    "fitted: the memory system",
 )

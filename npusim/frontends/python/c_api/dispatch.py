@@ -4,9 +4,10 @@ from functools import partial
 from typing import Any
 
 from npusim.frontends.python.c_api.invocation import Invocation
+from npusim.frontends.python.c_api.leaks import report_at_exit
 from npusim.frontends.python.c_api.retired import is_cube_call, refuse_cube
 from npusim.frontends.python.c_api.rows import ARCH_NAMES
-from npusim.frontends.python.c_api.state import State
+from npusim.frontends.python.c_api.state import State, ctrl_at_start
 from npusim.frontends.python.c_api.table import ENUMS, LIBRARY, OVERLOADS, Overload
 
 
@@ -34,20 +35,24 @@ def _invoke(core: Any, overloads: list[Overload], name: str, /, *args: Any, **ke
         raise recorder.error(_absence(name, recorder.hardware.arch))
     state = core._c_state
     if state is None:
-        state = core._c_state = State()
+        state = core._c_state = State(ctrl=ctrl_at_start(recorder.hardware.arch))
+        recorder.at_exit.append(partial(report_at_exit, recorder, state))
         recorder.stateful.append(state.snapshot)
     if overloads[0].row.in_function and state.function is None:
         raise recorder.error(
             f"on the 950, {name} has no form on UB: it works on registers, inside asc_vf_call"
         )
     for overload in overloads:
-        if (bound := overload.bind(args, keywords)) is not None:
+        bound = overload.bind(args, keywords)
+        if bound is not None and (overload.row.when is None or overload.row.when(bound)):
             break
     else:
         raise recorder.error(_mismatch(name, overloads, recorder.hardware.arch, len(args), keywords))
     call = Invocation(core, state, overload.row, name, bound)
     if overload.row.replacement:
         call.warn(f"deprecated since CANN 9.1.0; use {overload.row.replacement}")
+    if overload.row.invented:
+        call.warn_invented(overload.row.invented + ", and then asc_sync" * (name != overload.row.name))
     result = overload.row.issue(call)
     if name != overload.row.name:
         core.pipe_barrier()
@@ -63,6 +68,7 @@ def _absence(name: str, arch: int) -> str:
 
 
 def _mismatch(name: str, overloads: list[Overload], arch: int, count: int, keywords: dict[str, Any]) -> str:
-    forms = " or ".join(f"({', '.join(overload.parameters)})" for overload in overloads)
+    usual = [each for each in overloads if not (each.row.when or each.row.invented)] or overloads
+    forms = " or ".join(f"({', '.join(overload.parameters)})" for overload in usual)
     given = f"{count} arguments" + (f" and {', '.join(keywords)}" if keywords else "")
     return f"on {ARCH_NAMES[arch]}, {name} takes {forms}, not {given}"

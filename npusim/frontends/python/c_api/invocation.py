@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from npusim.dtypes import DType, dtype_name
 from npusim.errors import KernelError
@@ -36,6 +36,12 @@ class Invocation:
     def warn(self, message: str) -> None:
         self.recorder.warn(f"{self.name}: {message}")
 
+    def warn_invented(self, real: str, what: str = "form") -> None:
+        self.warn(f"CANN 9.1.0 lacks this {what}, so it does not compile; use {real}")
+
+    def note(self, severity: Literal["error", "warning"], kind: str, message: str) -> None:
+        self.recorder.note(severity, kind, f"{self.name}: {message}")
+
     def ub(self, parameter: str, alignment: int = BLOCK_BYTES) -> Tensor:
         return self.pointer(parameter, self.args[parameter], "UB", alignment)
 
@@ -62,7 +68,9 @@ class Invocation:
         for other in operands[1:]:
             if other.dtype != dtype:
                 raise self.error(f"the operands must have one dtype, not {dtype} and {other.dtype}")
-        if self.row.dtypes and dtype_name(dtype) not in self.row.dtypes:
+        if real := self.row.invented_dtypes.get(dtype_name(dtype)):
+            self.warn_invented(real, f"call on {dtype}")
+        elif self.row.dtypes and dtype_name(dtype) not in self.row.dtypes:
             raise self.recorder.error(f"{self.name} takes {', '.join(self.row.dtypes)}, not {dtype}")
         return dtype
 

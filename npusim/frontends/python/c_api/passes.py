@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from npusim.platforms import Hardware
 from npusim.program.instructions import Instruction, Pass, Vector
-from npusim.program.memory import BLOCK_BYTES
-from npusim.program.operations.vector_function import Compute, Move
+from npusim.program.operations.register_steps import Compute, Move
 
 
 class Passes(NamedTuple):
@@ -18,7 +16,7 @@ class Passes(NamedTuple):
     repeats: int
     passes: tuple[Pass, ...]
 
-    def priced(self, vector: Vector, _: Hardware | None = None) -> Vector:
+    def priced(self, vector: Vector) -> Vector:
         """The function's instruction, with its work filled in."""
         work = tuple(dict.fromkeys(name for each in self.passes for name in each.work))
         accesses = sum(each.ub_accesses * each.count for each in self.passes) / max(self.repeats, 1)
@@ -37,10 +35,11 @@ class _OpenPass:
 
     def move(self, site: Hashable, step: Move) -> None:
         self.sites[site] = step
-        if step.layout == "indexed":
+        if step.index is not None:
             self._work.append("gather")
         if not step.writes:
-            self._levels[step.register] = self._own_levels[step.register] = 0
+            for register in step.registers:
+                self._levels[register] = self._own_levels[register] = 0
 
     def compute(self, step: Compute) -> None:
         self._work.append(step.work)
@@ -51,13 +50,12 @@ class _OpenPass:
 
     def closed(self) -> Pass:
         growth = (self._levels[number] - before for number, before in self._before.items())
-        strides = tuple(
-            (move.region.dims[0][1] // BLOCK_BYTES, move.writes)
-            for move in self.sites.values()
-            if move.region.dims
-        )
+        moves = self.sites.values()
+        strides = tuple((move.block_stride, move.writes) for move in moves if move.region.dims)
         carried = min(max([0, *growth]), self._depth)
-        return Pass(1, tuple(self._work), len(self.sites), self._depth, carried, strides)
+        return Pass(
+            1, tuple(self._work), sum(move.ub_accesses for move in moves), self._depth, carried, strides
+        )
 
 
 def split_passes(steps: Iterable[tuple[Instruction, tuple[int, ...]]]) -> Passes:

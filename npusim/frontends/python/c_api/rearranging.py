@@ -8,7 +8,8 @@ import numpy as np
 
 from npusim.dtypes import DType
 from npusim.frontends.python.c_api.invocation import Invocation
-from npusim.frontends.python.c_api.lanes import check_apart, check_overlap, select_lanes
+from npusim.frontends.python.c_api.lanes import check_apart, check_overlap
+from npusim.frontends.python.c_api.leaks import checked_lanes
 from npusim.frontends.python.c_api.rows import A2, A950, BOTH, Row, Section
 from npusim.frontends.python.portable.walks import Walk
 from npusim.frontends.python.recording.tensor import Tensor
@@ -20,6 +21,7 @@ from npusim.program.operations.rearranging import (
     Compact,
     Expansion,
     Gather,
+    GatherBlocks,
     To5hd,
     Transpose,
 )
@@ -44,7 +46,7 @@ def _gather(call: Invocation) -> None:
     dst, src, offsets = call.ub("dst"), call.ub("src"), call.ub("src_offset")
     dtype = call.dtype(dst, src)
     call.require("src_offset", offsets, "uint32", "int32")
-    lanes, walks = select_lanes(call, {"dst": dst})
+    lanes, walks = checked_lanes(call, {"dst": dst})
     table = Walk(src, Path(max(int(src.size), 0) * dtype.itemsize), 0, 0)
     used = min(lanes.count, (lanes.repeats - 1) * lanes.width + lanes.mask.bit_length())
     places = Walk(offsets.view(np.uint32), Path(max(used, 0) * 4))
@@ -53,11 +55,24 @@ def _gather(call: Invocation) -> None:
     call.vector(dtype, repeats, [walks["dst"].operand], [table.operand, places.operand], Gather(lanes))
 
 
+def _gather_blocks(call: Invocation) -> None:
+    dst, src, offsets = call.ub("dst"), call.ub("src"), call.ub("src_offset")
+    dtype, repeat = call.dtype(dst, src), call.field("repeat", 8)
+    call.require("src_offset", offsets, "uint32")
+    block_stride, repeat_stride = call.field("dst_block_stride", 8), call.field("dst_repeat_stride", 16)
+    dims = ((repeat, repeat_stride * BLOCK_BYTES), (8, block_stride * BLOCK_BYTES))
+    blocks = Walk(dst, Path(BLOCK_BYTES, dims), block_stride, repeat_stride)
+    table = Walk(src, Path(max(int(src.size), 0) * dtype.itemsize), 0, 0)
+    check_apart(call, blocks, table, "src")
+    places = Walk(offsets, Path(repeat * BLOCK_BYTES), 0, 1)
+    call.vector(dtype, repeat, [blocks.operand], [table.operand, places.operand], GatherBlocks())
+
+
 def _compact(call: Invocation) -> None:
     dst, src = call.ub("dst"), call.ub("src0")
     dtype = call.dtype(dst, src)
     pattern = call.number("pattern_mode", 7) if "pattern_mode" in call.args else 0
-    lanes, walks = select_lanes(call, {"src0": src}, masked=False)
+    lanes, walks = checked_lanes(call, {"src0": src}, masked=False)
     sources = [walks["src0"].operand]
     if pattern:
         first, step = FIXED_PATTERNS[pattern]
@@ -135,9 +150,9 @@ _5hd_row = partial(Row, cost="simple", assumed=BOTH, sync=True)
 SECTION = Section(
     "Rearranging in UB",
     """
-`asc_gather` may read any element of its `src` view, and `asc_reduce` may write any of its `dst` view, so pass
-views of the right length. `dst` and `src` of `asc_transto5hd_*` each name the first of two address registers,
-`"VA0"` to `"VA7"`. Their strides are in blocks, and are start offsets when `repeat` is 1.
+The gathers may read any element of their `src` view, and `asc_reduce` may write any of its `dst` view, so
+pass views of the right length. `dst` and `src` of `asc_transto5hd_*` each name the first of two address
+registers, `"VA0"` to `"VA7"`. Their strides are in blocks, and are start offsets when `repeat` is 1.
 """,
     [
         _a2_row(
@@ -156,6 +171,15 @@ views of the right length. `dst` and `src` of `asc_transto5hd_*` each name the f
             "Each element comes from its byte offset in `src`. The operands must not overlap.",
             dtypes=_WORDS,
             cost="gather",
+        ),
+        _a2_row(
+            "asc_gather_datablock",
+            ("dst, src, src_offset, dst_repeat_stride, dst_block_stride, repeat",),
+            _gather_blocks,
+            "Each of a repeat's 8 blocks comes from its byte offset in `src`, a multiple of 32.",
+            dtypes=("uint16", "uint32"),
+            cost="simple",
+            assumed=A2,
         ),
         _a2_row(
             "asc_reduce",

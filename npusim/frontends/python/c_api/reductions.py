@@ -2,8 +2,10 @@
 
 from functools import partial
 
+from npusim.frontends.python.c_api.control import saturates
 from npusim.frontends.python.c_api.invocation import Invocation
-from npusim.frontends.python.c_api.lanes import check_overlap, select_lanes
+from npusim.frontends.python.c_api.lanes import check_overlap
+from npusim.frontends.python.c_api.leaks import checked_lanes
 from npusim.frontends.python.c_api.rows import A2, Row, Section
 from npusim.frontends.python.portable.walks import Walk
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES
@@ -22,14 +24,16 @@ _RECORDS = {
 def _reduce(call: Invocation, op: str, scope: str, record: tuple[str, ...] = ("value",)) -> None:
     src = call.ub("src")
     dtype = call.dtype(src)
-    size = dtype.itemsize
+    size, only_index = dtype.itemsize, record == ("index",)
+    if only_index and size == 2:
+        record = ("index", "zero")  # a uint32
     group = {"repeat": REPEAT_BYTES // size, "datablock": BLOCK_BYTES // size, "pair": 2}[scope]
     repeat_bytes = REPEAT_BYTES // size // group * len(record) * size
     alignment = min(repeat_bytes, BLOCK_BYTES) if op == "sum" or scope != "repeat" else 2 * size
     dst = call.ub("dst", alignment)
-    if record != ("index",) or dst.dtype.kind not in "iu":
+    if not only_index or dst.dtype.kind not in "iu":
         call.dtype(src, dst)
-    lanes, walks = select_lanes(call, {"src": src})
+    lanes, walks = checked_lanes(call, {"src": src})
     stride = call.field("dst_repeat_stride", 16) if "dst_repeat_stride" in call.args else 1
 
     record_bytes = len(record) * size
@@ -42,7 +46,7 @@ def _reduce(call: Invocation, op: str, scope: str, record: tuple[str, ...] = ("v
         path = Path(kept * record_bytes, ((lanes.repeats, stride * repeat_bytes),))
     results = Walk(dst.view(dtype), path, 0, 0)
     check_overlap(call, results, walks["src"], "src")
-    compute = Reduce(op, lanes, group, record, kept, total)
+    compute = Reduce(op, lanes, group, record, kept, total, op == "sum" and saturates(call, dtype))
     call.vector(dtype, lanes.repeats, [results.operand], [walks["src"].operand], compute)
 
 
@@ -64,8 +68,9 @@ SECTION = Section(
     "Reductions on UB",
     """
 A sum adds neighbours first, as a binary tree, and rounds each partial sum to the type. An index counts from
-the start of its repeat, names the first such element, and is stored as the bits of an unsigned integer. A
-group with no active element leaves its result unwritten.
+the start of its repeat, names the first such element, and is stored as the bits of an unsigned integer: of
+32 bits for `only_index`, and else as wide as the value. A group with no active element leaves its result
+unwritten.
 """,
     [
         _row("sum", "repeat", "reduce", "One sum for each repeat. `dst_repeat_stride` is in elements."),

@@ -1,7 +1,7 @@
 """The shape of the table that describes the calls."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 A2, A950 = (2201,), (3510,)
@@ -41,10 +41,17 @@ class Row:
     ours: bool = False  # the vendor's signature is not known to us
     in_function: bool = False  # only inside a vector function
     replacement: str = ""  # the call is deprecated
+    invented: str = ""  # the vendor lacks this name or form, and has this instead
+    invented_dtypes: Mapping[str, str] = field(default_factory=dict)  # the same for types
+    when: Callable[[dict[str, Any]], bool] | None = None  # takes these arguments before rows of equal length
+    advances: str = ""  # the pointer that C moves on, and that is returned here
     family: str = ""  # rows of one family share a line of the reference
 
 
 class Section(NamedTuple):
+    """`cost` is what the reference says of the rows that have no class of cost."""
+
     title: str
     introduction: str
     rows: Sequence[Row]
+    cost: str = "assumed"

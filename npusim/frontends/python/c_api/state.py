@@ -1,17 +1,28 @@
 """The control registers of one core, which decide what later calls do."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 from msgspec.structs import replace
 
 from npusim.dtypes import Array, parse_dtype
+from npusim.frontends.python.c_api.rows import A950
 from npusim.frontends.python.portable.copies import AtomicOp
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value, operand_of
-from npusim.program.instructions import Copy
+from npusim.program.instructions import Copy, Line
 
+NDIM_LEVELS = 5
 FULL_MASK = (1 << 128) - 1
+
+# Bits of the control register
+HALF_IS_IEEE, INTEGERS_SATURATE, CASTS_WRAP, IGNORES_SAT = 1 << 48, 1 << 53, 1 << 59, 1 << 60
+
+
+def ctrl_at_start(arch: int) -> int:
+    return HALF_IS_IEEE | (IGNORES_SAT if arch in A950 else 0)
 
 
 class LoadMode(IntEnum):
@@ -39,10 +50,35 @@ def allocates(mode: LoadMode | StoreMode) -> bool:
 
 
 @dataclass
-class Scope:
-    """The function that is being recorded."""
+class Trip:
+    """One trip of a loop in a vector function."""
 
-    registers: int = 0
+    index: Any
+    start: Any
+    step: int
+    iter_registers: list[Line] = field(default_factory=list)
+
+    def trip(self) -> Any:
+        return (self.index - self.start) // self.step
+
+
+@dataclass
+class Scope:
+    """The function that is being recorded. Its registers hold `token`."""
+
+    token: object = field(default_factory=object)
+    variables: list[Hashable] = field(default_factory=list)  # each register's declaration
+    just_declared: list[Hashable] = field(default_factory=list)  # since the last step
+    loops: list[Trip] = field(default_factory=list)
+
+    def follow(self, indices: Iterator[Any], start: Any, step: int) -> Iterator[Any]:
+        """The indices of a loop, each noted in `loops` while its trip lasts."""
+        for index in indices:
+            self.loops.append(Trip(index, start, step))
+            try:
+                yield index
+            finally:
+                self.loops.pop()
 
 
 @dataclass
@@ -53,16 +89,27 @@ class State:
     atomic: tuple[AtomicOp, str] | None = None
     ctrl: int = 0
     ffts_base: int = 0
+    ndim_strides: tuple[tuple[int, int], ...] = ((0, 0),) * NDIM_LEVELS  # of dst and src, innermost first
+    ndim_pad_counts: int = 0
+    ndim_pad: Any = 0
     addresses: dict[int, tuple[Tensor, ...]] = field(default_factory=dict)
     whole_ub: Tensor | None = None
     function: Scope | None = None
+    # The calls that last set each setting, and the bits that asc_set_ctrl has changed
+    mask_line: Line | None = None
+    mode_line: Line | None = None
+    atomic_line: Line | None = None
+    ctrl_line: Line | None = None
+    ctrl_written: int = 0
     has_work: bool = False  # an `asc_*` call has issued a copy or a vector instruction
 
     def in_atomic_mode(self, copy: Copy) -> Copy:
         """The mode is a setting of the core, so it applies to every copy to GM."""
         if self.atomic is None or not copy.is_outbound or copy.atomic:
             return copy
-        return replace(copy, atomic=(self.atomic[0], parse_dtype(self.atomic[1])))
+        return replace(
+            copy, atomic=(self.atomic[0], parse_dtype(self.atomic[1])), atomic_since=self.atomic_line
+        )
 
     def snapshot(self) -> object:
         """Equal snapshots record equal instructions from equal calls."""
@@ -70,4 +117,16 @@ class State:
             number: [tensor._region(0) for tensor in tensors] for number, tensors in self.addresses.items()
         }
         pad = None if self.pad is None else operand_of(self.pad)
-        return self.mask, self.mask_counts, pad, self.atomic, self.ctrl, self.ffts_base, addresses
+        ndim = self.ndim_strides, self.ndim_pad_counts, operand_of(self.ndim_pad)
+        lines = self.mask_line, self.mode_line, self.atomic_line
+        return (
+            self.mask,
+            self.mask_counts,
+            pad,
+            self.atomic,
+            self.ctrl,
+            self.ffts_base,
+            addresses,
+            ndim,
+            lines,
+        )

@@ -9,7 +9,7 @@ from npusim.program.units import Pipe
 
 _PIPES = {f"PIPE_{pipe.name}": pipe for pipe in Pipe}
 _RESERVED_EVENTS = (6, 7)
-_LOCK_MODES = ("BLOCK", "NON_BLOCK")
+_LOCK_MODES = ("ASC_LOCK_BLOCK", "ASC_LOCK_NON_BLOCK")
 
 
 def _pipe(call: Invocation, parameter: str = "pipe") -> Pipe:
@@ -50,6 +50,9 @@ def _data_barrier(call: Invocation) -> None:
 
 def _mutex(call: Invocation, locks: bool) -> None:
     named = isinstance(call.args["mode"], str)
+    if named and (real := f"ASC_LOCK_{call.args['mode']}") in _LOCK_MODES:
+        call.warn_invented(real, "mode")
+        call.args["mode"] = real
     mode = _LOCK_MODES.index(call.choice("mode", _LOCK_MODES)) if named else call.number("mode", 1)
     issue = call.core.lock if locks else call.core.unlock
     issue(_pipe(call), call.number("mutex_id", 31), blocking=not mode)
@@ -115,7 +118,7 @@ they take `scalar.dispatch_cycles` and `sync.flag_cycles`, and between cores the
             (
                 "asc_lock",
                 *(_MUTEX, partial(_mutex, locks=True), "that", A950),
-                'Waits for the earlier unlocks of the id, unless `mode` is `"NON_BLOCK"` (1).',
+                'Waits for the earlier unlocks of the id, unless `mode` is `"ASC_LOCK_NON_BLOCK"` (1).',
             ),
             (
                 "asc_unlock",

@@ -53,7 +53,15 @@ def _set_ffts_base(call: Invocation) -> None:
 
 def _initialise(call: Invocation) -> None:
     call.state.atomic, call.state.mask, call.state.mask_counts = None, FULL_MASK, False
+    call.state.mask_line = call.state.mode_line = call.recorder.line()
     call.scalar_ops(3)
+
+
+def _set_ctrl(call: Invocation) -> None:
+    state, value = call.state, call.field("value", 64)
+    if value != state.ctrl:
+        state.ctrl_written, state.ctrl_line = state.ctrl_written | value ^ state.ctrl, call.recorder.line()
+    write_ctrl(call, value)
 
 
 def _change_bit(call: Invocation, sets: bool) -> Any:
@@ -91,7 +99,7 @@ MIX type does. A value that is *unknown* is opaque without data, and 0 with data
                     BOTH,
                     "0x2201 or 0x3510, returned where C has an output parameter.",
                 ),
-                ("ctrl", lambda call: call.state.ctrl, BOTH, "The control register, which starts at 0."),
+                ("ctrl", lambda call: call.state.ctrl, BOTH, "The control register."),
                 ("ffts_base_addr", lambda call: call.state.ffts_base, A2, "What was last set."),
             )
         ),
@@ -114,8 +122,8 @@ MIX type does. A value that is *unknown* is opaque without data, and 0 with data
         _row(
             "asc_set_ctrl",
             ("value",),
-            lambda call: write_ctrl(call, call.field("value", 64)),
-            "Only bits 16 to 23 have an effect: on the 950 they are the scalar cache modes.",
+            _set_ctrl,
+            "Sets the control register, outside any vector function.",
         ),
         _row("asc_set_ffts_base_addr", ("address",), _set_ffts_base, "Has no other effect.", archs=A2),
         _row("asc_init", ("",), _initialise, "Turns atomic copies off and sets a full mask in normal mode."),

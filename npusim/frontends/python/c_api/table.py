@@ -9,8 +9,11 @@ from npusim.frontends.python.c_api import (
     caches,
     casts,
     copies,
+    ndim_copy,
     rearranging,
     reductions,
+    register_arithmetic,
+    register_moves,
     registers,
     retired,
     sorting,
@@ -20,12 +23,11 @@ from npusim.frontends.python.c_api import (
 from npusim.frontends.python.c_api.rows import PATTERNS, Row
 from npusim.frontends.python.c_api.state import LoadMode, StoreMode
 
-SECTIONS = tuple(
-    module.SECTION
-    for module in (
-        *(copies, arithmetic, casts, reductions, rearranging, sorting),
-        *(registers, sync, atomics, caches, system, retired),
-    )
+SECTIONS = (
+    *(module.SECTION for module in (copies, ndim_copy, arithmetic, casts, reductions, rearranging, sorting)),
+    registers.SECTION,
+    *(register_moves.LOADS, register_moves.STORES, register_arithmetic.ARITHMETIC, register_arithmetic.CASTS),
+    *(module.SECTION for module in (sync, atomics, caches, system, retired)),
 )
 ENUMS = {"asc_load_l2_cache_mode": LoadMode, "asc_store_l2_cache_mode": StoreMode}
 
@@ -64,8 +66,8 @@ def _by_name() -> dict[str, list[Overload]]:
         overloads.setdefault(row.name, []).extend(forms)
         if row.sync:
             overloads.setdefault(f"{row.name}_sync", []).append(forms[0])
-    return overloads
+    return {name: sorted(forms, key=lambda form: not form.row.when) for name, forms in overloads.items()}
 
 
 OVERLOADS = _by_name()
-LIBRARY = {row.name: _overload(row, row.signatures[0]) for row in [copies.DATA_COPY_ND]}
+LIBRARY = {row.name: _overload(row, row.signatures[0]) for row in [ndim_copy.DATA_COPY_ND]}
