@@ -13,7 +13,7 @@ import click
 from npusim.errors import NpusimError
 from npusim.version import __version__
 
-COMMANDS = ("run", "sweep", "validate", "correlate", "calibrate", "compare", "platforms")
+COMMANDS = ("run", "sweep", "tune", "validate", "correlate", "calibrate", "compare", "platforms")
 BAD_INPUT = 2
 INTERRUPTED = 130
 

@@ -17,7 +17,12 @@ def result_html(result: Simulation) -> str:
     if rows:
         rows.append(("Why", quick_sentence(result, _TRACED_INSTRUCTIONS)))
     body = Table(("", ""), rows).html() if rows else f"<p>{EMPTY}</p>"
-    return f"{_OPEN}<p><b>{escape(run_title(result))}</b></p>{body}</div>"
+    return section_html(run_title(result), body)
+
+
+def section_html(title: str, body: str) -> str:
+    """A title, which is text, over some HTML."""
+    return f"{_OPEN}<p><b>{escape(title)}</b></p>{body}</div>"
 
 
 def explanation_html(why: Causes) -> str:

@@ -77,11 +77,11 @@ def build_grid(
     listed = CaseList([], []) if cases is None else read_cases(cases, found, encoding)
     untyped = sum(case.dtype is None for case in listed.cases)
     if not chips:
-        raise InputError("a sweep needs a platform")
+        raise InputError("give a platform")
     if not grids and not listed.cases:
-        raise InputError("a sweep needs a shape or a file of cases")
+        raise InputError("give a shape or a file of cases")
     if not dtypes and (grids or untyped):
-        raise InputError("a sweep needs a dtype" + ("" if grids else f": {untyped:,} of the cases give none"))
+        raise InputError("give a dtype" + ("" if grids else f": {untyped:,} of the cases give none"))
 
     typed = len(listed.cases) - untyped
     axes = override_choices(chips[0], overrides), states, values

@@ -1,0 +1,109 @@
+"""The work on one point: a quick look at whether it can run, and its simulation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import numpy as np
+from msgspec import structs
+
+from npusim.analysis.diagnosis import diagnose
+from npusim.formats.sweep_table import cell
+from npusim.launch.launch import Launch
+from npusim.platforms import Confidence
+from npusim.records.tuning import RULE, Trial
+from npusim.studies.sweeps.evaluation import Evaluation, describe
+from npusim.studies.sweeps.grid import Point
+from npusim.studies.tuning.space import CORES
+from npusim.timing.bounds import lower_bounds_us
+
+
+class Sketch(NamedTuple):
+    """What is known of a launch without simulating it. Two with one `identity` differ only in idle cores."""
+
+    bound_us: float
+    cores: int
+    instructions: int
+    identity: str
+
+
+class Survey(NamedTuple):
+    """A sketch for each kernel, or why it cannot run. A setting that the operator refuses has only None."""
+
+    selected: str | None
+    kernels: dict[str | None, Sketch | str]
+
+
+def survey(evaluation: Evaluation, point: Point) -> Survey:
+    try:
+        launch = evaluation.prepare(point)
+        names = evaluation.kernels_for(launch)
+    except (Exception, SystemExit) as error:
+        return Survey(None, {None: describe(error)})
+    kernels: dict[str | None, Sketch | str] = {}
+    for name in names:
+        try:
+            kernels[name] = _sketch(point, launch.with_kernel(name))
+        except (Exception, SystemExit) as error:
+            kernels[name] = describe(error)
+    return Survey(launch.selected, kernels)
+
+
+def _sketch(point: Point, launch: Launch) -> Sketch:
+    """The bound counts only the pipes of the first and last cores. In full, it costs a simulation."""
+    program = launch.sound_program()
+    cores = list(program.cores)
+    cores[1:-2] = [structs.replace(core, body=()) for core in cores[1:-2]]
+    few = structs.replace(program, cores=tuple(cores))
+    bounds = lower_bounds_us(few, launch.platform.hardware, *point.setting.state)
+    others = {key: value for key, value in point.setting.overrides.items() if key != CORES}
+    running = min(len(cores), launch.platform.hardware.cores)
+    identity = repr((launch.kernel_name, launch.call.attrs, others, launch.plan.tiling, len(cores), running))
+    bound_us = max(bounds[row.label] for row in program.pipes.values())
+    return Sketch(bound_us, running, program.instructions, identity)
+
+
+def simulate(evaluation: Evaluation, task: tuple[Point, str]) -> Trial | str:
+    """A point and a kernel's name as a trial, or why it cannot run."""
+    point, kernel = task
+    try:
+        result = evaluation.simulate(point, evaluation.prepare(point).with_kernel(kernel))
+        timed = result.timed
+        return Trial(
+            attrs=result.attrs,
+            overrides=dict(point.setting.overrides),
+            kernel=kernel,
+            duration_us=result.duration_us,
+            interval_us=result.interval_us,
+            confidence=result.confidence,
+            bottleneck=result.bottleneck,
+            diagnosis=diagnose(timed.program, timed.hardware, timed.timing, timed.launch),
+            tiling={name: cell(value) for name, value in result.tiling.items()},
+            warnings=tuple(result.warnings),
+        )
+    except (Exception, SystemExit) as error:
+        return describe(error)
+
+
+def mean_trial(
+    trials: Sequence[Trial],
+    weights: Sequence[float],
+) -> Trial:
+    """One setting over several cases. It names what they share, and `RULE` if they ran several kernels."""
+    times = [(trial.duration_us, *trial.interval_us) for trial in trials]
+    duration_us, low, high = np.average(times, axis=0, weights=weights).tolist()
+    heaviest = trials[
+        int(np.argmax([trial.duration_us * w for trial, w in zip(trials, weights, strict=True)]))
+    ]
+    shared = heaviest.attrs.items()
+    return replace(
+        heaviest,
+        attrs={
+            name: value for name, value in shared if all(repr(t.attrs[name]) == repr(value) for t in trials)
+        },
+        kernel=heaviest.kernel if len({trial.kernel for trial in trials}) == 1 else RULE,
+        duration_us=duration_us,
+        interval_us=(low, high),
+        confidence=max((trial.confidence for trial in trials), key=get_args(Confidence).index),
+        warnings=tuple(dict.fromkeys(warning for trial in trials for warning in trial.warnings)),
+    )
