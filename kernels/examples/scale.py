@@ -46,5 +46,10 @@ def reference(call: Call, x: Any) -> dict[str, Any]:
 
 
 OPERATOR = Operator(
-    "scale", plan, {"tiled": Kernel(scale)}, attributes={"factor": 3.0, "tile": 4096}, reference=reference
+    "scale",
+    plan,
+    {"tiled": Kernel(scale)},
+    attributes={"factor": 3.0, "tile": 4096},
+    ranges={"tile": range(1024, 24577, 1024)},
+    reference=reference,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from npusim.dtypes import Array
 from npusim.frontends.plan import Call, Plan
@@ -21,7 +21,7 @@ class Kernel:
     function: Callable[..., None]
     _: KW_ONLY
     key: int = 0
-    auto_sync: bool = True
+    auto_sync: bool | Literal["always"] = True
     candidate: bool = False
     record_once: bool = False
     serves: Callable[[Call], bool] | None = None

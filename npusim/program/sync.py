@@ -10,9 +10,11 @@ from collections.abc import Hashable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from npusim.program import instructions as isa
 from npusim.program.instructions import Instruction
-from npusim.program.program import Block, executions
+from npusim.program.program import Block, Loop, Program, executions
 from npusim.program.units import Pipe
 
 
@@ -103,3 +105,17 @@ def sets_and_waits(body: Block, flag: isa.Flag) -> tuple[int, int]:
         if isinstance(node, isa.Flag) and counter_name(node) == counter_name(flag):
             times[type(node)] += count
     return times[isa.SetFlag], times[isa.WaitFlag]
+
+
+def without_compiler_syncs(program: Program, keep_barriers: bool = False) -> Program:
+    """The Program as it is built with automatic sync off."""
+    added = isa.Flag if keep_barriers else isa.Flag | isa.Barrier
+
+    def stripped(block: Block) -> Block:
+        return tuple(
+            Loop(node.trips, tuple(map(stripped, node.bodies))) if isinstance(node, Loop) else node
+            for node in block
+            if not (isinstance(node, added) and getattr(node, "issuer", None) == "compiler")
+        )
+
+    return replace(program, cores=tuple(replace(core, body=stripped(core.body)) for core in program.cores))

@@ -4,32 +4,15 @@ import itertools
 import random
 from types import SimpleNamespace
 
-import msgspec
 import numpy as np
 import pytest
-from building import program, run
+from building import flat, program, run
 
 import npusim
 from npusim.frontends.python.record import open_session, record_core
 from npusim.lang import Pipe
 from npusim.launch.launch import prepare
-from npusim.program.instructions import Flag, Vector, accesses
-from npusim.program.program import recorded, unroll
-
-
-def flat(core_program):
-    """What a core does, with every loop unrolled and every address known."""
-    return [
-        (
-            type(each).__name__,
-            each.line,
-            msgspec.structs.astuple(each) if isinstance(each, Flag) else None,
-            each.formula if isinstance(each, Vector) else None,
-            [(span.start, span.bytes, span.stop) if span.bytes else None for span in spans],
-        )
-        for each, trips in unroll(core_program.body)
-        for spans in [[region.at(trips) for _, region, _ in accesses(each)]]
-    ]
+from npusim.program.program import recorded
 
 
 def both_ways(kernel, **options):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
-from npusim.frontends.python.loops.skipping import record_loop
+from npusim.frontends.python.loops.trips import record_loop
 from npusim.frontends.python.portable.core import PortableCalls
+from npusim.frontends.python.recording.index import untyped
 from npusim.frontends.python.recording.tensor import Tensor
-from npusim.frontends.python.recording.value import Value
 from npusim.program.instructions import Copy, Vector
 
 if TYPE_CHECKING:
@@ -22,20 +22,12 @@ class Core(PortableCalls):
     _has_library_copies = _has_library_vectors = False
 
     def loop(self, start: int, stop: int | None = None, step: int = 1) -> Iterator[int]:
-        """Like `range`, but trips that repeat are recorded once.
-
-        It folds only as the iterable of a `for` statement. The body may branch on the index and take `min`,
-        `//` and `%` of it. Anything else that changes from trip to trip must be a local variable of the
-        function that holds the loop.
-        """
+        """Gives the same instructions as `range`, but trips that are proved to repeat are not run again."""
         if stop is None:
             start, stop = 0, start
-        start, stop, step = (int(n) if isinstance(n, Value) else n for n in (start, stop, step))
-        indices = record_loop(
-            self._recorder, start, step, len(range(0, stop - start, step)), sys._getframe(1)
-        )
+        indices = record_loop(self._recorder, start, stop, step, sys._getframe(1))
         function = self._c_state and self._c_state.function
-        return function.follow(indices, start, step) if function else indices
+        return function.follow(indices, untyped(start), int(step)) if function else indices
 
     def data_copy_nd(
         self,

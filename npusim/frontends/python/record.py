@@ -14,7 +14,7 @@ from npusim.errors import InputError, KernelError
 from npusim.frontends.operator import Kernel
 from npusim.frontends.plan import Plan
 from npusim.frontends.python.core import Core
-from npusim.frontends.python.loops.sharing import cores_alike, template
+from npusim.frontends.python.loops.sharing import cores_alike, state_of, template
 from npusim.frontends.python.recording.index import Frame, Index
 from npusim.frontends.python.recording.recorder import Machine, Recorder, Session
 from npusim.frontends.python.recording.tensor import whole
@@ -68,15 +68,20 @@ def _run(kernel: Kernel, plan: Plan, recorder: Recorder, block_idx: Any) -> Core
     core.block_idx = block_idx
     with blaming_user_code():
         kernel.function(core, plan.tiling, **tensors)
+    if core._has_library_copies or core._has_library_vectors or core._is_on_c_api:
+        recorder.session.apis.add("c" if core._is_on_c_api else "library")
     return recorder.finish()
 
 
 def _record_alike(kernel: Kernel, plan: Plan, session: Session, first: int) -> list[CoreProgram]:
     """The programs of a core and of those after it that differ only in their addresses."""
     recorder, frame, faults = Recorder(session, first), Frame(0), len(session.faults)
-    recorder.depth, frame.trip = 1, first
+    frame.trip = first
+    recorder.frames.append(frame)
+    before = kernel.record_once or state_of(kernel.function, plan.tiling)
     make = template(_run(kernel, plan, recorder, Index(first, ((frame, 1),))))
-    count = cores_alike(frame, plan.cores - first) if len(session.faults) == faults else 1
+    is_pure = kernel.record_once or before == state_of(kernel.function, plan.tiling)
+    count = cores_alike(frame, plan.cores - first) if is_pure and len(session.faults) == faults else 1
     for note in [note for note in session.notes.values() if note.core == first]:
         for index in range(first + 1, first + count):
             session.notes[note.kind, note.line, index] = replace(note, core=index)
@@ -87,9 +92,10 @@ def record(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
     """The Program of a launch, without data."""
     session = open_session(kernel, plan, hardware)
     cores: list[CoreProgram] = []
+    may_share = kernel.record_once or state_of(kernel.function, plan.tiling) is not None
     lone = 0  # recordings that served one core only; a kernel with several gains nothing from sharing
     while (index := len(cores)) < plan.cores:
-        if kernel.record_once and lone < 2 and index < plan.cores - 1:
+        if may_share and lone < 2 and index < plan.cores - 1:
             cores += _record_alike(kernel, plan, session, index)
             lone += len(cores) == index + 1
         else:

@@ -65,6 +65,8 @@ def _is_fixed(origin: object) -> bool:
     """Whether an origin stands for one value, the same on every trip of a loop."""
     if isinstance(origin, tuple):
         return all(map(_is_fixed, origin))
+    if isinstance(origin, Counted):
+        return isinstance(origin.value, int)
     return origin is not None and not isinstance(origin, MovingSpan | PhasedSpan)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from npusim.frontends.python.loops.reach import Reach, Unprovable
 from npusim.frontends.python.recording.index import Frame
 from npusim.program.instructions import Flag
 from npusim.program.memory import Affine, MovingSpan, Span
@@ -21,7 +22,9 @@ def cores_alike(frame: Frame, most: int) -> int:
     """How many cores, from the recorded one on, take the same path through the kernel."""
     if frame.modulus > 1:
         return 1
-    return min([most] + [margin // -terms[0][1] + 1 for margin, terms in frame.guards if terms[0][1] < 0])
+    return min(
+        [most] + [margin // -terms[0][1] + 1 for terms, margin in frame.guards.items() if terms[0][1] < 0]
+    )
 
 
 def template(node: Any) -> _Maker:
@@ -50,3 +53,14 @@ def _maker(node: Any) -> _Maker | None:
         return tuple(parts) if kind is tuple else kind(*parts)
 
     return make
+
+
+def state_of(*held: object) -> object:
+    """What a kernel can reach, or None if that is unknown.
+
+    If a core leaves it as it was, it has no side effects.
+    """
+    try:
+        return Reach(lambda: held).snapshot().tokens
+    except Unprovable:
+        return None

@@ -18,6 +18,7 @@ from npusim.program.instructions import (
     Preload,
     Store,
 )
+from npusim.program.memory import Span
 from npusim.program.units import Pipe
 
 
@@ -34,7 +35,11 @@ class ScalarCalls(Calls):
         if region.buffer.space == "UB":
             recorder.touch(Pipe.S, region, False, line)
         values = recorder.session.inputs.get(region.buffer)
-        origin = region if count == 1 and region.buffer in recorder.session.inputs else None
+        origin = (
+            region
+            if count == 1 and type(region) is Span and region.buffer in recorder.session.inputs
+            else None
+        )
         data = None if values is None or recorder.machine else self._look_up(src, values)
         value = Value(recorder, count, src.dtype, data, origin)
         grouped = recorder.after_local_load and region.buffer.is_local

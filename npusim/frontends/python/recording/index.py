@@ -5,16 +5,30 @@ guard that says for how many more trips its answer holds, so that the recorder k
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import gcd, lcm
-from numbers import Integral
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from npusim.program.memory import Address, Affine
 
 Terms: TypeAlias = tuple[tuple["Frame", int], ...]
-Guard: TypeAlias = tuple[int, Terms]
-"""A margin that must stay at or above zero while the terms, outermost loop first, move it."""
+Guards: TypeAlias = dict[Terms, int]
+"""Margins that must stay at or above zero while their terms, outermost loop first, move them."""
+
+
+_UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
+    **{np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul},
+    **{np.floor_divide: operator.floordiv, np.remainder: operator.mod, np.minimum: min, np.maximum: max},
+    **{
+        np.less: operator.lt,
+        np.less_equal: operator.le,
+        np.greater: operator.gt,
+        np.greater_equal: operator.ge,
+    },
+}
+_UFUNC_OF = {function: ufunc for ufunc, function in _UFUNCS.items()}
 
 
 class Frame:
@@ -27,16 +41,23 @@ class Frame:
         self.trip = 0
         self.skipped = 0
         self.modulus = 1
-        self.guards: list[Guard] = []
+        self.guards: Guards = {}
         self.open = True
 
+    def guard(self, terms: Terms, margin: int) -> None:
+        self.guards[terms] = min(margin, self.guards.get(terms, margin))
 
-def _plain(function: Callable[[Any, Any], Any], swap: bool = False) -> Callable[[Any, Any], Any]:
+
+def plain(value: Any) -> Any:
+    """The number that `range` would have given, which pins a symbolic one to this trip."""
+    return value.kind(operator.index(value)) if isinstance(value, Symbolic) else value
+
+
+def _plain(function: Callable[..., Any], swap: bool = False) -> Callable[..., Any]:
     """An operator that needs the plain integer."""
 
-    def apply(self: SupportsIndex, other: Any) -> Any:
-        other = int(other) if isinstance(other, Symbolic) else other
-        return function(other, int(self)) if swap else function(int(self), other)
+    def apply(*operands: Any) -> Any:
+        return function(*map(plain, operands[::-1] if swap else operands))
 
     return apply
 
@@ -45,7 +66,29 @@ class Symbolic:
     """Stands in for an integer. Whatever a subclass does not follow symbolically uses the plain value."""
 
     __slots__ = ()
-    __array_ufunc__ = None
+    kind: Any = int
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """So that `isinstance(i, int)` holds."""
+        return self.kind
+
+    def __getattr__(self, name: str) -> Any:
+        """A method of the integer, such as `bit_length`."""
+        if name.startswith("_") or not hasattr(self.kind, name):
+            raise AttributeError(f"{self.kind.__name__!r} object has no attribute {name!r}")
+        return getattr(plain(self), name)
+
+    def __array__(self, dtype: Any = None, copy: object = None) -> Any:
+        return np.array(plain(self), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if method == "__call__" and not options and ufunc in _UFUNCS and all(map(_is_integer, inputs)):
+            return _in_numpy(ufunc, *inputs)
+        return getattr(ufunc, method)(*map(plain, inputs), **options)
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return self.kind, (int(self),)
 
     def __index__(self) -> int:
         raise NotImplementedError
@@ -57,19 +100,27 @@ class Symbolic:
         return bool(self != 0)
 
     def __neg__(self) -> Any:
-        return self * -1
+        return self * -1 if self.kind is int else -plain(self)
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __invert__(self) -> Any:
+        return -1 - self if self.kind is int else ~plain(self)
 
     def __abs__(self) -> Any:
         return self if self >= 0 else -self
 
     def __format__(self, spec: str) -> str:
-        return format(int(self), spec)
+        return format(plain(self), spec)
 
     def __repr__(self) -> str:
-        return repr(int(self))
+        return repr(plain(self))
 
-    __add__ = __radd__ = _plain(operator.add)
-    __mul__ = __rmul__ = _plain(operator.mul)
+    __str__, __round__, __trunc__ = _plain(str), _plain(round), _plain(int)
+    __floor__ = __ceil__ = __trunc__
+    __add__, __radd__ = _plain(operator.add), _plain(operator.add, swap=True)
+    __mul__, __rmul__ = _plain(operator.mul), _plain(operator.mul, swap=True)
     __and__ = __rand__ = _plain(operator.and_)
     __or__ = __ror__ = _plain(operator.or_)
     __xor__ = __rxor__ = _plain(operator.xor)
@@ -84,6 +135,40 @@ class Symbolic:
     __eq__, __ne__ = _plain(operator.eq), _plain(operator.ne)
     __lt__, __le__ = _plain(operator.lt), _plain(operator.le)
     __gt__, __ge__ = _plain(operator.gt), _plain(operator.ge)
+
+
+def _followed(function: Callable[..., Any], rule: Callable[[Any, Any], Any], swap: bool = False) -> Any:
+    """An operator that `rule` works out for Python's integers and for indices."""
+
+    def apply(self: "Index", other: Any) -> Any:
+        if self.kind is int and (type(other) is int or type(other) is Index):
+            return rule(self, other)
+        operands = (other, self) if swap else (self, other)
+        if not _is_integer(other):
+            return NotImplemented if _defers(other) else function(*map(plain, operands))
+        if self.kind is int and isinstance(other, int):
+            return rule(self, int(other))
+        return (
+            _in_numpy(_UFUNC_OF[function], *operands)
+            if function in _UFUNC_OF
+            else function(*map(plain, operands))
+        )
+
+    return apply
+
+
+def _compared(function: Callable[..., Any], rule: Callable[[Any, Any], bool]) -> Any:
+    def apply(self: "Index", other: Any) -> Any:
+        if type(other) is int or _is_integer(other):
+            return rule(self, other)
+        return NotImplemented if _defers(other) else function(plain(self), other)
+
+    return apply
+
+
+def _defers(operand: object) -> bool:
+    """A loaded value takes the index as it is."""
+    return getattr(operand, "__array_ufunc__", True) is None
 
 
 class Index(Symbolic):
@@ -114,18 +199,25 @@ class Index(Symbolic):
                 slopes.append(slope)
         return Affine(base, tuple(slopes)) if slopes else base
 
+    def detach(self, frame: Frame) -> None:
+        """Stop following a loop."""
+        self.base += dict(self.terms).get(frame, 0) * frame.skipped
+        self.terms = tuple(term for term in self.terms if term[0] is not frame)
+
     def _guard(self, margin: int, sign: int) -> None:
         terms = tuple([(frame, sign * slope) for frame, slope in self.terms if frame.open])
         if terms:
-            terms[-1][0].guards.append((margin, terms))
+            terms[-1][0].guard(terms, margin)
 
     def _at_least(self, other: Any, offset: int) -> bool:
         """Whether `self - other >= offset`."""
         if type(other) is not int:
-            difference = self - other
-            if not isinstance(difference, Index):
-                return bool(difference > 0 if offset else difference >= 0)
-            return difference._at_least(0, offset)
+            difference = untyped(self) - untyped(other)
+            return (
+                difference._at_least(0, offset)
+                if isinstance(difference, Index)
+                else bool(difference >= offset)
+            )
         margin = self.peek() - other - offset
         if margin >= 0:
             self._guard(margin, 1)
@@ -138,69 +230,86 @@ class Index(Symbolic):
         self._guard(0, -1)
         return self.peek()
 
-    def __add__(self, other: Any) -> Any:
+    def _add(self, other: Any) -> Any:
         if type(other) is int:
             return Index(self.base + other, self.terms)
-        if not isinstance(other, Index):
-            return self + int(other) if _is_integer(other) else int(self) + other
         slopes = dict(self.terms)
         for frame, slope in other.terms:
             slopes[frame] = slopes.get(frame, 0) + slope
         terms = tuple(sorted([term for term in slopes.items() if term[1]], key=lambda term: term[0].depth))
         return Index(self.base + other.base, terms) if terms else self.base + other.base
 
-    def __mul__(self, other: Any) -> Any:
-        if type(other) is not int:
-            return self * int(other) if _is_integer(other) else int(self) * other
-        if other == 1 or other == 0:
-            return self if other else 0
-        return Index(self.base * other, tuple([(frame, slope * other) for frame, slope in self.terms]))
+    def _multiply(self, other: Any) -> Any:
+        if (factor := int(other)) in (0, 1):
+            return self if factor else 0
+        return Index(self.base * factor, tuple([(frame, slope * factor) for frame, slope in self.terms]))
 
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-    def __sub__(self, other: Any) -> Any:
-        return self + (int(other) if _is_integer(other) and not isinstance(other, Index) else other) * -1
-
-    def __rsub__(self, other: Any) -> Any:
-        return self * -1 + other
-
-    def __mod__(self, other: Any) -> Any:
-        return Residue(self, int(other)) if _is_integer(other) and other > 0 else int(self) % other
-
-    def __and__(self, other: Any) -> Any:
-        low_bits = type(other) is int and other > 0 and other & (other + 1) == 0
-        return self % (other + 1) if low_bits else int(self) & other
-
-    def __floordiv__(self, other: Any) -> Any:
-        if type(other) is not int or other <= 0:
-            return int(self) // other
-        if all(slope % other == 0 for _, slope in self.terms):
-            return Index(self.base // other, tuple([(frame, slope // other) for frame, slope in self.terms]))
-        quotient, rest = divmod(self.peek(), other)
+    def _floor_divide(self, other: Any) -> Any:
+        if (divisor := int(other)) <= 0:
+            return int(self) // divisor
+        if all(slope % divisor == 0 for _, slope in self.terms):
+            return Index(
+                self.base // divisor, tuple([(frame, slope // divisor) for frame, slope in self.terms])
+            )
+        quotient, rest = divmod(self.peek(), divisor)
         self._guard(rest, 1)
-        self._guard(other - 1 - rest, -1)
+        self._guard(divisor - 1 - rest, -1)
         return quotient
 
-    def __ge__(self, other: Any) -> bool:
-        return self._at_least(other, 0)
+    def _modulo(self, other: Any) -> Any:
+        return Residue(self, int(other)) if other > 0 else int(self) % int(other)
 
-    def __gt__(self, other: Any) -> bool:
-        return self._at_least(other, 1)
+    def _mask(self, other: Any) -> Any:
+        bits = int(other)
+        return Residue(self, bits + 1) if bits > 0 and bits & (bits + 1) == 0 else int(self) & bits
 
-    def __lt__(self, other: Any) -> bool:
-        return not self._at_least(other, 0)
+    __add__, __radd__ = _followed(operator.add, _add), _followed(operator.add, _add, swap=True)
+    __mul__, __rmul__ = _followed(operator.mul, _multiply), _followed(operator.mul, _multiply, swap=True)
+    __sub__ = _followed(operator.sub, lambda self, other: self._add(-other))
+    __rsub__ = _followed(operator.sub, lambda self, other: self * -1 + other, swap=True)
+    __floordiv__, __mod__ = _followed(operator.floordiv, _floor_divide), _followed(operator.mod, _modulo)
+    __and__ = _followed(operator.and_, _mask)
+    __lshift__ = _followed(operator.lshift, lambda self, other: self * (1 << int(other)))
+    __rshift__ = _followed(operator.rshift, lambda self, other: self // (1 << int(other)))
+    __ge__ = _compared(operator.ge, lambda self, other: self._at_least(other, 0))
+    __gt__ = _compared(operator.gt, lambda self, other: self._at_least(other, 1))
+    __lt__ = _compared(operator.lt, lambda self, other: not self._at_least(other, 0))
+    __le__ = _compared(operator.le, lambda self, other: not self._at_least(other, 1))
+    __eq__ = _compared(
+        operator.eq, lambda self, other: self._at_least(other, 0) and not self._at_least(other, 1)
+    )
+    __ne__ = _compared(
+        operator.ne, lambda self, other: not self._at_least(other, 0) or self._at_least(other, 1)
+    )
 
-    def __le__(self, other: Any) -> bool:
-        return not self._at_least(other, 1)
 
-    def __eq__(self, other: Any) -> bool:
-        if not _is_integer(other):
-            return bool(int(self) == other)
-        return self._at_least(other, 0) and not self._at_least(other, 1)
+class _NumpyIndex(Index):
+    """An index that has met a NumPy integer, and so has its type."""
 
-    def __ne__(self, other: Any) -> bool:
-        return not self == other
+    __slots__ = ("kind",)
+
+
+def _in_numpy(ufunc: Any, *operands: Any) -> Any:
+    """NumPy's integer arithmetic, which is Python's until it wraps. Guards see to it that it does not."""
+    kinds = [each.kind if isinstance(each, Symbolic) else type(each) for each in operands]
+    dtype = np.result_type(*[kind for kind in kinds if kind is not int and kind is not bool] or [np.int64])
+    if dtype.kind in "iu":
+        numbers, low, high = list(map(untyped, operands)), int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+        divides_by_zero = ufunc in (np.floor_divide, np.remainder) and numbers[1] == 0
+        if all(low <= each <= high for each in numbers) and not divides_by_zero:
+            result = _UFUNCS[ufunc](*numbers)
+            if type(result) is bool:
+                return np.bool_(result)
+            if low <= result <= high and type(result) is Index:
+                typed = _NumpyIndex(result.base, result.terms)
+                typed.kind = dtype.type
+                return typed
+            if low <= result <= high:
+                return dtype.type(int(result))
+    exact = (
+        ufunc if ufunc in (np.minimum, np.maximum) or all(kind is int for kind in kinds) else _UFUNCS[ufunc]
+    )
+    return exact(*map(plain, operands))  # an operator warns of an overflow, as it does with `range`
 
 
 class Residue(Symbolic):
@@ -220,9 +329,24 @@ class Residue(Symbolic):
 
 def _is_integer(value: object) -> bool:
     """Whether a value is an integer already. A loaded value may be opaque, so it is not."""
-    return isinstance(value, Symbolic | Integral)
+    return isinstance(value, int | np.integer)
+
+
+def untyped(value: Any) -> Any:
+    """A Python integer, or an index that stands for one."""
+    if type(value) is int or type(value) is Index:
+        return value
+    return Index(value.base, value.terms) if isinstance(value, Index) else operator.index(value)
 
 
 def address_of(value: object) -> Address:
     """An integer or an index, in the form that an instruction holds."""
     return value.address() if isinstance(value, Index) else operator.index(value)  # type: ignore[arg-type]
+
+
+def index_of(address: Address, frames: Sequence[Frame]) -> Any:
+    """The reverse of `address_of`, inside the open loops."""
+    if not isinstance(address, Affine):
+        return address
+    terms = tuple((frame, slope) for frame, slope in zip(frames, address.slopes, strict=False) if slope)
+    return Index(address.base + sum(slope * (frame.trip - frame.skipped) for frame, slope in terms), terms)

@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 from npusim.dtypes import Array
 from npusim.errors import KernelError, QueueError
 from npusim.frontends.python.recording.autosync import AutoSync
+from npusim.frontends.python.recording.index import Frame, Index
 from npusim.platforms import Hardware
 from npusim.program.instructions import (
     Barrier,
@@ -25,12 +26,15 @@ from npusim.program.instructions import (
 from npusim.program.memory import BLOCK_BYTES, Buffer, Region
 from npusim.program.program import CoreProgram, Fault, Loop, Program
 from npusim.program.scalars import Slot
+from npusim.program.sync import without_compiler_syncs
 from npusim.program.units import Pipe
 
 MAX_RECORDED = 1_000_000
 MAX_RECORDED_BY_CORE = 250_000
-"""Instructions and loop trips that may be recorded. Trips that `core.loop` skips do not count. On data, where
-none is skipped, only the launch's limit holds."""
+"""Instructions that a recording may hold, with those of a loop counted once. On data, only the launch's limit
+holds."""
+MAX_TRIPS = 50_000_000
+_MANY_TRIPS = 250_000
 
 _API_FOLDER = str(Path(__file__).parents[1])
 
@@ -51,17 +55,21 @@ class Session:
 
     hardware: Hardware
     cores: int
-    auto_sync: bool
+    auto_sync: bool | Literal["always"]
     tensors: Mapping[str, Buffer]
     inputs: Mapping[Buffer, Array | None]  # read-only, with any known values
     faults: list[Fault] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)  # an ordered set
     notes: dict[tuple[str, Line, int], Fault] = field(default_factory=dict)
     budget: int = MAX_RECORDED
+    trips: int = 0
+    apis: set[str] = field(default_factory=set)  # through which the cores do their copies and vector work
 
     def program(self, cores: Iterable[CoreProgram]) -> Program:
         tensors, notes = tuple(self.tensors.values()), tuple(self.notes.values())
-        return Program(tuple(cores), tensors, tuple(self.faults), tuple(self.warnings), notes)
+        program = Program(tuple(cores), tensors, tuple(self.faults), tuple(self.warnings), notes)
+        # The compiler adds nothing to a kernel that is written with C pointers.
+        return without_compiler_syncs(program) if self.auto_sync is True and self.apis == {"c"} else program
 
 
 class Recorder:
@@ -73,18 +81,24 @@ class Recorder:
         self.index = index
         self.machine = machine
         self.block: list[Instruction | Loop] = []
-        self.depth = 0
+        self.frames: list[Frame] = []  # the loops around the next instruction that have a symbolic index
         self.buffers: list[Buffer] = []
         self.flags_in_use: set[tuple[Pipe, Pipe, int]] = set()
         self.stateful: list[Callable[[], object]] = []  # whatever else decides the next instructions
         self.at_exit: list[Callable[[Line], None]] = []
         self.last_line = Line("<kernel>", 0)
         self.place: Line | None = None  # set by a front end whose source is not the calling Python
-        self.after_local_load = False
+        self.after_local_load = self.after_gm_load = False
         self.free_slots: list[int] = []  # a heap
         self._slots = self._ub_top = 0
         self._budget_floor = 0 if machine else max(session.budget - MAX_RECORDED_BY_CORE, 0)
-        self._auto_sync = AutoSync(not self.hardware.features.vector_registers) if session.auto_sync else None
+        self._auto_sync = (
+            AutoSync(not self.hardware.features.vector_registers, self.frames) if session.auto_sync else None
+        )
+
+    @property
+    def depth(self) -> int:
+        return len(self.frames)
 
     def line(self) -> Line:
         """The kernel line that is calling the API."""
@@ -127,6 +141,21 @@ class Recorder:
                 "that are linear in i"
             )
 
+    def run_trip(
+        self, left: int, unskipped: int, reason: str = "its state or its path keeps changing"
+    ) -> None:
+        """Count a trip of `core.loop`, which has run `unskipped` in a row and has `left` to go."""
+        session = self.session
+        session.trips += 1
+        if unskipped == _MANY_TRIPS and left > MAX_TRIPS:
+            session.trips += left
+        if session.trips > MAX_TRIPS:
+            raise self.error(
+                f"the loops run more than the limit of {MAX_TRIPS:,} trips; this one cannot skip, as {reason}"
+            )
+        if unskipped == _MANY_TRIPS and not self.machine:
+            self.warn(f"this loop is slow to record: it cannot skip trips, as {reason}")
+
     def append(self, instruction: Instruction) -> None:
         self.spend()
         self.block.append(instruction)
@@ -135,7 +164,8 @@ class Recorder:
         """Record an instruction and, on data, run it."""
         self.append(instruction)
         if not isinstance(instruction, Flag):
-            self.after_local_load = isinstance(instruction, Load) and instruction.region.buffer.is_local
+            is_local = instruction.region.buffer.is_local if isinstance(instruction, Load) else None
+            self.after_local_load, self.after_gm_load = is_local is True, is_local is False
         return self.machine.execute(instruction) if self.machine else None
 
     def take_slot(self) -> Slot:
@@ -206,16 +236,12 @@ class Recorder:
         self.buffers.append(buffer)
         return buffer
 
-    def state(self) -> object:
-        """Equal states record equal instructions from equal calls."""
-        return (
-            len(self.buffers),
-            self.after_local_load,
-            (self._slots, sorted(self.free_slots)),
-            frozenset(self.flags_in_use),
-            self._auto_sync and self._auto_sync.state(),
-            [part() for part in self.stateful],
-        )
+    def state(self) -> tuple[object, list[Index]]:
+        """Equal states record equal instructions from equal calls, if the indices in them keep pace."""
+        syncs, indices = self._auto_sync.state() if self._auto_sync else (None, [])
+        scalars = self.after_local_load, self.after_gm_load, self._slots, sorted(self.free_slots)
+        parts = [part() for part in self.stateful]
+        return (len(self.buffers), frozenset(self.flags_in_use), syncs, scalars, parts), indices
 
     def finish(self) -> CoreProgram:
         for action in self.at_exit:

@@ -6,7 +6,7 @@ from typing import Any
 
 from npusim.dtypes import DType, parse_dtype
 from npusim.errors import InputError, KernelError
-from npusim.frontends.python.recording.index import Index, Residue, address_of
+from npusim.frontends.python.recording.index import Residue, address_of, untyped
 from npusim.program.memory import Affine, Buffer, Dims, MovingSpan, PhasedSpan, Region, Span
 
 
@@ -43,14 +43,14 @@ class Tensor:
         width = self.dtype.itemsize
         self._require_flat()
         if not isinstance(key, slice):
-            return Tensor(self._buffer, self.dtype, self._start + _integer(key) * width, 1)
-        stop = self._length if key.stop is None else _integer(key.stop)
+            return Tensor(self._buffer, self.dtype, self._start + untyped(key) * width, 1)
+        stop = self._length if key.stop is None else untyped(key.stop)
         step = 1 if key.step is None else operator.index(key.step)
         if step < 1:
             raise KernelError(f"a slice's step must be positive, not {step}")
         if isinstance(key.start, Residue) and key.start.modulus == step:
             return Tensor(self._buffer, self.dtype, self._start, stop, phase=key.start)
-        first = 0 if key.start is None else _integer(key.start)
+        first = 0 if key.start is None else untyped(key.start)
         start = self._start + first * width
         if step == 1:
             return Tensor(self._buffer, self.dtype, start, stop - first)
@@ -107,7 +107,3 @@ class Tensor:
 def whole(buffer: Buffer, dtype: DType, length: int) -> Tensor:
     """The view from the start of a buffer."""
     return Tensor(buffer, dtype, buffer.address, length)
-
-
-def _integer(value: Any) -> int:
-    return value if isinstance(value, int | Index) else operator.index(value)  # type: ignore[return-value]

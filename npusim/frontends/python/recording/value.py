@@ -9,7 +9,7 @@ import numpy as np
 
 from npusim.dtypes import Array, DType, parse_dtype
 from npusim.errors import InputError, KernelError, OpaqueValueError
-from npusim.frontends.python.recording.index import Residue, Symbolic, address_of
+from npusim.frontends.python.recording.index import Index, Residue, Symbolic, address_of, plain, untyped
 from npusim.frontends.python.recording.recorder import Recorder
 from npusim.program.instructions import Arithmetic, Instruction
 from npusim.program.operations.scalar import compute, promoted
@@ -26,8 +26,8 @@ def _derived(operation: Hashable, *operands: object) -> Hashable:
     for operand in operands:
         if isinstance(operand, Value) and (origin := operand._origin) is not None:
             parts += origin if isinstance(origin, tuple) else [origin]
-        elif isinstance(operand, int | float | np.generic):
-            parts.append(repr(operand))
+        elif isinstance(operand, int | float | np.generic) and not isinstance(operand, Symbolic):
+            parts.append(operand_of(operand))
         else:
             return None
     return tuple(parts) if len(parts) <= _MAX_ORIGIN_PARTS else None
@@ -99,6 +99,7 @@ class Value:
             )
         if self.count != 1:
             raise self._recorder.error(f"{self.count} loaded values are used where one number is needed")
+        self._recorder.after_local_load = self._recorder.after_gm_load = False  # the next load depends on it
         return self.data.item()
 
     def __bool__(self) -> bool:
@@ -153,7 +154,7 @@ def known(operand: Any) -> Any:
     """The number or array behind a scalar operand, or None if it is opaque."""
     if isinstance(operand, Value):
         return operand.data
-    return int(operand) if isinstance(operand, Symbolic) else operand
+    return plain(operand)
 
 
 def operand_of(value: Any) -> Scalar:
@@ -162,7 +163,7 @@ def operand_of(value: Any) -> Scalar:
         return value._slot
     if isinstance(value, Residue):
         return Counted(address_of(value.index), value.modulus)
-    if isinstance(value, Symbolic) or type(value) is int:
+    if type(value) is int or type(value) is Index:
         return Counted(address_of(value))
     data = np.ravel(known(value))
     return Constant(data.tobytes(), data.dtype, not isinstance(value, Value | np.generic | np.ndarray))
@@ -170,7 +171,9 @@ def operand_of(value: Any) -> Scalar:
 
 def constant(value: Any, dtype: DType) -> Scalar:
     """The scalar operand of a vector call, converted as C does."""
-    if type(value) in (int, float) and value:  # the two zeros are equal as keys
+    if type(value) is int and abs(value) < 2**63:
+        return Counted(value)
+    if type(value) is float and value:  # the two zeros are equal as keys
         return _literal(value, dtype)
     if not (
         value.count == 1
@@ -179,7 +182,7 @@ def constant(value: Any, dtype: DType) -> Scalar:
     ):
         raise KernelError("a scalar operand is one number or one loaded value")
     if isinstance(value, Symbolic) or known(value) is None:
-        return operand_of(value)
+        return operand_of(untyped(value) if isinstance(value, Index) else value)
     return Constant(convert(known(value), dtype).tobytes(), dtype)
 
 
