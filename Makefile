@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks bench model-checks
+.PHONY: demo test lint docs notebooks bench model-checks
 
 demo: .venv/.installed
 	@mkdir -p out
@@ -20,6 +20,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: .venv/.installed-test
+	$(BIN)/python -m docs.figures
 
 notebooks: .venv/.installed-test
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter-execute notebooks/*.ipynb

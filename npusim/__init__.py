@@ -17,19 +17,23 @@ if TYPE_CHECKING:
     from npusim.api.result import Result
     from npusim.api.simulate import simulate
     from npusim.api.sweep import plot_sweep
+    from npusim.api.tune import Tuning, tune
     from npusim.api.validate import Validation, validate
     from npusim.hazards.report.findings import Finding
     from npusim.studies.calibration.calibration import calibrate
+    from npusim.studies.sweeps.choices import Each
     from npusim.studies.sweeps.sweep import load_sweep, sweep
 
 __all__ = [
     "CheckReport",
     "DeadlockError",
+    "Each",
     "Finding",
     "InputError",
     "KernelError",
     "NpusimError",
     "Result",
+    "Tuning",
     "Validation",
     "__version__",
     "aclnn",
@@ -42,11 +46,15 @@ __all__ = [
     "plot_sweep",
     "simulate",
     "sweep",
+    "tune",
     "validate",
 ]
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
 _HOMES = {
+    "tune": "api.tune",
+    "Tuning": "api.tune",
+    "Each": "studies.sweeps.choices",
     "CheckReport": "api.check",
     "Finding": "hazards.report.findings",
     "Result": "api.result",

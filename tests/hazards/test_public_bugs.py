@@ -232,6 +232,7 @@ def test_9_a_repeat_count_above_255():
 
     def run(*repeats):
         def kernel(core, y):
+            core.asc_init()
             tile = core.local_tensor(y.dtype, 16_384)
             for part, repeat in enumerate(repeats):
                 core.asc_duplicate(tile[part * 8192 :], 1.0, repeat, 1, 8)

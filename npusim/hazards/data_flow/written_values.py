@@ -128,6 +128,8 @@ class WrittenValues:
             return self._in_local(step.position, src.buffer, address_at(src, offsets))
         if not copy.padding:
             return made_up(address_at(src, offsets))
+        if copy.expands:  # its padding is not by bursts
+            return made_up(offsets, (self._core, step.position))
         burst, place = np.divmod(offsets, dst.length)
         padding = copy.padding
         row, inner = src.bytes // dst.bursts, place - padding.left_bytes
