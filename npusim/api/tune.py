@@ -95,11 +95,11 @@ def tune(
     progress: Progress | None = None,
     **attrs: object,
 ) -> Tuning:
-    """Find the fastest attributes, kernel and core count of an operator on a `platform`.
+    """Find the fastest attributes, kernel and core count of an `operator` on a `platform`.
 
     `shape`, `dtype`, `cases` and `encoding` are as in `sweep`, and a case may have a `weight`. Other keywords
-    are attributes, and `overrides` holds platform keys such as `cores`: a list or a range is searched, and
-    one value is fixed. If nothing is a list, it searches the operator's own `ranges` and some core counts.
+    (`attrs`) are attributes, and `overrides` holds platform keys such as `cores`. A list or a range is
+    searched, and one value is fixed. Without a list, it searches the operator's `ranges` and core counts.
     `kernel` limits it to some kernels. `l2`, `launch` and `exact` are as in `simulate`.
 
     `budget` is the most launches to simulate, by default a quarter of the points. `check` checks the winners.

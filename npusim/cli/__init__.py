@@ -13,7 +13,7 @@ import click
 from npusim.errors import NpusimError
 from npusim.version import __version__
 
-COMMANDS = ("run", "sweep", "tune", "validate", "correlate", "calibrate", "compare", "platforms")
+COMMANDS = ("run", "sweep", "tune", "diff", "validate", "correlate", "calibrate", "compare", "platforms")
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -38,7 +38,7 @@ class _Commands(click.Group):
 def cli() -> None:
     """Predict how long a kernel takes on the vector cores of an Ascend NPU, and why.
 
-    Exit status: 0 success, 1 a check found a fault, 2 bad input.
+    Exit status: 0 success, 1 a check found a fault or a slowdown, 2 bad input.
     """
 
 

@@ -160,6 +160,14 @@ def read_table(path: Path, encoding: str | None = None) -> SweepTable:
     suffix = _check_suffix(path)
     reader = {".json": _json_rows, ".parquet": _parquet_rows}.get(suffix)
     rows = reader(path) if reader else _csv_rows(path, encoding)
+    return _checked_table(rows, path)
+
+
+def from_frame(frame: "DataFrame", place: Path) -> SweepTable:
+    return _checked_table(_frame_rows(frame), place)
+
+
+def _checked_table(rows: Iterable[object], path: Path) -> SweepTable:
     return SweepTable(_checked(row, number, path) for number, row in enumerate(rows, start=1))
 
 
@@ -190,9 +198,14 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
     import pandas as pd
 
     try:
-        frame = pd.read_parquet(path)
+        return _frame_rows(pd.read_parquet(path))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
+
+
+def _frame_rows(frame: "DataFrame") -> Iterator[Row]:
+    import pandas as pd
+
     names = list(frame.columns)
     for values in zip(*(frame[name].tolist() for name in names), strict=True):
         yield {name: None if pd.isna(value) else value for name, value in zip(names, values, strict=True)}

@@ -52,16 +52,16 @@ def sweep(
     progress: Progress | None = None,
     **attrs: object,
 ) -> "DataFrame":
-    """Simulate every kernel at every point of a grid, and return a row for each point and kernel.
+    """Simulate every kernel of an `operator` at every point of a grid, and return a row for each.
 
     `platform`, `shape`, `dtype`, `kernel`, `l2` and `launch` take a value or a list, and an extent may be a
-    `range`. So does each platform key in `overrides`, and each other keyword, which is an attribute.
-    `cases` holds more points: a file, or a list of dicts with a shape and perhaps a dtype and attributes.
-    `encoding` names that file's encoding, if it is not UTF-8, UTF-16 or GBK.
+    `range`. So does each platform key in `overrides`, and each attribute among the other keywords, `attrs`.
+    `cases` holds more points: a file, in `encoding` if that is unusual, or a list of dicts with a shape and
+    perhaps a dtype and attributes. What was left out of them is in the table's `attrs["notes"]`.
+
     A point that fails has its cause in the column `error`. With `out`, finished points reach the disk as they
     come, and `resume` completes an interrupted sweep. `jobs` uses local processes, and `scheduler` a Dask
-    cluster. `progress` is called with the points done and their total. `exact` turns the engine's
-    shortcuts off. What a file of cases had left out is in the table's `attrs["notes"]`.
+    cluster. `progress` is called with the points done and their total. `exact` is as in `simulate`.
 
     >>> table = sweep("add", platform="a2", shape=65536, dtype="fp16", tile=[1024, 4096], buffers=[1, 2])
     >>> table["attr_tile"].tolist()

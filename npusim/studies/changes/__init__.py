@@ -1,0 +1,1 @@
+"""Before and after: two results or two sweeps, side by side."""
