@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from npusim.analysis.diagnosis import Diagnosis, diagnose
 from npusim.analysis.simulation import Simulation
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from npusim.api.explanation import Explanation
+    from npusim.views.explorer.page import Page
 
 FORMAT_VERSION = 1
 
@@ -57,23 +59,47 @@ class Result(Simulation):
 
     def plot(
         self,
-        path: str | PathLike[str] | None = None,
+        path: str | PathLike[str] | BinaryIO | None = None,
         *,
         view: str = "timeline",
         core: int | None = None,
         window_us: tuple[float, float] | None = None,
         beside: "str | Result | Iterable[str | Result]" = (),
     ) -> "Figure":
-        """Draw the launch, and save it as PNG, SVG or PDF if given a path.
+        """Draw the launch, and save it as PNG, SVG or PDF if given a `path`. An open file gets a PNG.
 
-        `view` is `timeline` (one core, by default the last to end), `cores` or `bandwidth`. `window_us` zooms
-        in on a start and an end. `beside` adds other results, or other kernels by name, on one time axis.
+        `view` is `timeline` (one `core`, by default the last to end), `cores` or `bandwidth`. `window_us`
+        zooms in on a start and an end. `beside` adds other results, or kernels by name, on one time axis.
+        A path that ends in `.html` gets the page of `explore`.
+
+        >>> result.plot("timeline.png", window_us=(2, 6))  # doctest: +SKIP
         """
+        from npusim.views.explorer.page import is_page, require_page, timeline_page
         from npusim.views.timeline import plot_timelines
 
-        others = beside if isinstance(beside, Iterable) and not isinstance(beside, str) else [beside]
-        results = [self, *(self._with_kernel(other) if isinstance(other, str) else other for other in others)]
+        results = self._with(beside)
+        if isinstance(path, str | PathLike) and is_page(path):
+            require_page(Path(path))
+            timeline_page(results, view, core, window_us).save(path)
+            path = None
         return plot_timelines(results, path, view=view, core=core, window_us=window_us)
+
+    def explore(
+        self,
+        *,
+        core: int | None = None,
+        window_us: tuple[float, float] | None = None,
+        beside: "str | Result | Iterable[str | Result]" = (),
+    ) -> "Page":
+        """A timeline to zoom, pan and hover in, which a notebook shows inline. It needs the extra `html`.
+
+        It opens on `core` and `window_us`, and `beside` adds other results, all as in `plot`.
+
+        >>> result.explore().save("timeline.html")  # doctest: +SKIP
+        """
+        from npusim.views.explorer.page import timeline_page
+
+        return timeline_page(self._with(beside), "timeline", core, window_us)
 
     def save_trace(self, path: str | PathLike[str], *, cores: Iterable[int] | None = None) -> list[int]:
         """Write a Chrome trace for Perfetto or MindStudio Insight, and return the cores in it.
@@ -107,6 +133,10 @@ class Result(Simulation):
         fields["interval_us"] = list(self.interval_us)
         fields["diagnosis"] = asdict(self.diagnosis)
         return fields | ({"explanation": self.explanation.to_dict()} if explain else {})
+
+    def _with(self, beside: "str | Result | Iterable[str | Result]") -> "list[Result]":
+        others = beside if isinstance(beside, Iterable) and not isinstance(beside, str) else [beside]
+        return [self, *(self._with_kernel(other) if isinstance(other, str) else other for other in others)]
 
     def _with_kernel(self, kernel: str) -> "Result":
         if self._source is None:

@@ -74,11 +74,12 @@ def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def require_picture(path: Path) -> None:
-    """Refuse a picture's path before the work. Only this imports matplotlib."""
+def require_picture(path: Path, *, html: bool = False) -> None:
+    """Refuse a picture's path before the work, or a page's if `html` allows one. This imports matplotlib."""
+    from npusim.views.explorer.page import is_page, require_page
     from npusim.views.style import require_picture_path
 
-    require_picture_path(path)
+    (require_page if html and is_page(path) else require_picture_path)(path)
 
 
 def print_json(document: object) -> None:

@@ -43,10 +43,9 @@ def plot_timelines(
     """Draw results as `Result.plot` does. The keys of a mapping are their titles."""
     style.require_destination(path)
     runs = list(results.values() if isinstance(results, Mapping) else results)
-    _check(runs, view, core)
-    heading, titles = _titles(runs)
-    whole = Window(0, 1.01 * max(run.timed.timing.duration_ps for run in runs) or PS_PER_US)
-    window = whole if window_us is None else _window(window_us, max(run.duration_us for run in runs))
+    check_request(runs, view, core)
+    heading, titles = run_titles(runs)
+    whole, window = chosen_window(runs, None), chosen_window(runs, window_us)
     rows = []
     for run, title in zip(runs, results if isinstance(results, Mapping) else titles, strict=True):
         shown = last_core(run.timed.timing) if core is None else int(core)
@@ -74,7 +73,7 @@ def simulated_time(run: Simulation) -> str:
     return f"{run.duration_us:,.2f} µs simulated ({low:,.1f} to {high:,.1f}), {run.confidence}"
 
 
-def _check(runs: Sequence[object], view: str, core: object) -> None:
+def check_request(runs: Sequence[object], view: str, core: object) -> None:
     if view not in VIEWS:
         raise unknown("view", view, VIEWS)
     if not 1 <= len(runs) <= MAX_RESULTS:
@@ -89,7 +88,11 @@ def _check(runs: Sequence[object], view: str, core: object) -> None:
             raise InputError(f"the {run.kernel} kernel runs on cores 0 to {cores - 1}, not on core {core!r}")
 
 
-def _window(window_us: tuple[float, float], duration_us: float) -> Window:
+def chosen_window(runs: Sequence[Simulation], window_us: tuple[float, float] | None) -> Window:
+    """By default, all of the longest run."""
+    if window_us is None:
+        return Window(0, 1.01 * max(run.timed.timing.duration_ps for run in runs) or PS_PER_US)
+    duration_us = max(run.duration_us for run in runs)
     try:
         start, end = map(float, () if isinstance(window_us, str) else window_us)
     except (TypeError, ValueError):
@@ -104,7 +107,7 @@ def _window(window_us: tuple[float, float], duration_us: float) -> Window:
     return Window(start * PS_PER_US, min(end, 1.01 * duration_us or start + 1) * PS_PER_US)
 
 
-def _titles(runs: Sequence[Simulation]) -> tuple[str, list[str]]:
+def run_titles(runs: Sequence[Simulation]) -> tuple[str, list[str]]:
     """What all the runs share, and what sets each apart."""
     facts = [
         [

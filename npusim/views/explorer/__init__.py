@@ -1,0 +1,1 @@
+"""The timeline as a page to zoom, pan and hover in."""
