@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from npusim.formats.sweep_table import INTERVAL
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike
+from npusim.launch.state import take_launch
 from npusim.platforms import PlatformLike
 from npusim.progress import Progress
 from npusim.records.comparison import LAUNCH_FIELDS, ROW_FIELDS, Compared
@@ -33,15 +36,19 @@ class Comparison:
         """A row for each compared row of the profile, in its order. `launch` counts into `launches`."""
         import pandas as pd
 
-        return pd.DataFrame((tuple(row.values()) for row in self._record.rows()), columns=list(ROW_FIELDS))
+        own = ["name", "type", "launch", "measured_us"]
+        frame = pd.DataFrame(map(itemgetter(*own), self._record.rows()), columns=own).astype({"launch": int})
+        columns = [*ROW_FIELDS[:-1], *INTERVAL]
+        return frame.join(self.launches[[name for name in columns if name not in own]], on="launch")[columns]
 
     @cached_property
     def launches(self) -> "DataFrame":
         """A row for each distinct launch, with the median of its measured times and the time of each pipe."""
         import pandas as pd
 
-        frame = pd.DataFrame([group.figures for group in self._record.groups], columns=list(LAUNCH_FIELDS))
-        return frame.astype({name: float for name in LAUNCH_FIELDS if name.endswith("_us")})
+        rows = [[*group.figures.values()] for group in self._record.groups]
+        frame = pd.DataFrame([row[:-1] + row[-1] for row in rows], columns=[*LAUNCH_FIELDS[:-1], *INTERVAL])
+        return frame.astype({name: float for name in frame.columns if name.endswith("_us")})
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """Draw predicted against measured time, and save it if given a path."""
@@ -73,7 +80,7 @@ def compare(
     shape: ShapeLike | None = None,
     dtype: object = None,
     kernel: str = "auto",
-    l2: str = "cold",
+    l2: str | None = None,
     overrides: Mapping[str, object] | None = None,
     exact: bool = False,
     jobs: int = 1,
@@ -88,14 +95,16 @@ def compare(
         operator: Keep to the rows of this operator, which may be your own `.py` file.
         shape, dtype: Those of the launch, for `msprof op`, which does not record them.
         kernel: A kernel to force, for the operators that have it.
-        l2: "cold" or "warm".
+        l2: "cold" or "warm". By default it is warm only for a repeated launch.
         overrides: Keys of the platform to change, such as `{"clock_mhz": 1650}`.
         exact: Turn the engine's shortcuts off.
         jobs: The number of processes that simulate.
         progress: Is called with the distinct launches done and their total.
-        **attrs: `encoding`, such as "cp1252" or "big5", for a file that is not UTF-8, UTF-16 or GBK.
-            Other keywords are attributes, for the operators that have them. If `operator` has an attribute
-            `encoding`, spell the option `file_encoding`.
+        launch: How the launches were timed: "repeated" in a running model, "profiled" under `msprof op`,
+            or the "first" of a process. By default it follows `l2`.
+        encoding: Such as "cp1252" or "big5", for a file that is not UTF-8, UTF-16 or GBK.
+        **attrs: Attributes, for the operators that have them. Where `operator` has one named `launch` or
+            `encoding`, spell the option `launch_mode` or `file_encoding`.
 
     >>> import npusim, pathlib, tempfile
     >>> profile = pathlib.Path(tempfile.mkdtemp(), "kernel_details.csv")
@@ -106,7 +115,7 @@ def compare(
     (['a'], {'another operator': 1})
     """
     named = load_operator("add" if operator is None else operator)  # no bundled one claims an option's name
-    encoding = take_encoding(named, attrs)
+    mode, encoding = take_launch(named, attrs), take_encoding(named, attrs)
     record = compare_profile(
         Path(profile),
         platform=platform,
@@ -115,6 +124,7 @@ def compare(
         dtype=dtype,
         kernel=kernel,
         l2=l2,
+        mode=mode,
         attrs=attrs,
         overrides=overrides,
         encoding=encoding,

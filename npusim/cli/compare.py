@@ -25,7 +25,8 @@ from npusim.studies.profiles.compare import compare_profile
 @click.option(
     "--kernel", default="auto", metavar="auto|NAME", help="Force a kernel where an operator has it."
 )
-@common.l2_option
+@common.state_option
+@common.launch_option
 @common.attr_option
 @common.set_option
 @common.encoding_option

@@ -1,6 +1,7 @@
 """Text files in the encodings that users' editors and spreadsheets save."""
 
 import io
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -48,6 +49,6 @@ def _usual_encoding(file: BinaryIO) -> str:
         pass
     while sample[-1:] >= b"0" and (more := file.read(2)):  # a lower byte ends a character in all three
         sample += more
-    if match := from_bytes(sample, cp_isolation=_USUAL, threshold=1.0).best():
-        return match.encoding
+    if matches := from_bytes(sample, cp_isolation=_USUAL, threshold=math.inf):
+        return min((match.encoding for match in matches), key=_USUAL.index)  # `best` takes Düfô for GBK
     raise UnicodeError

@@ -1,6 +1,7 @@
 """YAML that refuses duplicate keys and files built to exhaust memory. Nothing in a file is executed."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -111,6 +112,9 @@ def read_yaml(path: Path, encoding: str | None = None, text_keys: Iterable[str] 
         hint = (
             " (such as a tab; indent with spaces)" if "cannot start any token" in str(error.problem) else ""
         )
+        if odd := re.search("[\xa0\u3000\uff1a]", text):
+            number = text.count("\n", 0, odd.start()) + 1
+            hint += f"; line {number} has a {unicodedata.name(odd[0]).lower()}, which YAML takes for a letter"
         raise InputError(f"{path}{line}: {error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path} is not valid YAML: {str(error).splitlines()[0]}") from None

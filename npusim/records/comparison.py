@@ -16,11 +16,24 @@ from npusim.launch.shapes import format_shapes
 from npusim.platforms import Confidence, Platform, PlatformLike
 
 FORMAT_VERSION = 1
-ROW_FIELDS = ("name", "type", "shape", "dtype", "measured_us", "predicted_us", "confidence", "launch")
+
+# Both end with the interval, which a table splits into two columns.
+ROW_FIELDS = (
+    "name",
+    "type",
+    "shape",
+    "dtype",
+    "measured_us",
+    "predicted_us",
+    "confidence",
+    "launch",
+    "interval_us",
+)
 LAUNCH_FIELDS = (
     *("operator", "kernel", "shape", "dtype", "count", "measured_us", "measured_min_us", "measured_max_us"),
     *("predicted_us", "error", "confidence", "measured_blocks", "predicted_cores"),
     *(f"{side}_{key}_us" for key in CORE_COLUMNS for side in ("measured", "predicted")),
+    "interval_us",
 )
 
 
@@ -36,6 +49,7 @@ class Prediction:
     selected: str
     attrs: dict[str, Any]
     duration_us: float
+    interval_us: tuple[float, float]
     confidence: Confidence
     cores: list[dict[str, float]]
     warnings: list[str]
@@ -51,6 +65,7 @@ class Origin:
     clock_mhz: float | None  # if the user or the profile states it
     sources: Mapping[str, OperatorLike]
     l2: str
+    launch: str
 
 
 @dataclass(frozen=True)
@@ -102,6 +117,7 @@ class Group:
             counted = known(rows[key])
             figures.append(float(np.median(counted)) if counted.size else None)
             figures.append(fmean(core[key] for core in prediction.cores))
+        figures.append([end * (predicted / prediction.duration_us) for end in prediction.interval_us])
         return dict(zip(LAUNCH_FIELDS, figures, strict=True))
 
 
@@ -130,6 +146,7 @@ class Compared:
             "platform": self.origin.chip.name,
             "soc": self.origin.chip.soc,
             "l2": self.origin.l2,
+            "launch": self.origin.launch,
             "assumptions": self.assumptions,
             "warnings": self.warnings,
             "skipped": self.skipped,

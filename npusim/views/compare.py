@@ -1,7 +1,8 @@
 """A comparison as a picture.
 
-Each distinct launch is a point, with a whisker over its measured times; on the diagonal, the prediction is
-right. A lone launch with counters is drawn pipe by pipe, with a tick for each measured core.
+Each distinct launch is a point, with a whisker across its measured times and one up its predicted interval;
+on the diagonal, the prediction is right. A lone launch with counters is drawn pipe by pipe, with a tick for
+each measured core.
 """
 
 import numpy as np
@@ -32,7 +33,8 @@ def draw_comparison(comparison: Compared, path: style.PathLikeOrNone) -> Figure:
         axes.text(0.5, 0.5, "No row of this profile could be compared.", ha="center", color=style.MUTED)
     levels = "".join(f", {level}" for level in dict.fromkeys(group.confidence for group in groups))
     title = (
-        f"{style.literal(origin.path.name, 70)}\n{style.literal(origin.chip.soc, 30)}, {origin.l2} L2{levels}"
+        f"{style.literal(origin.path.name, 70)}\n"
+        f"{style.literal(origin.chip.soc, 30)}, {origin.launch} launch, {origin.l2} L2{levels}"
     )
     axes.set_title(title, fontsize=10, loc="left", color=style.INK)
     if any(group.is_stand_in for group in groups):
@@ -43,7 +45,7 @@ def draw_comparison(comparison: Compared, path: style.PathLikeOrNone) -> Figure:
 
 def _draw_launches(axes: Axes, groups: list[Group]) -> None:
     names = ("measured_us", "measured_min_us", "measured_max_us", "predicted_us")
-    times = np.array([[group.figures[name] for name in names] for group in groups])
+    times = np.array([[*map(group.figures.get, names), *group.figures["interval_us"]] for group in groups])
     ends = np.array([times.min() / 1.6, times.max() * 1.6])
     axes.plot(ends, ends, color=style.MUTED, linewidth=0.8)
     axes.fill_between(
@@ -51,11 +53,14 @@ def _draw_launches(axes: Axes, groups: list[Group]) -> None:
     )
     kinds = [(group.operator, group.figures["dtype"], group.confidence) for group in groups]
     for index, kind in enumerate(dict.fromkeys(kinds)):
-        measured, least, most, predicted = times[[each == kind for each in kinds]].T
+        measured, least, most, predicted, low, high = times[[each == kind for each in kinds]].T
         colour = style.PALETTE[index % len(style.PALETTE)]
         axes.hlines(predicted, least, most, color=colour, linewidth=0.9)
+        axes.vlines(measured, low, high, color=colour, linewidth=0.9)
         marker, label = _MARKERS[index % len(_MARKERS)], style.literal(", ".join(kind), 60)
         axes.plot(measured, predicted, marker, color=colour, markersize=5, alpha=0.85, label=label)
+    for marker, label in (("|", "90% interval of the prediction"), ("_", "range of the measured times")):
+        axes.plot([], [], marker, color=style.MUTED, markersize=10, label=label)
     axes.set(
         xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="Measured (µs)", ylabel="Predicted (µs)"
     )
@@ -76,6 +81,7 @@ def _draw_pipes(axes: Axes, group: Group) -> None:
     for side, offset, colour in (("measured", -0.19, style.ORANGE), ("predicted", 0.19, style.BLUE)):
         times = np.array([figures[f"{side}_{suffix}"] for suffix in bars.values()], float)  # None is NaN
         axes.barh(places + offset, times, 0.36, color=colour, label=side)
+    axes.hlines(0.19, *figures["interval_us"], color=style.INK, linewidth=1.2, label="90% interval")
     for index, key in enumerate(CORE_COLUMNS if group.cores else ()):
         values = [core[key] for core in group.cores if key in core]
         place = places[index - len(CORE_COLUMNS)] - 0.19

@@ -11,6 +11,7 @@ from npusim.views.table import Table
 MOST_LAUNCHES = 40
 _MOST_REASONS = 12
 _MOST_TYPES = 6
+_BESIDE = ("Measured us", "Predicted us", "Error")
 
 
 def comparison_summary(comparison: Compared) -> str:
@@ -34,31 +35,28 @@ def comparison_summary(comparison: Compared) -> str:
 def _launches(launches: list[dict[str, Any]]) -> str:
     """Those that take the most time in all come first."""
     ordered = sorted(launches, key=lambda launch: -launch["count"] * launch["measured_us"])
-    header = (
-        "Operator",
-        "Kernel",
-        "Dtype",
-        "Shape",
-        "Rows",
-        "Measured us",
-        "Predicted us",
-        "Error",
-        "Confidence",
-    )
+    header = ("Operator", "Kernel", "Dtype", "Shape", "Rows", *_BESIDE, "90% interval us", "Confidence")
     rows = [
         (
             *(launch["operator"], launch["kernel"], launch["dtype"], launch["shape"], f"{launch['count']:,}"),
             *_beside(launch["measured_us"], launch["predicted_us"]),
+            "{:,.2f} to {:,.2f}".format(*launch["interval_us"]),
             launch["confidence"],
         )
         for launch in ordered[:MOST_LAUNCHES]
     ]
-    lines = [Table(header, rows, "llllrrrr").text()]
+    lines = [Table(header, rows, "llllrrrrr").text()]
     if len(ordered) > MOST_LAUNCHES:
         lines.append(f"... and {len(ordered) - MOST_LAUNCHES:,} shorter launches, which --json lists")
     if len(ordered) > 1:
         error = median(abs(launch["error"]) for launch in launches)
-        lines.append(f"Median absolute error of the {len(ordered):,} distinct launches: {error:.1%}")
+        inside = sum(
+            each["interval_us"][0] <= each["measured_us"] <= each["interval_us"][1] for each in launches
+        )
+        lines.append(
+            f"Median absolute error of the {len(ordered):,} distinct launches: {error:.1%}; "
+            f"the interval holds the measured time of {inside:,}"
+        )
     return "\n".join(lines)
 
 
@@ -70,7 +68,7 @@ def _pipes(launch: dict[str, Any]) -> str:
         )
         for key in CORE_COLUMNS
     ]
-    return Table(("Mean of the cores", "Measured us", "Predicted us", "Error"), rows, "lrrr").text()
+    return Table(("Mean of the cores", *_BESIDE), rows, "lrrr").text()
 
 
 def _beside(measured: float | None, predicted: float) -> tuple[str, str, str]:

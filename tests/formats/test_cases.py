@@ -91,6 +91,7 @@ def test_a_case_may_leave_out_its_dtype_and_hold_a_range(tmp_path):
         ("c.xlsx", "", "save the sheet as CSV"),
         ("c.yaml", "- 0x10\n", "case 1: the shape is read as 16; put it in quotes"),
         ("c.yaml", "- {shape: 8,4}\n", "line 1: a comma splits the value before 4"),
+        ("c.yaml", "- shape:\xa04x4\n  dtype: int8\n", "line 1 has a no-break space"),
         ("c.yaml", "cases: [4x4]\nwrap: true\n", "unknown key 'wrap'"),
         ("c.yaml", "format_version: 2\ncases: [4x4]\n", "format_version is 2"),
         ("c.yaml", "- !!python/object/apply:print [1]\n", "line 1"),

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from npusim import InputError
+from npusim.files.text import read_text
 from npusim.formats import table as module
 from npusim.formats.table import Table
 
@@ -89,3 +90,11 @@ def test_reading_in_pieces_equals_reading_the_whole(tmp_path, monkeypatch, encod
         csv.writer(text, lineterminator=rng.choice(["\n", "\r\n"])).writerows([["a", "b", "c"], *rows])
         (tmp_path / "t.csv").write_bytes(text.getvalue().encode(encoding))
         assert [cells for _, cells in Table(tmp_path / "t.csv", lambda n: "c" in n, "c").rows()] == rows
+
+
+def test_utf_8_is_never_taken_for_gbk(tmp_path):
+    rng = random.Random(0)
+    for _ in range(100):
+        text = "name\n" + "".join(rng.choices("La ëüôçîµ-方阵", k=rng.randrange(1, 20)))
+        (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+        assert read_text(tmp_path / "t.csv", 1000) == text

@@ -358,3 +358,28 @@ def test_columns_of_figures_equal_a_reading_row_by_row(cli, tmp_path):
         assert launch["measured_vector_us"] == median(vec for us, _, vec, _ in own if within(vec, us))
         cores = [core for us, core, *pipes in own if any(within(pipe, us) for pipe in pipes)]
         assert launch["measured_core_us"] == median(cores)
+
+
+@pytest.mark.parametrize("launch", ["repeated", "first"])
+def test_the_way_of_launching_and_the_interval_reach_every_view(cli, tmp_path, launch):
+    alone = npusim.simulate("add", launch=launch, **ONE_LAUNCH)
+    low, high = alone.interval_us
+    comparison = npusim.compare(MSPROF_OP, launch=launch, **ONE_LAUNCH)
+    for table in (comparison.rows, comparison.launches):
+        figures = table.loc[0, ["interval_low_us", "predicted_us", "interval_high_us"]]
+        assert list(figures) == [low, alone.duration_us, high]
+    assert f"{low:.2f} to {high:.2f}" in str(comparison) and f"timed as {launch}" in str(comparison)
+    assert comparison.plot().axes[0].collections[0].get_segments()[0][:, 0].tolist() == [low, high]
+
+    command = f"compare --platform a2 --shape 512 --dtype half --launch {launch} --set clock_mhz=1850 --json"
+    found = cli(command, MSPROF_OP, "--runs", tmp_path / "r.yaml").json
+    assert (
+        found["rows"][0]["interval_us"] == found["launches"][0]["interval_us"] == pytest.approx([low, high])
+    )
+    (run,) = cli("correlate --json", tmp_path / "r.yaml").json["runs"]
+    assert run["predicted_us"] == pytest.approx(alone.duration_us)
+
+
+def test_tables_without_a_row_have_their_columns(tmp_path):
+    comparison = compare(one_row(tmp_path, "a,Mul,3,1,8;8,FLOAT;FLOAT"))
+    assert comparison.rows.empty and list(comparison.rows) == list(compare(PROFILE).rows)

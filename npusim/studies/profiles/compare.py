@@ -16,9 +16,9 @@ from npusim.formats.profile import CORE_COLUMNS, Measured, Profile, read_profile
 from npusim.formats.table import Table
 from npusim.formats.tensors import Inputs, launch_inputs, operator_key
 from npusim.frontends.operator import Operator
-from npusim.launch.launch import is_warm
 from npusim.launch.operators import OperatorLike, load_operator, operator_names, resolve_attributes
 from npusim.launch.shapes import ShapeLike, parse_shapes
+from npusim.launch.state import launch_state
 from npusim.platforms import Platform, PlatformLike, load_platform
 from npusim.progress import Progress
 from npusim.records.comparison import Compared, Group, Origin, known
@@ -37,7 +37,8 @@ def compare_profile(
     shape: ShapeLike | None,
     dtype: object,
     kernel: str,
-    l2: str,
+    l2: str | None,
+    mode: str | None,
     attrs: Mapping[str, object],
     overrides: Mapping[str, object] | None,
     encoding: str | None,
@@ -46,7 +47,8 @@ def compare_profile(
     progress: Progress | None,
 ) -> Compared:
     check_jobs(jobs)
-    chip, warm, kernel = load_platform(platform, overrides), is_warm(l2), str(kernel).strip().lower()
+    chip, kernel = load_platform(platform, overrides), str(kernel).strip().lower()
+    warm, mode = launch_state(l2, mode)
     specs: list[OperatorLike] = [*operator_names()] if operator is None else [operator]
     operators = [load_operator(spec) for spec in specs]
     _check_options(operators, kernel, attrs)
@@ -76,7 +78,7 @@ def compare_profile(
         info, profile = None, read_profile(chain([table], (open_table(f, encoding) for f in slices)), keys)
 
     predictions = map_in_processes(
-        Predictor(sources, chip, kernel, attrs, warm, exact), list(profile.launches), jobs, progress
+        Predictor(sources, chip, kernel, attrs, warm, mode, exact), list(profile.launches), jobs, progress
     )
     groups = []
     for launched, prediction in zip(profile.launches.values(), predictions, strict=True):
@@ -89,7 +91,7 @@ def compare_profile(
 
     clock_is_set = any(key.strip().lower() == "clock_mhz" for key in overrides or {})
     clock = chip.hardware.clock_mhz if clock_is_set else info.clock_mhz if info else None
-    origin = Origin(path, platform, chip, clock, sources, "warm" if warm else "cold")
+    origin = Origin(path, platform, chip, clock, sources, "warm" if warm else "cold", mode)
     assumed = [*_assumptions(origin, groups, attrs), *stated]
     return Compared(origin, profile, groups, assumed, list(_warnings(chip, groups, one_launch)))
 
@@ -144,7 +146,7 @@ def _assumptions(origin: Origin, groups: Sequence[Group], attrs: Mapping[str, ob
     """What a profile does not record."""
     hardware = origin.chip.hardware
     yield f"the chip is {origin.chip.soc}, with {hardware.cores} vector cores at {hardware.clock_mhz:g} MHz"
-    yield f"every launch starts with a {origin.l2} L2, and its tensors are contiguous"
+    yield f"every launch is timed as {origin.launch}, starts with a {origin.l2} L2 and has contiguous tensors"
     for name, values in {group.operator: group.prediction.attrs for group in groups}.items():
         if values:
             listed = (f"{key}={value}{'' if key in attrs else ' (default)'}" for key, value in values.items())

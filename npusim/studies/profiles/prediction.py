@@ -22,6 +22,7 @@ class Predictor:
     kernel: str
     attrs: Mapping[str, object]
     warm: bool
+    mode: str
     exact: bool
 
     def __call__(self, launch: tuple[str, Inputs]) -> Prediction | str:
@@ -31,7 +32,7 @@ class Predictor:
         kernel = self.kernel if self.kernel in map(str.lower, operator.kernels) else "auto"
         try:
             ready = prepare(operator, self.platform, inputs.shapes, inputs.dtype, kernel, attrs)
-            result = Simulation(ready, ready.sound_program(), self.warm, self.exact)
+            result = Simulation(ready, ready.sound_program(), self.warm, self.exact, self.mode)
         except NpusimError as error:
             return " ".join(str(error).partition("; choose from")[0].split())
         if not (cores := list(simulated_cores(result))):
@@ -41,6 +42,7 @@ class Predictor:
             ready.selected,
             result.attrs,
             result.duration_us,
+            result.interval_us,
             result.confidence,
             cores,
             result.warnings,

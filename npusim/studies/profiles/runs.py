@@ -45,6 +45,7 @@ def _run(origin: Origin, group: Group, number: int, path: Path) -> dict[str, Any
         "id": f"{origin.path.resolve().stem}_{number}",
         "soc": _soc(origin, path),
         "use": "calibrate",
+        "launch": origin.launch,
         "structure": _relative(source, path) if str(source).lower().endswith(".py") else group.operator,
         "params": params | {name: cell(value) for name, value in group.prediction.attrs.items()},
         "measured_us": {name: round(value, 6) for name, value in measured.items() if value is not None},
