@@ -19,6 +19,7 @@ DTYPES = {
 }
 REPEAT_BYTES = 256
 MAX_REPEATS = 255
+FULL_MASK = (2**64 - 1, 2**64 - 1)
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,15 @@ def by_count_with_sync(core: Core, dst: Tensor, src: Tensor, value: float, count
 def by_strides(core: Core, dst: Tensor, src: Tensor, value: float, count: int) -> None:
     width = REPEAT_BYTES // dst.dtype.itemsize
     repeats, tail = divmod(count, width)
-    core.asc_set_vector_mask(2**64 - 1, 2**64 - 1)
+    core.asc_set_mask_norm()
+    core.asc_set_vector_mask(*FULL_MASK)
     for first in range(0, repeats, MAX_REPEATS):
         start = first * width
         core.asc_add_scalar(dst[start:], src[start:], value, min(repeats - first, MAX_REPEATS), 1, 1, 8, 8)
     if tail:
         core.asc_set_vector_mask(*divmod(2**tail - 1, 2**64))
         core.asc_add_scalar(dst[count - tail :], src[count - tail :], value, 1, 1, 1, 8, 8)
+        core.asc_set_vector_mask(*FULL_MASK)
 
 
 def add_in_registers(core: Core, dst: Tensor, src: Tensor, value: float, count: int) -> None:

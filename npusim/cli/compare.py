@@ -70,12 +70,12 @@ def command(
 
 
 def _print_json(record: Compared) -> None:
-    """The rows go out a batch at a time and one to a line, since there may be millions."""
+    """The rows go out a batch at a time, since there may be millions. JSON is UTF-8 in any locale."""
     stream, rows = click.get_current_context().meta["json_stream"], record.rows()
-    head = msgspec.json.format(msgspec.json.encode(record.summary())).decode().removesuffix("\n}")
-    click.echo(f'{head},\n  "rows": [', stream, nl=False)
+    head = msgspec.json.format(msgspec.json.encode(record.summary())).removesuffix(b"\n}")
+    click.echo(head + b',\n  "rows": [', stream, nl=False)
     separator = b"\n    "
     while batch := [*map(msgspec.json.encode, islice(rows, 10_000))]:
-        click.echo((separator + b",\n    ".join(batch)).decode(), stream, nl=False)
+        click.echo(separator + b",\n    ".join(batch), stream, nl=False)
         separator = b",\n    "
-    click.echo("\n  ]\n}", stream)
+    click.echo(b"\n  ]\n}", stream)

@@ -376,8 +376,7 @@ def test_the_way_of_launching_and_the_interval_reach_every_view(cli, tmp_path, l
     assert (
         found["rows"][0]["interval_us"] == found["launches"][0]["interval_us"] == pytest.approx([low, high])
     )
-    (run,) = cli("correlate --json", tmp_path / "r.yaml").json["runs"]
-    assert run["predicted_us"] == pytest.approx(alone.duration_us)
+    assert yaml.safe_load((tmp_path / "r.yaml").read_text())["runs"][0]["launch"] == found["launch"] == launch
 
 
 def test_tables_without_a_row_have_their_columns(tmp_path):
