@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from npusim.dtypes import Array, DType
 from npusim.platforms import Hardware
 
@@ -23,12 +25,36 @@ class Call:
 
 @dataclass(frozen=True)
 class GlobalTensor:
-    """A tensor in GM, on a 512 B boundary. A small input may have `values`, which a kernel may branch on."""
+    """A tensor in GM, on a 512 B boundary. A small input may have `values`, which a kernel may branch on.
+
+    With `below`, seeded integers lie from 0 up to that, as indices do.
+    """
 
     shape: Shape
     dtype: DType
     role: Literal["input", "output", "inout", "workspace"] = "input"
     values: Array | None = None
+    _: KW_ONLY
+    below: int | None = None
+
+
+def seeded_values(tensor: GlobalTensor, seed: int, number: int, shape: Shape | None = None) -> Array:
+    """Random values for the tensor at that place in its plan. With a `shape`, only the first of them."""
+    rng, dtype = np.random.default_rng([seed, number]), np.dtype(tensor.dtype)
+    shape = tensor.shape if shape is None else shape
+    if dtype.kind in "biu":
+        low, stop = (
+            (0, tensor.below) if tensor.below else {"b": (0, 2), "i": (-100, 101), "u": (0, 201)}[dtype.kind]
+        )
+        return np.asarray(rng.integers(low, stop, shape, dtype))
+    values: Array = np.asarray(rng.random(shape, np.float64 if dtype == np.float64 else np.float32))
+    values *= 8
+    values -= 4
+    return values.astype(dtype, copy=False)
+
+
+class CompiledTiling:
+    """The base of the `tiling` of a kernel that is compiled, and so has to run before it can be recorded."""
 
 
 @dataclass(frozen=True)

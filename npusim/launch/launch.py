@@ -12,7 +12,7 @@ from npusim import kernels
 from npusim.dtypes import parse_dtype
 from npusim.errors import KernelError, unknown
 from npusim.frontends.operator import Kernel, Operator
-from npusim.frontends.plan import Call, Plan
+from npusim.frontends.plan import Call, CompiledTiling, Plan
 from npusim.frontends.python.record import blaming_user_code, lay_out, record
 from npusim.launch.declarations import check_signature, checked_plan
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
@@ -55,9 +55,22 @@ class Launch:
         call = dataclasses.replace(self.call, kernel=_kernel_named(self.operator, name))
         return _planned(self.operator, self.platform, call, self.source)
 
+    def with_auto_sync(self, auto_sync: bool) -> "Launch":
+        """The same launch, with the compiler's syncs on or off whatever its kernel declares."""
+        kernels = {
+            **self.operator.kernels,
+            self.kernel_name: dataclasses.replace(self.kernel, auto_sync=auto_sync),
+        }
+        operator = dataclasses.replace(self.operator, kernels=kernels)
+        return dataclasses.replace(self, operator=operator)
+
     @cached_property
     def program(self) -> Program:
         """The recording, with any faults in it."""
+        if isinstance(self.plan.tiling, CompiledTiling):
+            from npusim.launch.on_data import record_compiled
+
+            return record_compiled(self.kernel, self.plan, self.platform.hardware)
         return record(self.kernel, self.plan, self.platform.hardware)
 
     def sound_program(self) -> Program:

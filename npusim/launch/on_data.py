@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from npusim.dtypes import Array
-from npusim.errors import InputError, unknown
+from npusim.errors import InputError, OpaqueValueError, unknown
 from npusim.execution.machine import CoreMachine
 from npusim.execution.run import Device
 from npusim.frontends.operator import Kernel
-from npusim.frontends.plan import GlobalTensor, Plan
-from npusim.frontends.python.record import open_session, record_core
+from npusim.frontends.plan import CompiledTiling, GlobalTensor, Plan, seeded_values
+from npusim.frontends.python.record import lay_out, open_session, record_core
 from npusim.platforms import Hardware
 from npusim.program.program import CoreProgram, Program
 from npusim.program.units import VECTOR_CORE
+
+MAX_BYTES = 2**31
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Execution:
 
 
 def execute(program: Program, plan: Plan, hardware: Hardware, inputs: Mapping[str, Array]) -> Execution:
+    """A compiled kernel computes its own scalars, so it runs again, and the Program only tells where."""
+    if isinstance(plan.tiling, CompiledTiling):
+        from npusim.launch.compiled import with_log_on_data
+
+        return Execution(plan, program, with_log_on_data(plan, hardware, inputs)[1])
     device = Device(hardware, program.tensors, inputs)
     device.run(program)
     return Execution(plan, program, device)
@@ -40,6 +47,11 @@ def execute(program: Program, plan: Plan, hardware: Hardware, inputs: Mapping[st
 
 def record_on_data(kernel: Kernel, plan: Plan, hardware: Hardware, inputs: Mapping[str, Array]) -> Execution:
     """Each instruction runs as the kernel issues it, so the kernel may branch on what it loads."""
+    if isinstance(plan.tiling, CompiledTiling):
+        from npusim.launch.compiled import record_log, with_log_on_data
+
+        logged, device = with_log_on_data(plan, hardware, inputs)
+        return Execution(plan, record_log(kernel, logged, hardware), device)
     session = open_session(kernel, plan, hardware)
     device = Device(hardware, tuple(session.tensors.values()), inputs)
     cores: dict[int, CoreProgram] = {}
@@ -49,6 +61,25 @@ def record_on_data(kernel: Kernel, plan: Plan, hardware: Hardware, inputs: Mappi
 
     device.drive([VECTOR_CORE] * plan.cores, issue)
     return Execution(plan, session.program(cores[index] for index in range(plan.cores)), device)
+
+
+def record_compiled(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
+    """Without data if the kernel's path allows that, and else on seeded data."""
+    from npusim.launch.compiled import record_log, with_log
+
+    try:
+        return record_log(kernel, with_log(plan, hardware), hardware)
+    except OpaqueValueError as error:
+        require_room(plan, hardware, f"{error.line}: the kernel's path depends on this value")
+    return record_on_data(kernel, plan, hardware, seeded_inputs(plan)).program
+
+
+def require_room(plan: Plan, hardware: Hardware, why: str) -> None:
+    total = sum(buffer.bytes for buffer in lay_out(plan, hardware).values())
+    if total > MAX_BYTES:
+        raise InputError(
+            f"{why}, but the tensors hold {total:,} B, over the limit of {MAX_BYTES:,} B on data"
+        )
 
 
 def seeded_inputs(plan: Plan, seed: int = 0, given: Mapping[str, Array] | None = None) -> dict[str, Array]:
@@ -62,7 +93,7 @@ def seeded_inputs(plan: Plan, seed: int = 0, given: Mapping[str, Array] | None =
         if values is not None:
             inputs[name] = shaped(values, tensor, f"the values of {name}")
         elif tensor.role in ("input", "inout"):
-            inputs[name] = _random(np.random.default_rng([seed, number]), tensor)
+            inputs[name] = seeded_values(tensor, seed, number)
     return inputs
 
 
@@ -74,14 +105,3 @@ def shaped(values: object, tensor: GlobalTensor, what: str) -> Array:
         return array.reshape(tensor.shape)
     except ValueError:
         raise InputError(f"{what} have the shape {array.shape}, but the tensor's is {tensor.shape}") from None
-
-
-def _random(rng: np.random.Generator, tensor: GlobalTensor) -> Array:
-    dtype = np.dtype(tensor.dtype)
-    if dtype.kind in "biu":
-        low, stop = {"b": (0, 2), "i": (-100, 101), "u": (0, 201)}[dtype.kind]
-        return np.asarray(rng.integers(low, stop, tensor.shape, dtype))
-    values: Array = np.asarray(rng.random(tensor.shape, np.float64 if dtype == np.float64 else np.float32))
-    values *= 8
-    values -= 4
-    return values.astype(dtype, copy=False)

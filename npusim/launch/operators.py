@@ -19,6 +19,7 @@ from npusim.files.text import read_text
 from npusim.frontends.operator import Operator
 from npusim.frontends.python.record import blaming_user_code
 from npusim.launch.declarations import checked_operator
+from npusim.launch.source import is_source, load_source
 
 OperatorLike: TypeAlias = str | PathLike[str] | Operator
 
@@ -32,24 +33,35 @@ def operator_names() -> list[str]:
     return sorted(name for name in names if name not in _NOT_OPERATORS and not name.startswith("_"))
 
 
+def names_source(name: str) -> bool:
+    """A bundled operator's name wins over a folder of that name, which `./` reaches."""
+    return not _bundled(name) and is_source(name)
+
+
+def _bundled(name: str) -> str | None:
+    wanted = name.lower().replace("_", "")
+    return next((each for each in operator_names() if each.replace("_", "") == wanted), None)
+
+
 def load_operator(operator: OperatorLike) -> Operator:
-    """A bundled operator by name, in snake or camel case, or the one that a `.py` file defines."""
+    """A bundled operator by name, in snake or camel case, or that of a `.py` file or of Ascend C source."""
     if isinstance(operator, Operator):
         return checked_operator(operator)
     name = str(operator).strip()
     if name.lower().endswith(".py"):
         return checked_operator(_from_file(Path(name), []))
-    for bundled in operator_names():
-        if name.lower().replace("_", "") == bundled.replace("_", ""):
-            found: Operator = importlib.import_module(f"{kernels.__name__}.{bundled}").OPERATOR
-            return found
-    raise unknown("operator", name, [*operator_names(), "a .py file"])
+    if bundled := _bundled(name):
+        found: Operator = importlib.import_module(f"{kernels.__name__}.{bundled}").OPERATOR
+        return found
+    if is_source(name):
+        return load_source(name)
+    raise unknown("operator", name, [*operator_names(), "a .py file", "an Ascend C file or folder"])
 
 
 def operator_files(operator: OperatorLike) -> list[Path]:
-    """The user's files that an operator is made from: its own first, then those that it imports."""
+    """The user's files of an operator: its own first, then those that it imports or includes."""
     if isinstance(operator, Operator) or not (name := str(operator).strip()).lower().endswith(".py"):
-        return []
+        return list(getattr(load_operator(operator).plan, "files", ()))
     imported: list[Path] = []
     _from_file(Path(name), imported)
     return [Path(name).resolve(), *sorted(imported)]

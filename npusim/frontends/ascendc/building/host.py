@@ -1,0 +1,52 @@
+"""Building an operator's host code, with the service that answers questions about it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from npusim.errors import KernelError
+from npusim.frontends.ascendc.building.includes import Includes
+from npusim.frontends.ascendc.building.toolchain import CPP, cached, compile_cpp, link
+
+_FLAGS = ("-O0", "-g0", "-Xclang", "-fno-pch-timestamp")
+
+
+def _build_common(folder: Path) -> None:
+    """The headers are parsed once, as they take longer than most host files."""
+    header = compile_cpp(CPP / "host" / "host.h", folder / "host.pch", *_FLAGS, "-x", "c++-header", "-c")
+    compile_cpp(CPP / "host" / "service.cpp", folder / "service.o", *_FLAGS, "-c", "-include-pch", header)
+
+
+def _logging_macros(text: str) -> list[str]:
+    """The vendor has many macros that refuse a call, each named after its reason."""
+    call = '::npusim::log_facts(__FILE__, __LINE__, "{}", __VA_ARGS__)'
+    return [
+        f"-D{name}(...)={call.format(words.lower().replace('_', ' '))}"
+        for name, words in sorted(set(re.findall(r"\b(OP_LOGE_(?:FOR_|WITH_)?(\w+))", text)))
+    ]
+
+
+def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequence[str]) -> Path:
+    """A file that only infers shapes is left out if it does not compile: the user can give those."""
+    includes = Includes(sources, folders)
+
+    def build(folder: Path) -> None:
+        common = cached("host-common", [], _build_common)
+        objects = [common / "service.o"]
+        with TemporaryDirectory() as scratch:
+            flags = [
+                *(*_FLAGS, "-c", "-include-pch", common / "host.pch", *includes.flags(Path(scratch))),
+                *(*_logging_macros(includes.text), *(f"-D{define}" for define in defines)),
+            ]
+            for number, source in enumerate(sources):
+                try:
+                    objects.append(
+                        compile_cpp(source, Path(scratch, f"{number}.o"), *flags, notes=includes.notes)
+                    )
+                except KernelError:
+                    if "infer" not in source.stem:
+                        raise
+            link(objects, folder / "host.so", uses_cpp_library=True)
+
+    return cached("host", [sources, defines, *includes.identity], build) / "host.so"

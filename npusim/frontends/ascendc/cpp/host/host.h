@@ -1,0 +1,29 @@
+// npusim's stand-in for everything that an operator's host code includes.
+#pragma once
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <set>
+#include <sstream>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "graph.h"
+#include "platform.h"
+#include "context.h"
+#include "definition.h"
+#include "utilities.h"
+#include "tiling_class.h"

@@ -1,0 +1,48 @@
+// What the C API's header needs. building/c_header.py makes its calls from the table of the Python front end.
+#pragma once
+#include "system.h"
+
+enum { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
+enum { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
+
+namespace npusim {
+template <bool is_value, class T> NPUSIM_INLINE Local<T> c_word(__ubuf__ T* pointer) { return {uint64_t(pointer)}; }
+template <bool is_value, class T> NPUSIM_INLINE Global<T> c_word(__gm__ T* pointer) { return {uint64_t(pointer)}; }
+template <bool is_value> NPUSIM_INLINE const char* c_word(pipe_t pipe) { return PIPE_NAMES[pipe]; }
+template <bool is_value> NPUSIM_INLINE const char* c_word(mem_dsb_t kind) { return kind == DSB_ALL ? "DSB_ALL" : kind == DSB_DDR ? "DSB_DDR" : "DSB_UB"; }
+template <bool is_value, class T, class = std::enable_if_t<!std::is_pointer_v<T>>> NPUSIM_INLINE auto c_word(T number) {
+    if constexpr (is_value) return value(number);
+    else return int64_t(number);
+}
+
+// The items of an array go ahead of their call.
+template <bool is_value, class T> NPUSIM_INLINE auto c_argument(T& argument) {
+    if constexpr (std::is_pointer_v<std::remove_extent_t<T>> && std::is_array_v<T>) {
+        for (auto item : argument) emit("list_item", c_word<false>(item));
+        return "list";
+    } else {
+        return c_word<is_value>(argument);
+    }
+}
+
+// A bit of `values` marks each argument that is data.
+template <unsigned values, size_t... place, class... A>
+NPUSIM_INLINE void c_call(const char* name, std::index_sequence<place...>, A&... arguments) {
+    emit(name, c_argument<bool(values >> place & 1)>(arguments)...);
+}
+}
+
+#define NPUSIM_C_CALL(name, values, ...)                                                                    \
+    template <class = void, class... A> NPUSIM_INLINE void name(A&&... arguments) {                         \
+        npusim::c_call<values>(#name, std::index_sequence_for<A...>(), arguments...), (void)(__VA_ARGS__);  \
+    }
+
+NPUSIM_INLINE int64_t asc_get_block_idx() { return npusim_block(); }
+NPUSIM_INLINE int64_t asc_get_block_num() { return npusim_blocks(); }
+NPUSIM_INLINE int64_t asc_get_core_id() { return npusim_block() % NPUSIM_CORES; }
+NPUSIM_INLINE int64_t asc_get_sub_block_id() { return 0; }
+NPUSIM_INLINE int64_t asc_get_sub_block_num() { return 1; }
+NPUSIM_INLINE int64_t asc_get_system_cycle() { return AscendC::GetSystemCycle(); }
+NPUSIM_INLINE uint64_t asc_get_phy_buf_addr(uint64_t offset) { return offset; }
+NPUSIM_INLINE uint64_t asc_set_nthbit(uint64_t bits, int64_t index) { return bits | 1ull << index; }
+NPUSIM_INLINE uint64_t asc_clear_nthbit(uint64_t bits, int64_t index) { return bits & ~(1ull << index); }

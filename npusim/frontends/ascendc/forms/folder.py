@@ -1,0 +1,208 @@
+"""An operator folder: op_host's tiling function picks the key, the blocks and the data for op_kernel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from npusim.dtypes import Array
+from npusim.errors import InputError, unknown
+from npusim.frontends.ascendc.building.chips import chip_of
+from npusim.frontends.ascendc.building.host import build_host
+from npusim.frontends.ascendc.building.includes import Includes
+from npusim.frontends.ascendc.building.kernel import KernelSource
+from npusim.frontends.ascendc.building.source import without_comments
+from npusim.frontends.ascendc.forms import layout
+from npusim.frontends.ascendc.forms.arguments import with_safe_indices
+from npusim.frontends.ascendc.forms.definition import CODES, DYNAMIC, Config, Definition
+from npusim.frontends.ascendc.forms.host import MAX_SEEN_BYTES, Host, Question
+from npusim.frontends.ascendc.forms.keys import KeyKernels
+from npusim.frontends.ascendc.forms.ports import Ports, names_of
+from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to
+from npusim.frontends.operator import Operator
+from npusim.frontends.plan import Call, GlobalTensor, Plan, seeded_values
+from npusim.platforms import Hardware
+
+_USUAL_ARCH = 2201
+_C_TYPES = {
+    "float32": "float",
+    "float16": "half",
+    "float64": "double",
+    "bool": "bool",
+    "complex64": "int64_t",
+}
+
+
+class _Build(NamedTuple):
+    """The operator on one architecture."""
+
+    host: Host
+    definition: Definition
+    config: Config
+    source: KernelSource
+    kernel_text: str
+
+
+class Folder:
+    """`settings` has the folder as its path, and the user's include folders, defines and entry."""
+
+    def __init__(self, settings: KernelSource, arguments: Mapping[str, Any], auto_sync: bool | None) -> None:
+        self._path, self._settings, self._arguments = settings.path, settings, arguments
+        if not all((self._path / part).is_dir() for part in ("op_host", "op_kernel")):
+            raise InputError(f"{self._path} is no operator folder: it needs op_host and op_kernel")
+        self._folders = (*settings.folders, *layout.include_folders(self._path))
+        self._hosts: dict[tuple[Path, ...], Host] = {}
+        self._builds: dict[int, _Build] = {}
+        definition = self._definition(self._host(_USUAL_ARCH))
+        self._name, self._attributes = (
+            definition.name,
+            {each.name: each.default for each in definition.attributes},
+        )
+        self._auto_sync = layout.auto_sync_of(self._path, self._name) if auto_sync is None else auto_sync
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_hosts": {}, "_builds": {}}
+
+    @property
+    def files(self) -> list[Path]:
+        return list(Includes(sorted(self._path.glob("op_[hk]*/**/*.c*p")), self._folders).files)
+
+    @cached_property
+    def _kernels(self) -> KeyKernels:
+        files = layout.sources(self._path / "op_kernel", _USUAL_ARCH)
+        return KeyKernels(Includes(files, self._folders).text, self._auto_sync)
+
+    def operator(self) -> Operator:
+        return Operator(self._path.name, self, self._kernels, attributes=self._attributes)
+
+    def __call__(self, call: Call) -> Plan:
+        host, definition, config, source, kernel_text = self._build(call.hardware)
+        forced = None if call.kernel is None else self._kernels.require(call.kernel)
+        ports = Ports(self._name, config.ports, call, self._arguments)
+        attributes = [each.encoded(call.attrs[each.name]) for each in definition.attributes]
+        inputs = _with_small_values(ports)
+        warnings = self._infer(
+            host, ports, Question(self._name, call.hardware, inputs, ports.side(False), attributes)
+        )
+        tiling = host.tile(Question(self._name, call.hardware, inputs, ports.side(False), attributes))
+        for at in dict.fromkeys(tiling.read):
+            if ports.tensors[at][0].values is None:
+                ports.tensors[at], name = inputs[at], config.ports[at].name
+                warnings.append(
+                    f"the tiling reads the values of {name}, which are seeded; add --arg {name}=VALUES"
+                )
+
+        key = tiling.key if forced is None else forced
+        tensors = with_safe_indices(ports.named())
+        pointers = [
+            self._pointer(port, len(each), tensors)
+            for port, each in zip(config.ports, ports.tensors, strict=True)
+        ]
+        pointers += [pointer_to(len(tensors)), pointer_to(len(tensors) + 1)]
+        tensors["workspace"] = GlobalTensor((tiling.workspace_bytes,), np.dtype(np.uint8), "workspace")
+        tensors["tiling"] = _constant(
+            np.frombuffer(tiling.data + bytes(32 + -len(tiling.data) % 32), np.uint8)
+        )
+        source = replace(
+            source,
+            defines=(f"TILING_KEY_VAR={key}ull", *_type_macros(config, ports.dtypes), *source.defines),
+            prelude=host.description.tiling_structs(self._name, key, kernel_text),
+            parameters_wanted=len(pointers),
+        )
+        job = Job(tiling.fields, source, b"".join(map(number_argument, pointers)), pointers[-2])
+        return Plan(tiling.blocks, tensors, job, kernel=str(tiling.key), warnings=warnings)
+
+    def _host(self, arch: int) -> Host:
+        files = tuple(layout.sources(self._path / "op_host", arch))
+        if files not in self._hosts:
+            self._hosts[files] = Host(
+                build_host(files, self._folders, self._settings.defines), self._path.name
+            )
+        return self._hosts[files]
+
+    def _definition(self, host: Host) -> Definition:
+        """Of several operators in a folder, the one that is named like the entry or the folder."""
+        found = {each.name.lower(): each for each in host.description.operators}
+        wanted = (self._settings.entry or self._path.name).replace("_", "").lower()
+        if not found:
+            raise InputError(f"no file in {self._path / 'op_host'} defines an operator with OP_ADD")
+        if len(found) > 1 and wanted not in found:
+            raise unknown("operator to name with --entry,", wanted, (each.name for each in found.values()))
+        return found.get(wanted) or next(iter(found.values()))
+
+    def _build(self, hardware: Hardware) -> _Build:
+        if hardware.arch not in self._builds:
+            host = self._host(hardware.arch)
+            definition = self._definition(host)
+            if not (config := definition.config(chip_of(hardware).socs)):
+                socs = ", ".join(filter(None, definition.configs)) or "no chip"
+                raise InputError(f"{self._name} is not defined for this chip, only for {socs}")
+            if not definition.has_tiling:
+                raise InputError(f"{self._name} registers no tiling function for this chip")
+            path = layout.kernel_file(self._path, hardware.arch, [config.file, self._name, self._path.name])
+            source = KernelSource(path, self._folders, self._settings.defines, hint=config.entry or path.stem)
+            text = without_comments(source.includes().text)
+            self._builds[hardware.arch] = _Build(host, definition, config, source, text)
+        return self._builds[hardware.arch]
+
+    def _infer(self, host: Host, ports: Ports, question: Question) -> list[str]:
+        """Settle the outputs, and return any warning."""
+        names = [ports.ports[at].name for at in ports.open_outputs]
+        inferred, has_function = host.infer(question) if names else ([], True)
+        ports.settle_outputs(inferred)
+        guess = (
+            f"no InferShape function was built, so {', '.join(names)} got the inputs' broadcast shape; "
+            "give another as --arg NAME=out:DTYPE:SHAPE"
+        )
+        return [] if has_function else [guess]
+
+    def _pointer(self, port: Any, count: int, tensors: dict[str, GlobalTensor]) -> int:
+        """For a list, this adds the tensor that describes it."""
+        names = names_of(port, count)
+        pointers = [pointer_to(list(tensors).index(name)) for name in names]
+        if port.option != DYNAMIC:
+            return pointers[0] if pointers else 0
+        shapes = [word for name in names for word in (len(tensors[name].shape), *tensors[name].shape)] or [0]
+        shapes[0] |= count << 32
+        tensors[port.name] = _constant(np.array([8 + 8 * len(shapes), *shapes, *pointers], np.uint64))
+        return pointer_to(list(tensors).index(port.name))
+
+
+def _constant(values: Array) -> GlobalTensor:
+    """As a workspace, it is neither an argument of the reference nor a result."""
+    return GlobalTensor(values.shape, values.dtype, "workspace", values)
+
+
+def _with_small_values(ports: Ports) -> list[list[GlobalTensor]]:
+    """The inputs as host code sees them: a short one has the values that the kernel will find."""
+    named = with_safe_indices(ports.named())
+    numbers = {name: number for number, name in enumerate(named)}
+
+    def seen(name: str) -> GlobalTensor:
+        tensor = named[name]
+        is_short = (
+            len(tensor.shape) <= 2 and prod(tensor.shape) * tensor.dtype.itemsize <= MAX_SEEN_BYTES // 16
+        )
+        if tensor.values is None and is_short:
+            return replace(tensor, values=seeded_values(tensor, 0, numbers[name]))
+        return tensor
+
+    pairs = zip(ports.ports, ports.tensors, strict=True)
+    return [list(map(seen, names_of(port, len(tensors)))) for port, tensors in pairs if port.is_input]
+
+
+def _type_macros(config: Config, dtypes: Sequence[str]) -> list[str]:
+    by_name = {port.name.upper(): dtype for port, dtype in zip(config.ports, dtypes, strict=True)}
+    return [
+        macro
+        for name, dtype in by_name.items()
+        for macro in (
+            f"DTYPE_{name}={_C_TYPES.get(dtype, f'{dtype}_t')}",
+            f"ORIG_DTYPE_{name}={CODES[dtype]}",
+            f"FORMAT_{name}=2",
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Serving a launch in a child process: its memory, its calls on data and its log."""

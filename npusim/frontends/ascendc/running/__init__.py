@@ -1,0 +1,1 @@
+"""Running a library in a child process, and reading what it logs."""
