@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from npusim.api.check import CheckReport, check
     from npusim.api.compare import compare
     from npusim.api.correlate import correlate
+    from npusim.api.diff import Difference, diff
     from npusim.api.result import Result
     from npusim.api.simulate import simulate
     from npusim.api.sweep import plot_sweep
     from npusim.api.tune import Tuning, tune
     from npusim.api.validate import Validation, validate
     from npusim.hazards.report.findings import Finding
+    from npusim.launch.source import load_source
     from npusim.studies.calibration.calibration import calibrate
     from npusim.studies.sweeps.choices import Each
     from npusim.studies.sweeps.sweep import load_sweep, sweep
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CheckReport",
     "DeadlockError",
+    "Difference",
     "Each",
     "Finding",
     "InputError",
@@ -41,7 +44,9 @@ __all__ = [
     "check",
     "compare",
     "correlate",
+    "diff",
     "lang",
+    "load_source",
     "load_sweep",
     "plot_sweep",
     "simulate",
@@ -52,6 +57,9 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
 _HOMES = {
+    "diff": "api.diff",
+    "Difference": "api.diff",
+    "load_source": "launch.source",
     "tune": "api.tune",
     "Tuning": "api.tune",
     "Each": "studies.sweeps.choices",

@@ -7,7 +7,7 @@ from npusim.api.result import Result
 from npusim.launch.launch import prepare
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike
-from npusim.launch.state import launch_state, take_launch
+from npusim.launch.state import launch_state, take_launch, take_option
 from npusim.platforms import PlatformLike
 
 
@@ -37,5 +37,7 @@ def simulate(
     """
     found = load_operator(operator)
     warm, mode = launch_state(l2, take_launch(found, attrs))
-    launch = replace(prepare(found, platform, shape, dtype, kernel, attrs, overrides), source=operator)
+    auto_sync = take_option(found, attrs, "auto_sync")
+    launch = prepare(found, platform, shape, dtype, kernel, attrs, overrides).with_auto_sync(auto_sync)
+    launch = replace(launch, source=operator)
     return Result(launch, launch.sound_program(), warm, exact, mode)

@@ -58,6 +58,8 @@ def _window(context: click.Context, option: click.Parameter, text: str | None) -
     "--save", type=common.FILE, metavar="DIR", help="Run on data, and write each output as NAME.npy."
 )
 @click.option("--seed", default=0, show_default=True, help="The seed of the data for --check and --save.")
+@click.option("--rtol", type=float, help="The relative tolerance of --check for floats.")
+@click.option("--atol", type=float, help="Its absolute tolerance.")
 @click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the run as PNG, SVG or PDF.")
 @click.option("--view", type=click.Choice(["timeline", "cores", "bandwidth"]), help="What to draw.")
 @click.option("--core", type=int, help="The core to draw; by default the last to end.")
@@ -110,7 +112,7 @@ def command(
     if shape is None or dtype is None:
         raise click.UsageError(f"Missing option '{'--shape' if shape is None else '--dtype'}'.")
     launch = prepare(found, chip, shape, dtype, kernel, given)
-    output, is_sound = wanted.of(launch if auto_sync is None else launch.with_auto_sync(auto_sync))
+    output, is_sound = wanted.of(launch.with_auto_sync(auto_sync))
     (common.print_json if wanted.as_json else click.echo)(output)
     return 0 if is_sound else common.FAULT_FOUND
 
@@ -128,6 +130,8 @@ class _Report:
     check: bool
     save: Path | None
     seed: int
+    rtol: float | None
+    atol: float | None
     plot: Path | None
     trace: Path | None
     pipe_utilization: Path | None
@@ -138,6 +142,8 @@ class _Report:
             common.require_picture(self.plot)
         elif self.picture:
             raise InputError("--view, --core, --window and --beside shape a picture; add --plot FILE")
+        if not self.check and (self.rtol, self.atol) != (None, None):
+            raise InputError("--rtol and --atol belong to a check; add --check")
         for path in filter(None, (self.trace, self.pipe_utilization)):
             require_writable(path)
 
@@ -149,7 +155,9 @@ class _Report:
             from npusim.launch.check import check_launch
 
             with common.progress_bar("Checking"):
-                report = CheckReport(**vars(check_launch(launch, seed=self.seed)))
+                report = CheckReport(
+                    **vars(check_launch(launch, seed=self.seed, rtol=self.rtol, atol=self.atol))
+                )
         program = report.program if report else launch.sound_program()
 
         output: Any = (

@@ -13,8 +13,9 @@ from npusim.frontends.study import Study
 class Kernel:
     """A kernel and its tiling key. A `candidate` is a proposal that the tiling rule never picks.
 
-    With `record_once`, `block_idx` is an index like that of `core.loop`, and cores that differ only in their
-    addresses share one recording. The kernel must have no side effects. A sweep or a search that names no
+    `auto_sync` is the compiler's, which adds nothing to a kernel on the C API unless it is `"always"`.
+    Cores that differ only in their addresses share one recording if the kernel is proved to have no side
+    effects; `record_once` vouches for that. A sweep or a search that names no
     kernel leaves this one out of the calls for which `serves` is false.
     """
 
@@ -33,6 +34,7 @@ class Operator:
 
     `attributes` maps each name to its default. `reference(call, **arrays)` takes a copy of each input and
     in-place tensor, and returns the expected array of each output and in-place tensor by name.
+    `rtol` and `atol` are its tolerance for floats, for all dtypes or by name; with neither, bits must match.
     `study` states the tiling rule for `npusim validate`. `ranges` has the values that `npusim tune` tries for
     some attributes, such as `{"buffers": (1, 2)}`; name only those that leave the result as it is.
     """
@@ -44,4 +46,6 @@ class Operator:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     reference: Callable[..., Mapping[str, Array]] | None = None
     study: Study | None = None
+    rtol: float | Mapping[str, float] = 0.0
+    atol: float | Mapping[str, float] = 0.0
     ranges: Mapping[str, Sequence[Any]] = field(default_factory=dict)

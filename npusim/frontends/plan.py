@@ -47,10 +47,10 @@ def seeded_values(tensor: GlobalTensor, seed: int, number: int, shape: Shape | N
             (0, tensor.below) if tensor.below else {"b": (0, 2), "i": (-100, 101), "u": (0, 201)}[dtype.kind]
         )
         return np.asarray(rng.integers(low, stop, shape, dtype))
-    values: Array = np.asarray(rng.random(shape, np.float64 if dtype == np.float64 else np.float32))
-    values *= 8
-    values -= 4
-    return values.astype(dtype, copy=False)
+    values = np.empty(shape, dtype)
+    for part in np.split(values.reshape(-1), range(2**20, values.size, 2**20)):  # to spare memory
+        part[:] = rng.random(part.size, np.float64 if dtype == np.float64 else np.float32) * 8 - 4
+    return values
 
 
 class CompiledTiling:
@@ -70,3 +70,4 @@ class Plan:
     _: KW_ONLY
     kernel: str | None = None
     warnings: Sequence[str] = ()
+    schedule_mode: int = 0  # 1, batch, starts all cores together (SetScheduleMode)

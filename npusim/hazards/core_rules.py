@@ -21,18 +21,16 @@ class CoreRules:
     ) -> None:
         self.core = core
         self.flow = DataFlow(core, program.cores[core].body)
+        memories = program.cores[core].kind.memories
+        sizes = {row.space: getattr(hardware, row.section).physical_bytes for row in memories}
         self.bounds = Bounds(
-            hardware, (*program.tensors, *program.cores[core].buffers), self.flow.values, findings
+            hardware, sizes, (*program.tensors, *program.cores[core].buffers), self.flow.values, findings
         )
         self.sync_misuse = SyncMisuse(core, findings)
         self.races = LocalRaces(findings, hardware.features.vector_registers)
         self.log = Log(sites)
-        used = {buffer.space for buffer in program.cores[core].buffers}
-        memories = program.cores[core].kind.memories
-        sizes = {
-            row.space: getattr(hardware, row.section).physical_bytes * (row.space in used) for row in memories
-        }
-        self._uninitialised = Uninitialised(sizes, findings)
+        used = {buffer.space: sizes[buffer.space] for buffer in program.cores[core].buffers}
+        self._uninitialised = Uninitialised(dict.fromkeys(sizes, 0) | used, findings)
 
     def state(self) -> object:
         """With equal states and equal clocks, equal instructions give equal findings."""

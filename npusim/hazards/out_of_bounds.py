@@ -1,6 +1,6 @@
 """The rules that one access can break on its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -17,9 +17,15 @@ EMPTY_COPY_IS_DEFINED = (2201, 3510)
 
 class Bounds:
     def __init__(
-        self, hardware: Hardware, buffers: Sequence[Buffer], values: WrittenValues, findings: Findings
+        self,
+        hardware: Hardware,
+        sizes: Mapping[str, int],
+        buffers: Sequence[Buffer],
+        values: WrittenValues,
+        findings: Findings,
     ) -> None:
         self._hardware, self._buffers, self._values, self._findings = hardware, buffers, values, findings
+        self._sizes = sizes  # of the local memories
         self._users: dict[str, Site] = {}
 
     def access(self, instruction: isa.Instruction, site: Site, write: bool, position: int) -> bool:
@@ -29,6 +35,8 @@ class Bounds:
         if isinstance(instruction, isa.Copy) and not span.buffer.is_local:
             self._copy(site, span, write)
         if not span.bytes:
+            if isinstance(instruction, isa.Copy | isa.Vector):
+                self._empty(site, span)
             return False
         if isinstance(instruction, isa.ScalarAccess):
             self._scalar(site, span, instruction.dtype.itemsize)
@@ -84,6 +92,24 @@ class Bounds:
                     f"{site} has rows {pitch:,} B apart in GM, but this chip counts gaps in whole blocks"
                 )
                 self._findings.add("error", "misaligned", message, "copy such rows one by one", site)
+
+    def _empty(self, site: Site, span: Span) -> None:
+        """Moving nothing excuses no address. A pointer just past a GM tensor is ordinary."""
+        buffer = span.buffer
+        if buffer.is_local:
+            low, high, where = (
+                0,
+                self._sizes[buffer.space] - 1,
+                f"the {self._sizes[buffer.space]:,} B of {buffer.space}",
+            )
+        else:
+            low, high, where = buffer.address, buffer.address + buffer.bytes, f"{buffer} ({buffer.bytes:,} B)"
+        if not low <= span.start <= high:
+            message = (
+                f"{site} moves nothing, but its operand at offset {span.start - low:,} lies outside "
+                f"{where}, which can fault the core"
+            )
+            self._findings.add("error", "out_of_bounds", message, "skip the call when its count is 0", site)
 
     def _scalar(self, site: Site, span: Span, width: int) -> None:
         if span.start % width:

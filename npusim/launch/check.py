@@ -1,20 +1,22 @@
 """Whether the kernel that is timed is right: its hazards, and its result on data against the reference."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from npusim.dtypes import Array, plain
+from npusim.dtypes import Array, parse_dtype, plain
 from npusim.errors import InputError, KernelError, OpaqueValueError, QueueError, unknown
 from npusim.execution.lineage import lineage
+from npusim.frontends.plan import CompiledTiling
 from npusim.frontends.python.record import blaming_user_code, lay_out
-from npusim.hazards.check import find_hazards
+from npusim.hazards.check import find_hazards, find_reliance_on_compiler
 from npusim.hazards.report.findings import Finding
-from npusim.launch.differences import Difference, differences
+from npusim.launch.differences import Difference, Tolerance, differences
 from npusim.launch.launch import Launch
-from npusim.launch.on_data import Execution, execute, record_on_data, seeded_inputs, shaped
+from npusim.launch.on_data import Execution, SeededInputs, execute, record_on_data, shaped
 from npusim.program.instructions import Line
 from npusim.program.program import Program
 
@@ -35,6 +37,8 @@ class Checked:
     not_compared: str | None
     findings: tuple[Finding, ...]
     program: Program | None = field(repr=False)
+    rtol: float = 0.0
+    atol: float = 0.0
 
     @property
     def errors(self) -> list[Finding]:
@@ -56,21 +60,34 @@ class Checked:
             "ok": self.ok,
             "matches_reference": self.matches_reference,
             "not_compared": self.not_compared,
+            "rtol": self.rtol,
+            "atol": self.atol,
             "findings": [finding.to_dict() for finding in self.findings],
         }
 
 
-def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] | None = None) -> Checked:
+def check_launch(
+    launch: Launch,
+    *,
+    seed: int = 0,
+    inputs: Mapping[str, Array] | None = None,
+    rtol: object = None,
+    atol: object = None,
+) -> Checked:
     """`inputs` gives some tensors their values by name, in place of seeded ones."""
     number = plain(seed)
     if type(number) is not int or number < 0:
         raise InputError(f"the seed must be a whole number from 0 up, not {repr(seed)[:60]}")
+    tolerance = Tolerance(_tolerance(launch, "rtol", rtol), _tolerance(launch, "atol", atol))
     hardware, run = launch.platform.hardware, None
     reason = _too_much_data(launch)
-    first = {} if reason else seeded_inputs(launch.plan, number, inputs)
+    first = SeededInputs(launch.plan, number, inputs)
     try:
+        # A compiled kernel's own Program follows the default data, where its path depends on data.
+        if not reason and isinstance(launch.plan.tiling, CompiledTiling) and (number or inputs):
+            run = record_on_data(launch.kernel, launch.plan, hardware, first)
         try:
-            program = launch.program
+            program = run.program if run else launch.program
         except OpaqueValueError:
             if reason:
                 raise
@@ -84,7 +101,13 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         for buffer, (name, tensor) in zip(program.tensors, launch.plan.tensors.items(), strict=True)
         if tensor.role in ("output", "workspace") and tensor.values is None and name not in (inputs or ())
     ]
-    findings = find_hazards(program, hardware, unwritten)
+    outputs = [buffer for buffer in unwritten if launch.plan.tensors[buffer.name].role == "output"]
+    findings = [
+        *(_host_overflow(line, message) for line, message in launch.overflows.items()),
+        *find_hazards(program, hardware, unwritten, outputs, is_batch=launch.plan.schedule_mode == 1),
+    ]
+    if launch.kernel.auto_sync != "always":
+        findings += find_reliance_on_compiler(program, hardware, findings)
     hangs = any(finding.kind == "deadlock" for finding in findings)
     if hangs:
         reason = "the kernel deadlocks"
@@ -92,6 +115,7 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         reason = "the operator has no reference"
     elif not (run or reason):
         reason = _too_many_instructions(program)
+    expected = {} if reason else _expected(launch, first)  # before the device takes its memory
     if not (run or reason):
         try:
             run = execute(program, launch.plan, hardware, first)
@@ -103,13 +127,29 @@ def check_launch(launch: Launch, *, seed: int = 0, inputs: Mapping[str, Array] |
         reason = reason or "an access is too far out of bounds to run on data"
     wrong = []
     if run and not reason:
-        wrong = [_mismatch(run, found) for found in differences(run, _expected(launch, first), hardware)]
+        wrong = [_mismatch(run, found) for found in differences(run, expected, first, hardware, tolerance)]
     return Checked(
         matches_reference=None if reason else not wrong,
         not_compared=reason,
         findings=tuple(sorted([*findings, *wrong], key=lambda finding: finding.severity != "error")),
         program=None if hangs or program.faults else program,
+        rtol=tolerance.rtol,
+        atol=tolerance.atol,
     )
+
+
+def _tolerance(launch: Launch, name: str, given: object) -> float:
+    value = getattr(launch.operator, name) if given is None else given
+    if isinstance(value, Mapping):
+        value = {parse_dtype(dtype): each for dtype, each in value.items()}.get(launch.call.dtype, 0.0)
+    if not isinstance(value := plain(value), int | float) or not 0 <= value < math.inf:
+        raise InputError(f"{name} must be a number from 0 up, not {repr(value)[:60]}")
+    return float(value)
+
+
+def _host_overflow(line: Line, text: str) -> Finding:
+    message, _, fix = text.rpartition("; ")
+    return Finding(kind="integer_overflow", severity="warning", message=message, fix=fix, line=line)
 
 
 def _queue_misuse(error: QueueError) -> Checked:
@@ -141,10 +181,10 @@ def _too_many_instructions(program: Program) -> str | None:
     return f"{total:,} instructions are over the limit of {MAX_DATA_INSTRUCTIONS:,} for a run on data"
 
 
-def _expected(launch: Launch, first: Mapping[str, Array]) -> dict[str, Array]:
-    """The reference's results, and each input as it was."""
+def _expected(launch: Launch, first: SeededInputs) -> Mapping[str, Array]:
+    """The reference's results."""
     tensors, name = launch.plan.tensors, launch.operator.name
-    arrays = {key: first[key].copy() for key, tensor in tensors.items() if tensor.role in ("input", "inout")}
+    arrays = {key: first[key] for key, tensor in tensors.items() if tensor.role in ("input", "inout")}
     assert launch.operator.reference is not None
     with blaming_user_code(), np.errstate(all="ignore"):
         results = launch.operator.reference(launch.call, **arrays)
@@ -152,13 +192,13 @@ def _expected(launch: Launch, first: Mapping[str, Array]) -> dict[str, Array]:
         raise InputError(
             f"the reference of {name} must return a dict of arrays, not {type(results).__name__}"
         )
-    expected = {key: first[key] for key, tensor in tensors.items() if tensor.role == "input"}
+    expected = {}
     for key, values in results.items():
         if key not in tensors:
             raise unknown(f"tensor in the reference of {name},", key, tensors)
         expected[key] = shaped(values, tensors[key], f"the reference's values of {key}")
     for key, tensor in tensors.items():
-        if key not in expected and tensor.role != "workspace":
+        if key not in expected and tensor.role in ("output", "inout"):
             raise InputError(f"the reference of {name} returns nothing for {key}")
     return expected
 

@@ -35,6 +35,10 @@ def checked_plan(operator: Operator, plan: object) -> Plan:
         raise InputError(f"{place} must return a Plan, not {type(plan).__name__}")
     if not isinstance(plan.cores, Integral):
         raise InputError(f"{place} must give a whole number of cores, not {plan.cores!r}")
+    if plan.schedule_mode not in (0, 1):
+        raise InputError(
+            f"the schedule_mode in {place} is 0 (normal) or 1 (batch), not {plan.schedule_mode!r}"
+        )
     if plan.kernel is not None and plan.kernel not in operator.kernels:
         raise unknown(f"kernel in {place},", plan.kernel, operator.kernels)
     if not isinstance(plan.tensors, Mapping) or not all(

@@ -1,4 +1,4 @@
-"""Comparing GM after a launch, bit for bit, with what it should hold."""
+"""Comparing GM after a launch, with what it should hold."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -12,6 +12,14 @@ from npusim.program.memory import BLOCK_BYTES, Buffer
 
 SHOWN_POSITIONS = 3
 ROUNDING_STEPS = 8
+_CHUNK = 2**20
+
+
+class Tolerance(NamedTuple):
+    """A float is right within `atol + rtol * abs(expected)`. With neither, its bits must be."""
+
+    rtol: float = 0.0
+    atol: float = 0.0
 
 
 class Difference(NamedTuple):
@@ -23,9 +31,16 @@ class Difference(NamedTuple):
     text: str
 
 
-def differences(run: Execution, expected: Mapping[str, Array], hardware: Hardware) -> Iterator[Difference]:
+def differences(
+    run: Execution,
+    expected: Mapping[str, Array],
+    first: Mapping[str, Array],
+    hardware: Hardware,
+    tolerance: Tolerance,
+) -> Iterator[Difference]:
     """One difference for each wrong tensor, and for each gap around the tensors that changed.
 
+    An input must stay as it was at `first`.
     A chip that copies only whole blocks cannot end an output exactly, so the rest of its last block is free.
     """
     buffers = run.program.tensors
@@ -35,7 +50,9 @@ def differences(run: Execution, expected: Mapping[str, Array], hardware: Hardwar
     stops = [buffer.address for buffer in buffers[1:]] + [run.device.gm.base + run.device.gm.bytes.size]
     for buffer, stop in zip(buffers, stops, strict=True):
         if buffer.name in expected:
-            yield from _in_tensor(run, buffer, expected[buffer.name])
+            yield from _in_tensor(run, buffer, expected[buffer.name], tolerance)
+        elif run.plan.tensors[buffer.name].role == "input":
+            yield from _in_tensor(run, buffer, first[buffer.name], tolerance)
         end = buffer.address + buffer.bytes
         if not hardware.features.byte_copy and run.plan.tensors[buffer.name].role in ("output", "workspace"):
             end += -end % BLOCK_BYTES
@@ -46,40 +63,45 @@ def differences(run: Execution, expected: Mapping[str, Array], hardware: Hardwar
         )
 
 
-def _in_tensor(run: Execution, buffer: Buffer, expected: Array) -> Iterator[Difference]:
-    width = expected.dtype.itemsize
-    bits = np.dtype(f"u{width}" if width <= 8 else f"V{width}")
-    is_wrong = run.device.raw(buffer).view(bits) != expected.reshape(-1).view(bits)
+def _in_tensor(run: Execution, buffer: Buffer, expected: Array, tolerance: Tolerance) -> Iterator[Difference]:
     found, is_input = run[buffer.name], run.plan.tensors[buffer.name].role == "input"
-    if not is_input and is_wrong.any():  # which NaN arithmetic gives depends on the host
-        with np.errstate(invalid="ignore"):
-            is_wrong &= ((found == found) | (expected == expected)).reshape(-1)
-    count = int(np.count_nonzero(is_wrong))
+    count, steps, places = 0, 0, list[int]()
+    for first in range(0, expected.size, _CHUNK):
+        got, wanted = (values.reshape(-1)[first : first + _CHUNK] for values in (found, expected))
+        wrong = np.flatnonzero(_bits(got) != _bits(wanted))
+        if not is_input:
+            wrong = wrong[~_is_close(got[wrong], wanted[wrong], tolerance)]
+        count += wrong.size
+        places += (first + wrong[: SHOWN_POSITIONS - len(places)]).tolist()
+        if wrong.size and "float" in found.dtype.name:
+            a, b = _bits(got[wrong]), _bits(wanted[wrong])
+            steps = max(steps, int((np.maximum(a, b) - np.minimum(a, b)).max()))
     if not count:
         return
-    first, shown = int(is_wrong.argmax()), []
-    rounding = "" if is_input else _rounding(found.reshape(-1)[is_wrong], expected.reshape(-1)[is_wrong])
-    for _ in range(min(count, SHOWN_POSITIONS)):
-        index = int(is_wrong.argmax())
-        is_wrong[index] = False
-        position = tuple(map(int, np.unravel_index(index, expected.shape or (1,))))
-        shown.append(f"{list(position)} is {found.flat[index]!s}, not {expected.flat[index]!s}")
+    shown = "; ".join(
+        f"{list(map(int, np.unravel_index(place, expected.shape or (1,))))} is {found.flat[place]!s}, "
+        f"not {expected.flat[place]!s}"
+        for place in places
+    )
     what = f"the input {buffer} changed" if is_input else f"{buffer} differs from the reference"
-    start = buffer.address + first * width
-    text = f"{what} in {count:,} of {expected.size:,} elements: {'; '.join(shown)}{rounding}"
-    yield Difference(buffer, start, start + width, text)
+    text = f"{what} in {count:,} of {expected.size:,} elements: {shown}"
+    if 0 < steps <= ROUNDING_STEPS and not is_input:
+        text += f". None is off by over {steps} ulp, as when the reference sums in another order (see --rtol)"
+    start = buffer.address + places[0] * found.itemsize
+    yield Difference(buffer, start, start + found.itemsize, text)
 
 
-def _rounding(found: Array, expected: Array) -> str:
-    """A remark if all the wrong elements are floats that lie close to the right ones."""
-    if "float" not in found.dtype.name:
-        return ""
-    bits = f"u{found.itemsize}"
-    a, b = found.view(bits), expected.view(bits)
-    steps = int((np.maximum(a, b) - np.minimum(a, b)).max())
-    if steps > ROUNDING_STEPS:
-        return ""
-    return f". None is off by over {steps} ulp, as when the reference rounds or sums in another order"
+def _bits(values: Array) -> Array:
+    return values.view(f"u{values.itemsize}" if values.itemsize <= 8 else f"V{values.itemsize}")
+
+
+def _is_close(found: Array, expected: Array, tolerance: Tolerance) -> Array:
+    """Of elements whose bits differ. Which NaN arithmetic gives depends on the host, so all are one."""
+    with np.errstate(all="ignore"):
+        if found.dtype.kind in "biu" or not any(tolerance):
+            return np.asarray((found != found) & (expected != expected))
+        wide = np.complex128 if found.dtype.kind == "c" else np.float64
+        return np.isclose(found.astype(wide), expected.astype(wide), *tolerance, equal_nan=True)
 
 
 def _in_gap(run: Execution, beside: Buffer, start: int, stop: int) -> Iterator[Difference]:

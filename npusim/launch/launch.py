@@ -1,6 +1,7 @@
 """A request that the operator has accepted, with its plan and its Program."""
 
 import dataclasses
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
@@ -10,14 +11,16 @@ from msgspec.structs import replace
 
 from npusim import kernels
 from npusim.dtypes import parse_dtype
-from npusim.errors import KernelError, unknown
+from npusim.errors import InputError, KernelError, unknown
 from npusim.frontends.operator import Kernel, Operator
+from npusim.frontends.overflow import watching_overflow
 from npusim.frontends.plan import Call, CompiledTiling, Plan
 from npusim.frontends.python.record import blaming_user_code, lay_out, record
 from npusim.launch.declarations import check_signature, checked_plan
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
 from npusim.launch.shapes import ShapeLike, parse_shapes
 from npusim.platforms import Platform, PlatformLike, load_platform
+from npusim.program.instructions import Line
 from npusim.program.program import Program, out_of_bounds
 
 
@@ -28,6 +31,7 @@ class Launch:
     call: Call
     plan: Plan
     source: OperatorLike  # the operator as the user named it
+    overflows: Mapping[Line, str] = dataclasses.field(default_factory=dict)  # in the tiling
 
     @property
     def selected(self) -> str:
@@ -55,13 +59,16 @@ class Launch:
         call = dataclasses.replace(self.call, kernel=_kernel_named(self.operator, name))
         return _planned(self.operator, self.platform, call, self.source)
 
-    def with_auto_sync(self, auto_sync: bool) -> "Launch":
-        """The same launch, with the compiler's syncs on or off whatever its kernel declares."""
-        kernels = {
-            **self.operator.kernels,
-            self.kernel_name: dataclasses.replace(self.kernel, auto_sync=auto_sync),
-        }
-        operator = dataclasses.replace(self.operator, kernels=kernels)
+    def with_auto_sync(self, auto_sync: object) -> "Launch":
+        """The same launch, built with the compiler's syncs on or off. None leaves that to the kernel."""
+        if auto_sync is None:
+            return self
+        if auto_sync not in (True, False):
+            raise InputError(f"auto_sync is true or false, not {repr(auto_sync)[:60]}")
+        built = dataclasses.replace(self.kernel, auto_sync="always" if auto_sync else False)
+        operator = dataclasses.replace(
+            self.operator, kernels={**self.operator.kernels, self.kernel_name: built}
+        )
         return dataclasses.replace(self, operator=operator)
 
     @cached_property
@@ -115,9 +122,20 @@ def _kernel_named(operator: Operator, wanted: str) -> str:
 
 
 def _planned(operator: Operator, chip: Platform, call: Call, source: OperatorLike) -> Launch:
-    with blaming_user_code():
+    overflows: dict[Line, str] = {}
+
+    def note(message: str) -> None:
+        frame = sys._getframe(2)
+        overflows.setdefault(Line(frame.f_code.co_filename, frame.f_lineno), message)
+
+    with blaming_user_code(), watching_overflow(note):
         plan = operator.plan(call)
-    launch = Launch(operator, chip, call, checked_plan(operator, plan), source)
+    plan = checked_plan(operator, plan)
+    if overflows:
+        plan = dataclasses.replace(
+            plan, warnings=[*plan.warnings, *(f"{line}: {text}" for line, text in overflows.items())]
+        )
+    launch = Launch(operator, chip, call, plan, source, overflows)
     check_signature(launch.kernel_name, launch.kernel, launch.plan)
     lay_out(launch.plan, chip.hardware)
     return launch

@@ -1,6 +1,6 @@
 """Running a launch on data: its Program or, if the kernel branches on data, the kernel as it is recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,19 +82,41 @@ def require_room(plan: Plan, hardware: Hardware, why: str) -> None:
         )
 
 
+class SeededInputs(Mapping[str, Array]):
+    """The first values of each tensor that has any: those given, the plan's own, or random ones.
+
+    Each look-up makes a new array, so that none need stay in memory.
+    """
+
+    def __init__(self, plan: Plan, seed: int = 0, given: Mapping[str, Array] | None = None) -> None:
+        for name in given or ():
+            if name not in plan.tensors:
+                raise unknown("tensor", name, plan.tensors)
+        self._tensors, self._seed = plan.tensors, seed
+        known = {name: (given or {}).get(name, tensor.values) for name, tensor in plan.tensors.items()}
+        self._values = {
+            name: values
+            for name, values in known.items()
+            if values is not None or plan.tensors[name].role in ("input", "inout")
+        }
+
+    def __getitem__(self, name: str) -> Array:
+        if (values := self._values[name]) is not None:
+            return shaped(values, self._tensors[name], f"the values of {name}").copy()
+        return seeded_values(self._tensors[name], self._seed, list(self._tensors).index(name))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
 def seeded_inputs(plan: Plan, seed: int = 0, given: Mapping[str, Array] | None = None) -> dict[str, Array]:
-    """The first values of each tensor that has any: those given, the plan's own, or random ones."""
-    for name in given or ():
-        if name not in plan.tensors:
-            raise unknown("tensor", name, plan.tensors)
-    inputs = {}
-    for number, (name, tensor) in enumerate(plan.tensors.items()):
-        values = (given or {}).get(name, tensor.values)
-        if values is not None:
-            inputs[name] = shaped(values, tensor, f"the values of {name}")
-        elif tensor.role in ("input", "inout"):
-            inputs[name] = seeded_values(tensor, seed, number)
-    return inputs
+    return dict(SeededInputs(plan, seed, given))
 
 
 def shaped(values: object, tensor: GlobalTensor, what: str) -> Array:

@@ -5,6 +5,13 @@ from npusim.frontends.operator import Operator
 from npusim.launch.launch import is_warm
 from npusim.timing.start import LAUNCHES, usual_launch
 
+_SECOND_SPELLINGS = {
+    "launch": "launch_mode",
+    "auto_sync": "compiler_sync",
+    "rtol": "check_rtol",
+    "atol": "check_atol",
+}
+
 
 def launch_state(l2: str | None, launch: str | None) -> tuple[bool, str]:
     """Whether L2 is warm, and one of `LAUNCHES`. Each that is None follows the other; by default, cold."""
@@ -15,9 +22,16 @@ def launch_state(l2: str | None, launch: str | None) -> tuple[bool, str]:
     return warm, name or usual_launch(warm)
 
 
-def take_launch(operator: Operator, keywords: dict[str, object]) -> str | None:
-    """Remove the option `launch`, or `launch_mode`, from keywords. A name that is an attribute stays."""
+def take_option(operator: Operator, keywords: dict[str, object], name: str) -> object:
+    """Remove an option, in either spelling, from keywords. A name that is an attribute stays."""
     given = [
-        keywords.pop(name, None) for name in ("launch_mode", "launch") if name not in operator.attributes
+        keywords.pop(each, None)
+        for each in (_SECOND_SPELLINGS[name], name)
+        if each not in operator.attributes
     ]
-    return next((str(value) for value in given if value is not None), None)
+    return next((value for value in given if value is not None), None)
+
+
+def take_launch(operator: Operator, keywords: dict[str, object]) -> str | None:
+    launch = take_option(operator, keywords, "launch")
+    return None if launch is None else str(launch)

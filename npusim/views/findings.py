@@ -10,6 +10,7 @@ The first line of a finding gives its place: the source line, every core on whic
 the bytes of its first occurrence, counted from the start of the buffer.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from textwrap import fill
@@ -20,18 +21,30 @@ from npusim.launch.check import Checked
 WIDTH = 110
 MAX_SHOWN = 50
 MAX_CORE_RUNS = 6
+_HARMLESS = ("same_value_overlap", "reserved_ub", "block_overrun", "zero_length_copy")  # as warnings
 
 
 def check_summary(report: Checked) -> str:
+    within = (
+        f"within rtol {report.rtol:g} and atol {report.atol:g}"
+        if report.rtol or report.atol
+        else "bit for bit"
+    )
     outcome = {
-        True: "The result matches the reference bit for bit.",
+        True: f"The result matches the reference {within}.",
         False: "The result does not match the reference.",
         None: f"Not compared with a reference: {report.not_compared}.",
     }[report.matches_reference]
     counts = f"{_counted(len(report.errors), 'error')}, {_counted(len(report.warnings), 'warning')}"
-    parts = [f"Check: {counts}. {outcome}", *map(finding_text, report.findings[:MAX_SHOWN])]
-    if len(report.findings) > MAX_SHOWN:
-        parts.append(f"{len(report.findings) - MAX_SHOWN} more are in the JSON output.")
+    harmless = [finding for finding in report.warnings if finding.kind in _HARMLESS]
+    others = [finding for finding in report.findings if finding not in harmless]
+    parts = [f"Check: {counts}. {outcome}", *map(finding_text, others[:MAX_SHOWN])]
+    if len(others) > MAX_SHOWN:
+        parts.append(f"{len(others) - MAX_SHOWN} more are in the JSON output.")
+    if harmless:
+        kinds = Counter(finding.kind for finding in harmless)
+        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        parts.append(f"No action needed: {listed}. --json has the details.")
     return "\n\n".join(parts)
 
 

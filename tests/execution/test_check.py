@@ -44,7 +44,7 @@ def test_a_kernel_may_branch_on_data():
 
     report = check(kernel, size=16, reference=lambda x: {"y": np.maximum(x, 0)})
     assert (report.findings, report.matches_reference) == ((), True)
-    assert len(report.program.cores[0].body) > 32
+    assert report.program.instructions > 32
 
 
 def test_cores_take_turns_between_barriers():
@@ -177,7 +177,10 @@ def test_warnings_leave_the_exit_status_at_0(cli):
     assert (outcome.status, outcome.json["matches_reference"]) == (0, True)
     assert outcome.json["duration_us"] > 0
     found = {(finding["kind"], finding["severity"]) for finding in outcome.json["findings"]}
-    assert found == {(kind, "warning") for kind in ("block_overrun", "reserved_ub", "same_value_overlap")}
+    assert found == {
+        (kind, "warning")
+        for kind in ("block_overrun", "relies_on_auto_sync", "reserved_ub", "same_value_overlap")
+    }
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_bundled_operators_match_and_have_no_errors(operator, platform, shape, d
         (
             "fill_diagonal_v2",
             {"kernel": "dense", "wrap": True, "overrides": {"ub.bytes": 2**21}},
-            ["false_sharing"],
+            ["false_sharing", "relies_on_auto_sync"],
         ),
         ("add", {}, []),
     ],

@@ -81,7 +81,7 @@ def test_3_dense_fill_diagonal_on_the_950():
 
     dense = run("950", "dense")
     assert dense.ok
-    assert kinds(dense.warnings) == ["false_sharing"]
+    assert kinds(dense.warnings) == ["false_sharing", "relies_on_auto_sync"]
     assert "reported, not proven" in dense.warnings[0].message
     assert run("950", "dense_aligned").findings == ()
     assert "false_sharing" not in kinds(run("a2", "dense").findings)

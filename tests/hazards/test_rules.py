@@ -309,6 +309,7 @@ def test_computing_on_spare_bytes_matters_only_if_they_are_used(copied_out, seve
     def kernel(core, a):
         tile, result = core.local_tensor(a.dtype, 64), core.local_tensor(a.dtype, 64)
         core.set_value(tile[:3], 1)
+        sync(core, Pipe.S, V)
         core.muls(result, tile, 2)
         sync(core, V, MTE3)
         core.data_copy_pad(a, result, copied_out)

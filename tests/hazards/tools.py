@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,11 +18,17 @@ def operator_of(kernel, *, cores=1, size=256, dtype="float32", auto_sync=True, r
     tensors = {name: GlobalTensor((size,), np.dtype(dtype), roles.get(name, "inout")) for name in names}
     run = Kernel(lambda core, tiling, **given: kernel(core, **given), auto_sync=auto_sync)
     expected = reference and (lambda call, **arrays: reference(**arrays))
-    return Operator("test", lambda call: Plan(cores, tensors), {"only": run}, reference=expected)
+    return Operator(
+        "test", lambda call: Plan(cores, tensors, schedule_mode=1), {"only": run}, reference=expected
+    )
 
 
-def check(kernel, platform="a2", **options):
-    return npusim.check(operator_of(kernel, **options), platform=platform, shape=1, dtype="float32")
+def check(kernel, platform="a2", whole=False, **options):
+    """Unless `whole` is set, `y` is just a place to write to, and the kernel need not fill it."""
+    report = npusim.check(operator_of(kernel, **options), platform=platform, shape=1, dtype="float32")
+    return replace(
+        report, findings=tuple(each for each in report.findings if whole or each.kind != "unwritten_output")
+    )
 
 
 def kinds(findings):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from npusim.errors import InputError, KernelError
 from npusim.frontends.operator import Kernel
+from npusim.frontends.overflow import watching_overflow
 from npusim.frontends.plan import Plan
 from npusim.frontends.python.core import Core
 from npusim.frontends.python.loops.sharing import cores_alike, state_of, template
@@ -66,7 +67,12 @@ def _run(kernel: Kernel, plan: Plan, recorder: Recorder, block_idx: Any) -> Core
     }
     core = Core(recorder)
     core.block_idx = block_idx
-    with blaming_user_code():
+
+    def overflows(message: str) -> None:
+        recorder.warn(message)
+        recorder.note("warning", "integer_overflow", message)
+
+    with blaming_user_code(), watching_overflow(overflows):
         kernel.function(core, plan.tiling, **tensors)
     if core._has_library_copies or core._has_library_vectors or core._is_on_c_api:
         recorder.session.apis.add("c" if core._is_on_c_api else "library")

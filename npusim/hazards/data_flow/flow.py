@@ -8,5 +8,5 @@ from npusim.program.program import Block
 
 class DataFlow:
     def __init__(self, core: int, body: Block) -> None:
-        cursor = Cursor(body)
+        self.cursor = cursor = Cursor(body)
         self.values, self.liveness = WrittenValues(core, cursor), Liveness(cursor)

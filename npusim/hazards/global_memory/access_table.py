@@ -61,6 +61,15 @@ class Accesses:
         """Every burst has this length, and starts a multiple of this period (or 0) from the first."""
         return self._length[self.number[accesses]], self._period[self.number[accesses]]
 
+    def bytes(self, accesses: Array) -> Array:
+        """The most that each touches."""
+        sizes = np.array([site.span.bytes if site.span else 0 for site, _ in self._sites.entries], np.int64)
+        return np.asarray(np.minimum(sizes[self.number[accesses]], self.high[accesses] - self.low[accesses]))
+
+    def shared_at_most(self, x: int, y: int) -> int:
+        sizes = [site.span.bytes for site in map(self.site_of, (x, y)) if site.span]
+        return int(max(min(*sizes, min(self.high[x], self.high[y]) - max(self.low[x], self.low[y])), 0))
+
     def known(self, rows: Array, others: Array) -> Array:
         """How far the pipe of each of some accesses is known to be complete when each of some rows starts."""
         core, pipe = self.core[others], self.pipe[others]

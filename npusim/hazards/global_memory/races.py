@@ -16,7 +16,11 @@ from npusim.program.memory import Buffer
 from npusim.program.units import Pipe
 
 MAX_GRADED = 20_000
-"""Overlaps in one tensor that are all looked into. Beyond that, only the first for two instructions is."""
+MAX_GRADED_BYTES = 2**22
+"""Overlaps in one tensor that are all looked into.
+
+Beyond that, of two instructions only the next and the last are.
+"""
 
 
 class TensorRules:
@@ -34,7 +38,7 @@ class TensorRules:
         self._table, self._tensor = table, tensor
         self._hardware, self._findings = hardware, findings
         self._kinds = RaceKinds(table, tensor, buffer, hardware, cores, findings)
-        self._graded = 0
+        self._graded = self._graded_bytes = 0
 
     def check(self) -> None:
         table, kinds, line_bytes = self._table, self._kinds, self._hardware.dcache.line_bytes
@@ -75,17 +79,23 @@ class TensorRules:
             for group in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
                 if keys[group[0]] in settled:
                     continue
-                for count, index in enumerate(group):
-                    self._graded += 1
-                    if grader(int(xs[index]), int(ys[index])):
-                        settled.add(keys[index])
-                        break
-                    if self._graded > MAX_GRADED and count + 1 < group.size:
-                        self._report_incomplete(int(xs[index]), int(ys[index]))
-                        settled.add(keys[index])
-                        break
+                if self._grade_group(xs[group].tolist(), ys[group].tolist(), grader):
+                    settled.add(keys[group[0]])
 
-    def _report_incomplete(self, x: int, y: int) -> None:
+    def _grade_group(self, xs: list[int], ys: list[int], grader: Callable[[int, int], bool]) -> bool:
+        """The overlaps of two instructions. Returns whether they need no more looks."""
+        for count, (x, y) in enumerate(zip(xs, ys, strict=True), 1):
+            self._graded += 1
+            self._graded_bytes += self._table.shared_at_most(x, y)
+            if grader(x, y):
+                return True
+            if (self._graded > MAX_GRADED or self._graded_bytes > MAX_GRADED_BYTES) and count < len(xs):
+                if not grader(xs[-1], ys[-1]):
+                    self._report_incomplete(x, y, len(xs))
+                return True
+        return False
+
+    def _report_incomplete(self, x: int, y: int, times: int) -> None:
         a, b = self._table.site_of(x), self._table.site_of(y)
-        message = f"{a} and {b} interleave more than {MAX_GRADED:,} times with no order; not all were graded"
+        message = f"{a} and {b} interleave {times:,} times or more with no order; not all were graded"
         self._findings.add("warning", "not_fully_checked", message, "check a smaller shape too", b, a)

@@ -9,8 +9,10 @@ from npusim.hazards.data_flow.flow import DataFlow
 from npusim.hazards.global_memory.access_log import Mode
 from npusim.hazards.global_memory.access_table import Accesses
 from npusim.hazards.global_memory.unordered_pairs import Series, overlapping
+from npusim.hazards.global_memory.unwritten_outputs import holes
 from npusim.hazards.report.findings import Findings, Site
 from npusim.hazards.spans import CHUNK, first_run, units_of
+from npusim.program.instructions import Copy, Instruction
 from npusim.program.memory import BLOCK_BYTES, Buffer
 from npusim.program.units import Pipe
 
@@ -38,20 +40,11 @@ def report_uninitialised_reads(
         site = table.site_of(read)
         assert site.span
         is_small = site.pipe is not Pipe.S and site.span.bytes <= BLOCK_BYTES
-        _report(findings, site, is_small or table.mode[read] == Mode.ATOMIC, None)
+        _report(findings, site, is_small, None, _atomic(table, read, cores))
 
     for some, feeders in ((is_atomic, writes.first), (~is_atomic, np.append(writes.first, atomics.first))):
         if (fed & some).any():
-            _report_holes(table, reads.first[fed & some], _holes(table, feeders, buffer), cores, findings)
-
-
-def _holes(table: Accesses, writes: Array, buffer: Buffer) -> tuple[Array, Array]:
-    """The starts and stops of the ranges that lie outside the extent of every write."""
-    order = writes[np.argsort(table.low[writes])]
-    end = buffer.address + buffer.bytes
-    starts = np.maximum.accumulate(np.append(buffer.address, table.high[order]))
-    stops = np.minimum(np.append(table.low[order], end), end)
-    return starts[starts < stops], stops[starts < stops]
+            _report_holes(table, reads.first[fed & some], holes(table, feeders, buffer), cores, findings)
 
 
 def _report_holes(
@@ -75,13 +68,35 @@ def _report_holes(
             continue
         wide = addresses[stops[hole] - starts[hole] >= BLOCK_BYTES]
         is_grave = site.pipe is Pipe.S or (wide.size and cores[site.core].liveness.are_used(position, wide))
-        _report(findings, site, table.mode[read] == Mode.ATOMIC or not is_grave, first_run(addresses))
+        _report(findings, site, not is_grave, first_run(addresses), _atomic(table, read, cores))
 
 
-def _report(findings: Findings, site: Site, is_minor: bool, addresses: tuple[int, int] | None) -> None:
+def _atomic(table: Accesses, read: int, cores: Sequence[DataFlow]) -> Instruction | None:
+    if table.mode[read] != Mode.ATOMIC:
+        return None
+    return cores[int(table.core[read])].cursor.at(int(table.position[read])).instruction
+
+
+def _report(
+    findings: Findings,
+    site: Site,
+    is_minor: bool,
+    addresses: tuple[int, int] | None,
+    atomic: Instruction | None,
+) -> None:
     assert site.span
     message = f"{site} reads bytes of {site.span.buffer} that nothing in the launch has written before it"
     fix = "write them first; if the host does, give the tensor its `values` in the operator's plan"
+    if isinstance(atomic, Copy) and atomic.atomic:
+        message += f", because it is an atomic {atomic.atomic[0]}"
+        if atomic.atomic_since:
+            message += f" since the call at {atomic.atomic_since}"
+            fix = f"for an ordinary copy, call asc_set_atomic_none before it; otherwise {fix}"
     findings.add(
-        "warning" if is_minor else "error", "uninitialised_read", message, fix, site, addresses=addresses
+        "warning" if is_minor or atomic else "error",
+        "uninitialised_read",
+        message,
+        fix,
+        site,
+        addresses=addresses,
     )

@@ -107,6 +107,10 @@ class Findings:
             self._groups[key] = finding, set()
         self._groups[key][1].update(s.core for s in sites)
 
+    def include(self, finding: Finding) -> None:
+        """One that belongs to no instruction."""
+        self._groups[finding] = finding, set()
+
     def grouped(self) -> list[Finding]:
         """Errors first, and otherwise in the order found."""
         found = [replace(finding, cores=tuple(sorted(cores))) for finding, cores in self._groups.values()]

@@ -73,7 +73,7 @@ class Queue:
         self._producer, self._consumer = HANDOVERS[position]
         self._tensors = tensors
         self._next = 0
-        self._held = [False] * len(tensors)
+        self._held: list[Line | None] = [None] * len(tensors)  # the call that took each buffer
         self._freed: list[_Event | None] = [None] * len(tensors)  # what each buffer's next user awaits
         self._queued: deque[tuple[int, _Event]] = deque()
         recorder.stateful.append(self._state)
@@ -86,8 +86,8 @@ class Queue:
         while self._held[self._next]:
             self._next = (self._next + 1) % len(self._held)
         slot, self._next = self._next, (self._next + 1) % len(self._held)
-        self._held[slot] = True
-        self._await_free(slot, self._recorder.line())
+        self._held[slot] = line = self._recorder.line()
+        self._await_free(slot, line)
         return self._tensors[slot]
 
     def enque(self, tensor: Tensor, position: Position | None = None) -> None:
@@ -110,7 +110,7 @@ class Queue:
     def free_tensor(self, tensor: Tensor) -> None:
         """Give a buffer back once its consumer has finished with it."""
         slot = self._slot(tensor)
-        self._held[slot] = False
+        self._held[slot] = None
         self._freed[slot] = self._events.set(self._consumer, self._producer, self._recorder.line())
 
     def _misuse(self, message: str) -> KernelError:
@@ -135,5 +135,11 @@ class Queue:
         return self._next, *self._held, *freed, *queued
 
     def _close(self, line: Line) -> None:
-        for slot in range(len(self._tensors)):
+        for slot, taken in enumerate(self._held):
             self._await_free(slot, line)
+            if taken and all(slot != queued for queued, _ in self._queued):
+                message = (
+                    f"{self._tensors[slot]._buffer} is taken here and still held at exit, and a queue "
+                    "that leaks all its buffers hangs; call free_tensor on every path"
+                )
+                self._recorder.note("warning", "buffer_leak", message, taken)

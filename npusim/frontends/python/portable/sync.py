@@ -1,6 +1,9 @@
 """Flags, barriers, mutexes and the barrier between cores."""
 
+from functools import cached_property
+
 from npusim.frontends.python.portable.calls import Calls
+from npusim.frontends.python.portable.event_ids import EventIds
 from npusim.program.instructions import Arrive, Await, Barrier, Lock, SetFlag, Unlock, WaitFlag
 from npusim.program.units import Pipe
 
@@ -11,14 +14,30 @@ class SyncCalls(Calls):
     def set_flag(self, src: Pipe, dst: Pipe, event_id: int = 0) -> None:
         """Set a flag for `dst` once all earlier work of `src` is complete."""
         flag = self._flag(src, dst, event_id)
-        self._recorder.flags_in_use.add(flag)
+        self._event_ids.on_set(flag)
         self._recorder.emit(SetFlag(self._recorder.line(), *flag))
 
     def wait_flag(self, src: Pipe, dst: Pipe, event_id: int = 0) -> None:
         """Hold `dst` until `src` has set the flag."""
         flag = self._flag(src, dst, event_id)
-        self._recorder.flags_in_use.discard(flag)
+        self._event_ids.on_wait(flag)
         self._recorder.emit(WaitFlag(self._recorder.line(), *flag))
+
+    def alloc_event_id(self, src: Pipe, dst: Pipe) -> int:
+        """The lowest free id between two pipes, held until `release_event_id` (TPipe's AllocEventID)."""
+        return self._event_ids.lowest_free(*self._flag(src, dst, 0)[:2], take=True)
+
+    def fetch_event_id(self, src: Pipe, dst: Pipe) -> int:
+        """The lowest free id, which stays free: a second fetch or a queue can get it too (FetchEventID)."""
+        return self._event_ids.lowest_free(*self._flag(src, dst, 0)[:2], take=False)
+
+    def release_event_id(self, src: Pipe, dst: Pipe, event_id: int) -> None:
+        """Give back an id from `alloc_event_id`."""
+        self._event_ids.release(self._flag(src, dst, event_id))
+
+    @cached_property
+    def _event_ids(self) -> EventIds:
+        return EventIds(self._recorder)
 
     def pipe_barrier(self, pipe: Pipe | None = None) -> None:
         """Hold a pipe until its earlier work is complete; with no pipe, drain them all (PIPE_ALL)."""

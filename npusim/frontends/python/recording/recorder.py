@@ -1,6 +1,7 @@
 """Collects the instructions of one core while its kernel runs."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from heapq import heappop
@@ -36,7 +37,7 @@ holds."""
 MAX_TRIPS = 50_000_000
 _MANY_TRIPS = 250_000
 
-_API_FOLDER = str(Path(__file__).parents[1])
+_API_FOLDER = str(Path(__file__).parents[2])
 
 
 class Machine(Protocol):
@@ -84,6 +85,7 @@ class Recorder:
         self.frames: list[Frame] = []  # the loops around the next instruction that have a symbolic index
         self.buffers: list[Buffer] = []
         self.flags_in_use: set[tuple[Pipe, Pipe, int]] = set()
+        self.allocated_ids: dict[tuple[Pipe, Pipe, int], Line] = {}  # those of them from alloc_event_id
         self.stateful: list[Callable[[], object]] = []  # whatever else decides the next instructions
         self.at_exit: list[Callable[[Line], None]] = []
         self.last_line = Line("<kernel>", 0)
@@ -206,14 +208,22 @@ class Recorder:
         while (src, dst, event) in self.flags_in_use:
             event += 1
         if event >= self.hardware.sync.event_ids:
-            raise self.error(
-                f"all {event} flags from {src.name} to {dst.name} are in use; deque each buffer that you "
-                "enque, or use fewer buffers",
-                QueueError,
-            )
+            raise self.error(self.pool_is_empty(src, dst), QueueError)
         self.flags_in_use.add((src, dst, event))
         self.emit(SetFlag(line, src, dst, event, issuer))
         return event
+
+    def pool_is_empty(self, src: Pipe, dst: Pipe) -> str:
+        lines = Counter(line for event, line in self.allocated_ids.items() if event[:2] == (src, dst))
+        held = "".join(f", {count} allocated at {line}" for line, count in lines.items())
+        fix = (
+            "release each id after its wait"
+            if lines
+            else "deque each buffer that you enque, or use fewer buffers"
+        )
+        return (
+            f"all {self.hardware.sync.event_ids} flags from {src.name} to {dst.name} are in use{held}; {fix}"
+        )
 
     def wait_event(self, src: Pipe, dst: Pipe, event: int, issuer: Issuer, line: Line) -> None:
         self.flags_in_use.discard((src, dst, event))

@@ -1,0 +1,27 @@
+"""A sync of all cores needs them all running at once."""
+
+from npusim.hazards.report.findings import Findings, Site
+from npusim.platforms import Hardware
+from npusim.program.instructions import Await
+from npusim.program.program import Program, recorded
+
+
+def report_schedule(program: Program, hardware: Hardware, is_batch: bool, findings: Findings) -> None:
+    blocks = len(program.cores)
+    nodes = ((index, node) for index, each in enumerate(program.cores) for node, _ in recorded(each.body))
+    for core, wait in nodes:
+        if not isinstance(wait, Await) or wait.group:
+            continue
+        site = Site(core, wait.pipe, wait.line)
+        if blocks > hardware.cores:
+            message = (
+                f"deadlock: this waits for all {blocks:,} blocks, but only {hardware.cores} can run at once"
+            )
+            findings.add("error", "deadlock", message, f"launch at most {hardware.cores} blocks", site)
+        elif blocks > 1 and not is_batch:
+            message = (
+                "this waits for all cores in the normal schedule mode, so two such launches on different "
+                "streams can each hold cores that the other needs, and hang"
+            )
+            fix = "start the cores together: schedule_mode=1 in the plan, or SetScheduleMode(1) in the tiling"
+            findings.add("warning", "sync_without_batch_mode", message, fix, site)
