@@ -1,6 +1,7 @@
 """The command line: a module for each command. Only this package prints or exits."""
 
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -44,6 +45,8 @@ def cli() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads take a third of a short run's CPU
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the console has no letters for
     try:
         # Redirecting undoes the diversion of --json if parsing fails after it.
         with redirect_stdout(sys.stdout), warnings.catch_warnings():

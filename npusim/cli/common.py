@@ -1,5 +1,6 @@
 """Options and output that the commands share."""
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -85,7 +86,10 @@ def require_picture(path: Path, *, html: bool = False) -> None:
 def print_json(document: object) -> None:
     """NaN and infinity become null, as JSON has neither."""
     encoded = msgspec.json.encode(document, enc_hook=lambda value: getattr(value, "tolist", value.__str__)())
-    click.echo(msgspec.json.format(encoded).decode(), click.get_current_context().meta.get("json_stream"))
+    stream = click.get_current_context().meta.get("json_stream", sys.stdout)
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8")  # whatever the locale
+    click.echo(msgspec.json.format(encoded).decode(), stream)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Where a picture goes, and the letters in it."""
 
 import io
+import json
+import os
 import subprocess
 import sys
 import warnings
@@ -51,3 +53,13 @@ def test_a_full_disk_behind_standard_output_is_one_line():
         command = [sys.executable, "-m", "npusim", "platforms"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "No space" in done.stderr
+
+
+def test_a_name_that_standard_output_cannot_encode(tmp_path):
+    (tmp_path / "c.csv").write_text("name,shape\n对角,64\nb,128\n", encoding="utf-8")
+    words = "-m npusim tune add --platform kirin --dtype half --attr tile=64,128 --cases c.csv"
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "capture_output": True}
+    text, data = (
+        subprocess.run([sys.executable, *words.split(), *more], **options) for more in ([], ["--json"])
+    )
+    assert rb"\u5bf9" in text.stdout and json.loads(data.stdout)["cases"][0]["name"] == "对角"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import npusim
+from npusim import diff
 from npusim.analysis.uncertainty import tied
-from npusim.api.diff import diff
 
 SCALE = Path(npusim.__file__).parent / "kernels" / "examples" / "scale.py"
 RELEASED = Path(__file__).parents[1] / "released" / "2d0326d"

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import npusim
+from npusim import tune
 from npusim.analysis.uncertainty import tied
-from npusim.api.tune import tune
 from npusim.launch.operators import load_operator
 from npusim.studies.tuning.search import search
 

@@ -65,10 +65,9 @@ def build_space(
     values, changes = attribute_choices(operator, attrs), override_choices(platform, overrides)
     default = Setting(_fixed(changes), state, _fixed(values))
     if len(default.attrs) == len(values) and len(default.overrides) == len(changes):
-        values, changes = (
-            _declared(operator) | values,
-            {CORES: _core_counts(platform.hardware.cores)} | changes,
-        )
+        values = _declared(operator) | values
+        if CORES not in operator.attributes:  # or else the operator takes its core count from that
+            changes = {CORES: _core_counts(platform.hardware.cores)} | changes
     cases = _merged(points, default)
     if (size := len(cases) * prod(map(len, [*values.values(), *changes.values()]))) > MAX_POINTS:
         raise InputError(

@@ -123,13 +123,13 @@ function drawStalls(traces, lane, from, to, pixel) {
     if (end - start < pixel / 2) continue;
     box(traces.stalls, Math.max(start, from), Math.min(end, to), y, STALL_HALF);
     const isFlag = !run.operations[stalls.operation[row]][0].endsWith("queue full");
-    if (!isFlag || end - start < 6 * pixel || end > to || traces.arrows.x.length >= 3 * MOST_ARROWS) continue;
+    if (!isFlag || end - start < 10 * pixel || end > to || traces.arrows.x.length >= 6 * MOST_ARROWS) continue;
     const sender = lanes.find((each) => each.run === run && each.core * run.pipes.length + each.pipe === source);
     if (sender && sender !== lane && byId("arrows").checked && lanes.length <= DENSE) {
       const down = Math.sign(y - sender.y);
-      traces.arrows.x.push(stalls.sent[row], end, null);
-      traces.arrows.y.push(sender.y + down * HALF, y - down * STALL_HALF, null);
-      traces.arrows.marker.size.push(0, 8, 0);
+      const tip = y - down * STALL_HALF, back = tip - down * 0.15;
+      traces.arrows.x.push(stalls.sent[row], end, end - 3 * pixel, end + 3 * pixel, end, null);
+      traces.arrows.y.push(sender.y + down * HALF, tip, back, back, tip, null);
     }
   }
 }
@@ -170,7 +170,6 @@ function layout() {
 
 function draw() {
   const { tiles, work, path, ink } = data.colours, hidden = { showlegend: false };
-  const arrowhead = { symbol: "arrow", angleref: "previous", size: [], color: ink, opacity: 1 };
   const traces = {
     stalls: fill("stall", "#d4d4d4"),
     shares: fill("busy share", "#8a84b5"),
@@ -178,7 +177,7 @@ function draw() {
     tiles: tiles.map((colour) => fill("tile", colour, hidden)),
     pale: fill("memory", "rgba(255,255,255,0.6)", hidden),
     path: fill("critical path", path),
-    arrows: trace("flag", { mode: "lines+markers", line: { width: 1, color: ink }, marker: arrowhead }),
+    arrows: trace("flag", { line: { width: 1, color: ink, simplify: false } }),
   };
   const length = range[1] - range[0], pixel = length / (plot.clientWidth - MARGIN.l - MARGIN.r);
   const from = range[0] - length / 2, to = range[1] + length / 2; // so that a drag has something to reveal
