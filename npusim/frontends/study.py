@@ -13,7 +13,7 @@ class Clause:
     """A condition beside the threshold. Where it does not hold, the rule picks the kernel `otherwise`.
 
     A `correctness` clause guards results, not speed: its price is shown, and every other rule keeps it.
-    `note` is added to the finding on the clause.
+    `note` is added to the finding on the clause. `code` is the condition in C++, over the study's facts.
     """
 
     text: str
@@ -22,6 +22,7 @@ class Clause:
     _: KW_ONLY
     correctness: bool = False
     note: str = ""
+    code: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Study:
     `steps_bytes` are the ends of the axis. The crossover is found at `size_bytes`, and regret is taken at
     `grid_bytes` too. `dtypes` and `platforms` are studied by default. `others(step, elements)` yields the
     shapes and attributes of calls off the axis, on which clauses and candidate kernels are also tried.
+
+    A recommended rule compares the step, the size, the element width and `facts`, which are further whole
+    numbers that tiling code knows. It is optimised for calls that are log-uniform in size within
+    `workload_bytes` and in step within `workload_steps_bytes`, with attributes in the shares of `mix`.
     """
 
     _: KW_ONLY
@@ -52,3 +57,7 @@ class Study:
     dtypes: Sequence[str] = ("float32",)
     platforms: Sequence[str] = ("950", "a2", "a3", "310p", "kirin")
     others: Callable[[int, int], Iterable[tuple[Sequence[Shape], Mapping[str, Any]]]] | None = None
+    facts: Mapping[str, Callable[[Call, Plan], int]] = field(default_factory=dict)
+    workload_bytes: tuple[int, int] | None = None
+    workload_steps_bytes: tuple[int, int] | None = None
+    mix: Sequence[tuple[float, Mapping[str, Any]]] = ()

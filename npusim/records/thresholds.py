@@ -12,9 +12,6 @@ Verdict = Literal["consistent", "too low", "too high", "undecided", "not applica
 TIE = 1.1
 """A threshold is right where neither kernel takes more than this times the other."""
 
-DECISIVE_WIDTH = 2
-"""A band whose ends are further apart than this factor cannot confirm a threshold."""
-
 
 class Point(Struct, frozen=True):
     """One call, with what tiling code can know about it. A user's rule receives this."""
@@ -30,15 +27,21 @@ class Point(Struct, frozen=True):
     vendor_kernel: str
     vendor_step: int
     failed_clauses: tuple[int, ...]
+    facts: Mapping[str, int] = {}
+    required: str | None = None  # the only kernel that a correctness clause allows
 
 
 class Sample(Struct, frozen=True):
-    """The simulated times of the rule's two kernels on one call. `size` names its row of a grid."""
+    """The simulated time of each kernel that can run one call.
+
+    In a grid, `size` names its row, and `chosen` is the pick of the user's rule, or else the vendor's.
+    """
 
     point: Point
     l2: str
     times_us: Mapping[str, float]
     size: int = 0
+    chosen: str = ""
 
 
 class Place(Struct, frozen=True):
@@ -129,6 +132,10 @@ class Threshold(Struct, frozen=True):
     steps: list[int]
     times_us: dict[str, list[float]]
     rule: OwnRule | None = None
+    axis: str = "step"
+    below: str = ""
+    above: str = ""
+    limit_step: int | None = None
 
 
 Finding = Literal["redundant", "harmless", "saves time", "costs time", "correctness"]
@@ -171,9 +178,10 @@ class CandidateFinding(Struct, frozen=True):
 
 
 class Recommendation(Struct, frozen=True):
-    """The regret of each rule on the same held-out shapes.
+    """The regret of each rule on the same held-out shapes. `recommended` is that of the whole rule.
 
-    `relaxed` is the recommended threshold without the clauses that cost time, and `rule` is the user's.
+    `step` is as far as the threshold alone can move without leaving that rule at some size. `relaxed` is
+    that threshold without the clauses that cost time, and `rule` is the user's.
     """
 
     platform: str

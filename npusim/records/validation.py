@@ -1,17 +1,14 @@
-"""What a threshold study found."""
+"""What a study of a tiling rule found."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from npusim.errors import unknown
-from npusim.frontends.operator import Operator
-from npusim.frontends.study import Study
 from npusim.platforms import Platform
 from npusim.records.thresholds import (
     CandidateFinding,
     ClauseFinding,
     Measurement,
-    Point,
     Recommendation,
     Sample,
     Threshold,
@@ -19,60 +16,62 @@ from npusim.records.thresholds import (
 )
 
 
-@dataclass(frozen=True)
-class Featured:
-    """A platform, and the dtype that stands for it."""
-
-    platform: Platform
-    dtype: str
-
-
 @dataclass(frozen=True, repr=False)
-class StudyFindings:
-    """The findings, all simulated."""
+class Verdicts:
+    """`grids` has the samples behind each of `thresholds`. `usual_attrs` go without saying."""
 
     operator: str
+    kernels: Sequence[str]
+    clauses: Sequence[str]
+    usual_attrs: Mapping[str, object]
+    platforms: Mapping[str, Platform]
+    featured_dtype: str
     thresholds: Sequence[Threshold]
-    clauses: Sequence[ClauseFinding]
-    recommendations: Sequence[Recommendation]
-    candidates: Sequence[CandidateFinding]
-    workloads: Sequence[Workload]
+    grids: Sequence[Sequence[Sample]]
+    has_own_rule: bool
     notes: Sequence[str]
     overrides: Mapping[str, object]
-    definition: Operator
-    structure: str
-    featured: Mapping[str, Featured]
-    grid: Sequence[Sample]
-    rule: Callable[[Point], str] | None
-    study: Study
-
-    @property
-    def worst_regret(self) -> float:
-        """That of the user's rule, or else the operator's: on the user's cases, or else on the grid."""
-        if self.workloads:
-            return max(each.scores["rule" if self.rule else "vendor"].regret.worst for each in self.workloads)
-        return max(row.rule.regret.worst if row.rule else row.worst_regret for row in self.thresholds)
 
     def platform(self, name: str | None) -> str:
-        names = {each.lower(): each for each in self.featured}
-        wanted = next(iter(names)) if name is None else str(name).lower()
-        if wanted not in names:
-            raise unknown("platform in this study,", name, self.featured)
-        return names[wanted]
+        """A platform's name as the study spells it; by default, the first."""
+        names = {
+            spelling.lower(): own for own, each in self.platforms.items() for spelling in (each.soc, own)
+        } | {own.lower(): own for own in self.platforms}
+        if name is not None and str(name).lower() not in names:
+            raise unknown("platform in this study,", name, self.platforms)
+        return next(iter(self.platforms)) if name is None else names[str(name).lower()]
+
+    def state(self, row: Threshold) -> str:
+        """`cold L2`, `warm L2` or `no L2`."""
+        return f"{row.l2 if self.platforms[row.platform].hardware.l2.bytes else 'no'} L2"
 
     def rows(self, platform: str) -> list[Threshold]:
         """A platform's rows. Without L2, warm says nothing that cold does not."""
         rows = [row for row in self.thresholds if row.platform == platform]
-        has_l2 = self.featured[platform].platform.hardware.l2.bytes
+        has_l2 = self.platforms[platform].hardware.l2.bytes
         return rows if has_l2 else [row for row in rows if row.l2 == rows[0].l2]
 
-    def featured_row(self, platform: str) -> Threshold:
-        return next(row for row in self.rows(platform) if row.dtype == self.featured[platform].dtype)
+    def featured(self, platform: str) -> list[Threshold]:
+        """The rows of the dtype that stands for a platform."""
+        rows = self.rows(platform)
+        return [row for row in rows if row.dtype == self.featured_dtype] or [
+            row for row in rows if row.dtype == rows[0].dtype
+        ]
 
     def measurements(self, platform: str) -> list[Measurement]:
         """One for each parameter that drives a band of the featured dtype."""
         found: dict[str, Measurement] = {}
-        for row in self.rows(platform):
-            if row.measurement and row.dtype == self.featured[platform].dtype:
+        for row in self.featured(platform):
+            if row.measurement:
                 found.setdefault(row.measurement.parameter, row.measurement)
         return list(found.values())
+
+
+@dataclass(frozen=True, repr=False)
+class Advice:
+    """What only the details show."""
+
+    clauses: Sequence[ClauseFinding]
+    recommendations: Sequence[Recommendation]
+    candidates: Sequence[CandidateFinding]
+    workloads: Sequence[Workload]

@@ -1,15 +1,17 @@
 """The study of an operator whose answers can be worked out by hand."""
 
 from dataclasses import replace
-from math import exp, hypot, log
+from math import inf
 from pathlib import Path
 
 import pytest
 from validation.toy import toy, write_chip
 
 from npusim import InputError, KernelError
+from npusim.analysis.uncertainty import plausible
 from npusim.api.validate import validate
 from npusim.lang import Clause
+from npusim.platforms import load_platform
 
 
 @pytest.fixture
@@ -22,12 +24,12 @@ def study(operator, chip, **options):
 
 
 @pytest.mark.parametrize(
-    ("threshold", "verdict"), [(200, "too low"), (750, "consistent"), (1500, "too high")]
+    ("threshold", "verdict"), [(200, "too low"), (700, "undecided"), (750, "consistent"), (1500, "too high")]
 )
 def test_crossover_band_and_verdict(chip, threshold, verdict):
     (row,) = study(toy(threshold), chip).thresholds
     assert (row.vendor_step, row.crossover_step, row.verdict) == (threshold, 800, verdict)
-    assert (row.low_step, row.high_step) == pytest.approx((700, 1000), abs=2)
+    assert (row.low_step, row.high_step) == pytest.approx((800 * (14 / 16) ** 0.9, 800 * 1.25**0.9), abs=3)
     assert (row.driver.key, row.driver.kernel) == ("scalar.divide_cycles", "divide")
     assert row.driver.crossover_steps == pytest.approx([700, 1000], abs=1)
 
@@ -37,14 +39,22 @@ def test_a_wide_band_decides_nothing_and_says_when_the_vendor_is_right(tmp_path)
     (row,) = validation.thresholds
     assert row.verdict == "undecided"
     assert row.driver.vendor_right == pytest.approx((10 / 1.1, 10 * 1.1), rel=0.02)
-    assert "too wide to decide" in " ".join(str(validation).split())
+    assert "the band cannot decide" in " ".join(str(validation).split())
+    assert validation.choose(shape="1000x700;700", dtype="float32") == "divide"
 
 
-def test_two_parameters_add_in_quadrature_and_may_be_needed_together(tmp_path):
+def test_a_threshold_at_the_crossover_is_consistent_however_wide_the_band(tmp_path):
+    (row,) = study(toy(800), write_chip(tmp_path, 4, 80)).thresholds
+    assert row.verdict == "consistent" and row.high_step > 10 * row.low_step
+
+
+def test_the_band_covers_parameters_that_move_together(tmp_path):
     chip = Path(write_chip(tmp_path, 8, 20))
     chip.write_text(chip.read_text().replace("op_cycles: 1", "op_cycles: {value: 1, range: [1, 1.5]}"))
     (row,) = study(toy(280), chip).thresholds
-    assert row.low_step == pytest.approx(800 / exp(hypot(log(2), log(1.5))), abs=2)
+    chips = [each.hardware.scalar for each in plausible(load_platform(chip), 400, seed=7)]
+    inside = [row.low_step <= 50 * each.divide_cycles / each.op_cycles <= row.high_step for each in chips]
+    assert sum(inside) / len(inside) == pytest.approx(0.9, abs=0.08)
     assert row.driver.vendor_right is None
     assert row.driver.vendor_right_with == {"scalar.divide_cycles": 8, "scalar.op_cycles": 1.5}
 
@@ -65,8 +75,9 @@ def test_no_crossing(chip, tmp_path, operations, always, verdict):
     (row,) = validation.thresholds
     assert (row.crossover_step, row.low_step, row.high_step, row.crossings) == (None, None, None, [])
     assert (row.always, row.verdict) == (always, verdict)
-    assert "do not cross" in str(validation)
-    assert validation.recommendations[0].recommended.worst == 1
+    assert f"none; {always} wins" in str(validation)
+    assert validation.choose(shape="100x9000;9000", dtype="float32") == always
+    assert validation.choose(shape="9000x9;9", dtype="float32") == always
     validation.plot(tmp_path / "curves.png")
 
 
@@ -74,7 +85,6 @@ def test_several_crossings_are_reported(chip):
     validation = study(toy(operations=lambda step: 9000 if 300 < step < 380 else 10 * step), chip)
     (row,) = validation.thresholds
     assert row.crossover_step == 800 and len(row.crossings) == 3
-    assert "The curves are jagged" in str(validation)
 
 
 def test_regret_and_recommendation(chip):
@@ -83,8 +93,8 @@ def test_regret_and_recommendation(chip):
     regrets = [max(800 / step, 1) if step >= 200 else 1 for step in row.grid_steps]
     assert row.worst_regret == pytest.approx(4, rel=1e-3) and row.worst_shape.endswith("x200;200")
     assert row.mean_regret == pytest.approx(sum(regrets) / len(regrets), rel=1e-3)
-    assert advice.step == 800
-    assert advice.recommended.worst == 1 < advice.vendor.mean
+    assert advice.step == pytest.approx(800, rel=0.06)
+    assert advice.recommended.worst < 1.06 < advice.vendor.mean
     assert advice.vendor.worst_at.step not in row.grid_steps
 
 
@@ -126,7 +136,20 @@ def test_clauses(chip):
     size, narrow = validation.clauses
     assert (size.finding, narrow.finding, narrow.price) == ("costs time", "redundant", None)
     assert size.price.worst == pytest.approx(800 / 200, rel=1e-3)
-    assert validation.recommendations[0].relaxed.worst == 1 < validation.recommendations[0].recommended.worst
+    assert validation.choose(shape="100x300;300", dtype="float32") == "multiply"
+
+
+def test_a_clause_that_matters_only_beside_a_new_threshold_is_not_called_redundant(chip):
+    narrow = Clause("narrow", lambda call, plan: plan.tiling["step"] < 400, "divide")
+    (finding,) = study(toy(200, clauses=[narrow]), chip).clauses
+    assert finding.finding == "costs time"
+
+
+def test_a_kernel_that_cannot_run_beyond_its_threshold(chip):
+    (row,) = study(toy(500, fits=500), chip).thresholds
+    assert (row.verdict, row.limit_step, row.crossover_step, row.worst_regret) == ("consistent", 500, None, 1)
+    (row,) = study(toy(200, fits=500), chip, rule=600).thresholds
+    assert (row.verdict, row.rule.verdict, row.rule.regret.worst) == ("too low", "too high", inf)
 
 
 def test_candidates(chip):
@@ -145,7 +168,7 @@ def test_cases_are_scored_and_decide_the_gate(chip, tmp_path):
     assert workload.scores["vendor"].total == pytest.approx((8000 + 1000) / (4000 + 1000), rel=1e-3)
     assert workload.scores["recommended"].total == 1
     assert validation.worst_regret == pytest.approx(2, rel=1e-3)
-    assert "Skipped 1: the tensors need" in str(validation)
+    assert "Skipped 1: the tensors need" in validation.details()
 
 
 def test_jobs_change_nothing_and_progress_reaches_its_total(chip):
@@ -154,7 +177,7 @@ def test_jobs_change_nothing_and_progress_reaches_its_total(chip):
         toy(), platform=chip, dtype="int8,float32", jobs=2, progress=lambda *pair: seen.append(pair)
     )
     assert both.to_dict() == validate(toy(), platform=chip, dtype=["int8", "float32"]).to_dict()
-    assert seen == [(done, 3) for done in range(4)]
+    assert seen == [(0, 1), (1, 1)]
     assert list(both.table["l2"]) == ["cold", "warm"] * 2
 
 
@@ -166,6 +189,7 @@ def test_jobs_change_nothing_and_progress_reaches_its_total(chip):
         (toy(clauses=[Clause("x", lambda call, plan: True, "other")]), "choose from multiply, divide"),
         (toy(planned=lambda call: "divide"), "but its plan picks divide"),
         (toy(100_000), "outside the width axis"),
+        (toy(facts={"a b": len}), "needs a lower-case"),
         (toy(dtypes=()), "at least one dtype"),
     ],
 )

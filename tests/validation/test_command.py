@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from validation import toy
@@ -37,17 +38,30 @@ def test_the_gate(run_toy):
     assert passed.json["worst_regret"] == pytest.approx(800 / 700, rel=1e-3)
 
 
-def test_the_text_is_markdown_with_even_tables(run_toy):
-    text = run_toy("--threshold", "700").out
-    assert text.startswith("# toy: multiply or divide?") and "### Your rule" in text
+def test_the_text_is_one_screen_of_markdown(run_toy, tmp_path):
+    text = run_toy(
+        "--threshold", "700", "--dtype", "int8,float16,float32,int64", "--emit", tmp_path / "rule.h"
+    ).out
+    assert text.startswith("# toy: multiply or divide?") and len(text.splitlines()) <= 40
+    assert "return multiply;" in text and "Worst case" in text and "Your rule is" in text
+    assert "tiling_key(" in (tmp_path / "rule.h").read_text()
+
+
+def test_the_details_have_even_tables(run_toy):
+    text = run_toy("--threshold", "700", "--details").out
     tables = [block.splitlines() for block in text.split("\n\n") if block.startswith("|")]
-    assert len(tables) >= 4 and all(len(set(map(len, lines))) == 1 for lines in tables)
+    assert "### Your rule" in text
+    assert len(tables) >= 5 and all(len(set(map(len, lines))) == 1 for lines in tables)
 
 
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        ("add", "states no rule"),
+        (f"{Path(toy.__file__).parents[2]}/kernels/examples/scale.py", "it has one kernel"),
+        ("row_softmax", "--shape"),
+        ("row_softmax --shape 8x16:99 --dtype int8", "does not take"),
+        ("row_softmax --shape 8x16:99 --threshold 5", "needs an operator with a Study"),
+        ("fill_diagonal_v2 --emit /no/folder/rule.h", "does not exist"),
         ("fill_diagonal_v2 --platform a9", "choose from"),
         ("fill_diagonal_v2 --platform ,", "at least one platform"),
         ("fill_diagonal_v2 --platform a2,310p --dtype bf16", "bfloat16 on 310p"),
@@ -85,7 +99,9 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(page):
     text = page.read_text()
     assert "<script" not in text and "<b>" not in text and "&lt;script&gt;" in text
     links = re.findall(r'(?:src|href)="(.{5})', text)
-    assert links.count("data:") == 7 and all(link == "data:" or link[0] == "#" for link in links)
+    assert len(links) >= 7 and set(links) == {"data:"}
+    opening = text.partition("<details>")[0]
+    assert "Recommended rule" in opening and "At the crossover" in text
     assert "too low" in text and "task_duration: null" in text
 
 
@@ -93,7 +109,9 @@ def test_a_browser_draws_every_picture(page, tmp_path):
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser:
         pytest.skip("Chromium is not on the path")
-    probe = "<script>onload=()=>document.title=[...document.images].filter(i=>i.naturalWidth).length</script>"
+    probe = (
+        "<script>onload=()=>document.title=[...document.images].filter(i=>!i.naturalWidth).length</script>"
+    )
     (tmp_path / "probed.html").write_text(page.read_text() + probe)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     flags += "--disable-component-update --disable-sync --dump-dom"
@@ -105,4 +123,4 @@ def test_a_browser_draws_every_picture(page, tmp_path):
         f"--user-data-dir={tmp_path / 'profile'}",
         (tmp_path / "probed.html").as_uri(),
     ]
-    assert "<title>7</title>" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert "<title>0</title>" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout

@@ -8,6 +8,7 @@ from npusim.studies.thresholds.band import Band
 from npusim.studies.thresholds.search import Curve, search
 
 SCAN = (4, 16, 64, 256, 1024, 4096)
+STEPS = range(4, 4097)
 
 
 def loss(lead, threshold):
@@ -23,7 +24,7 @@ def test_on_a_jagged_curve_the_search_ends_on_a_crossing_as_good_as_the_best(see
     def lead(step):
         return log(centre / step) + noise[step]
 
-    curve = search(lead, SCAN)
+    curve = search(lead, SCAN, STEPS)
     before, step = curve.around(curve.threshold())
     assert before == step - 1 and lead(before) > 0 >= lead(step)
     assert len(curve.steps) < 30
@@ -34,12 +35,12 @@ def test_on_a_jagged_curve_the_search_ends_on_a_crossing_as_good_as_the_best(see
 
 
 def test_a_crossing_between_two_close_scanned_steps_is_found():
-    curve = search(lambda step: 0.05 - 0.1 * (100 < step < 200), SCAN)
+    curve = search(lambda step: 0.05 - 0.1 * (100 < step < 200), SCAN, STEPS)
     assert len(curve.crossings()) == 2
 
 
 def test_the_threshold_is_the_crossing_that_saves_most():
-    curve = search(lambda step: sin(2 * log(step)) + 0.3 * (step < 1200) - 0.3, range(4, 4096, 8))
+    curve = search(lambda step: sin(2 * log(step)) + 0.3 * (step < 1200) - 0.3, range(4, 4096, 8), STEPS)
     assert len(curve.crossings()) > 2
     best = curve.threshold()
     assert curve.at(best) == pytest.approx(0, abs=1e-6)
@@ -50,32 +51,64 @@ def test_the_threshold_is_the_crossing_that_saves_most():
 def test_without_a_crossing_the_threshold_is_off_the_axis():
     assert Curve({2: 1.0, 8: 0.5}).threshold() == inf
     assert Curve({2: -1.0, 8: -0.5}).threshold() == 0
-    assert Curve({2: 1.0, 8: 0.5}).threshold(-0.75) == pytest.approx(4)
+    assert Curve({2: 1.0, 8: 0.5}).shifted(Curve({1: -0.75})).threshold() == pytest.approx(4)
 
 
 def test_steps_that_cannot_run_are_left_out():
-    curve = search(lambda step: None if step % 2 else log(301 / step), SCAN)
+    curve = search(lambda step: None if step % 2 else log(301 / step), SCAN, STEPS)
     assert all(step % 2 == 0 for step in curve.steps)
     assert curve.threshold() == pytest.approx(301, abs=1)
 
 
+def test_one_odd_stride_does_not_move_the_curve_around_it():
+    curve = search(lambda step: log(900 / step) - 1.5 * (step == 256), SCAN, STEPS)
+    assert curve.threshold() == pytest.approx(900, abs=1)
+    assert curve.at(400) == pytest.approx(log(900 / 400))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_small_steps_in_a_curve_do_not_trip_the_search(seed):
+    def lead(step):
+        return log(700 / step) + random.Random(seed * 1000 + step // 13).uniform(-0.02, 0.02)
+
+    curve = search(lead, SCAN, STEPS)
+    assert curve.threshold() == pytest.approx(700, rel=0.025) and len(curve.steps) < 25
+
+
+def test_only_the_steps_of_the_axis_are_tried():
+    curve = search(lambda step: log(300 / step), SCAN[1:], range(16, 4097, 16))
+    assert curve.around(curve.threshold()) == (288, 304)
+
+
+def band(lead, width):
+    curve = Curve({step: lead(step) for step in (10, 100, 200, 400, 800, 1600, 8000)})
+    return Band(curve, curve.shifted(Curve({1: -width})), curve.shifted(Curve({1: width})))
+
+
 @pytest.mark.parametrize(
-    ("low", "high", "threshold", "verdict"),
+    ("width", "threshold", "verdict"),
     [
-        (100, 200, 99, "too low"),
-        (100, 200, 100, "consistent"),
-        (100, 200, 200, "consistent"),
-        (100, 200, 201, "too high"),
-        (100, 201, 150, "undecided"),
-        (100, inf, 150, "undecided"),
-        (0, 200, 150, "undecided"),
-        (inf, inf, 150, "too low"),
-        (0, 0, 150, "too high"),
+        (1, 800, "consistent"),
+        (1, 740, "consistent"),
+        (1, 700, "undecided"),
+        (0.3, 640, "undecided"),
+        (0.3, 560, "undecided"),
+        (0.3, 530, "too low"),
+        (0.3, 1150, "undecided"),
+        (0.3, 1250, "too high"),
+        (0, 700, "too low"),
     ],
 )
-def test_verdicts(low, high, threshold, verdict):
-    assert Band(Curve({2: 1.0, 1000: 1.0}), low, high).verdict(threshold) == verdict
+def test_verdicts(width, threshold, verdict):
+    assert band(lambda step: log(800 / step), width).verdict(threshold) == verdict
 
 
-def test_a_threshold_at_which_the_kernels_tie_is_not_called_wrong():
-    assert Band(Curve({2: 0.03, 1000: 0.02}), inf, inf).verdict(150) == "consistent"
+def test_kernels_that_tie_along_the_whole_axis_leave_every_threshold_right():
+    assert {band(lambda step: 0.02, 0.5).verdict(step) for step in (5, 150, 9000)} == {"consistent"}
+
+
+def test_a_tie_at_the_threshold_does_not_excuse_a_loss_beyond_it():
+    def lead(step):
+        return 0.5 if step in (400, 800) else 0.01 if step < 400 else -0.5
+
+    assert band(lead, 0.1).verdict(150) == "too low"

@@ -10,7 +10,7 @@ from npusim.lang import GlobalTensor, InputError, Kernel, Operator, Plan, Study
 CHIP = """
 extends: a2
 cores: 1
-launch: {{start_ns: 0, per_core_ns: 0, finish_ns: 0}}
+launch: {{start_ns: 0, per_core_ns: 0, finish_ns: 0, fetch_ns: 0, cold_ns: 0, first_ns: 0}}
 sync.flag_cycles: 0
 scalar:
   dispatch_cycles: 0.001
@@ -25,18 +25,20 @@ def write_chip(folder, low=14, high=20):
     return str(path)
 
 
-def toy(threshold=800, operations=lambda step: 10 * step, planned=None, **study):
+def toy(threshold=800, operations=lambda step: 10 * step, planned=None, fits=10**9, **study):
     def plan(call):
         step = call.shapes[0][-1]
         if call.kernel == "never":
             raise InputError("it never runs")
+        if call.kernel == "multiply" and step >= fits:
+            raise InputError("the row does not fit")
         rule = planned or (lambda call: "multiply" if step < threshold else "divide")
         tensors = {"x": GlobalTensor(call.shapes[0], call.dtype)}
         return Plan(1, tensors, {"step": step}, kernel=rule(call))
 
     kernels = {
         "multiply": Kernel(lambda core, tiling, x: core.scalar_ops(operations(tiling["step"]))),
-        "divide": Kernel(lambda core, tiling, x: core.scalar_ops(500, divide=True)),
+        "divide": Kernel(lambda core, tiling, x: core.scalar_ops(500, divide=True), key=7),
         "quick": Kernel(lambda core, tiling, x: core.scalar_ops(4000), candidate=True),
         "never": Kernel(lambda core, tiling, x: None, candidate=True),
     }

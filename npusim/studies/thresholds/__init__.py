@@ -1,1 +1,1 @@
-"""The threshold study: is an operator's choice between two kernels right on a chip, and how sure is that?"""
+"""Is an operator's choice among its kernels right on a chip, how sure is that, and which rule is better?"""

@@ -1,61 +1,59 @@
 """How far the uncertain parameters could move a crossover, and what that leaves of a verdict."""
 
-from collections.abc import Sequence
-from math import ceil, floor, hypot, inf, log
+from math import ceil, floor, log
 from typing import NamedTuple
 
-from npusim.records.thresholds import (
-    DECISIVE_WIDTH,
-    TIE,
-    Verdict,
-)
-from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.effects import Effect, lead_with
+import numpy as np
+
+from npusim.analysis.uncertainty import COVER
+from npusim.records.thresholds import TIE, Verdict
+from npusim.studies.thresholds.effects import Pilot
 from npusim.studies.thresholds.search import Curve, on_axis
 
 
 class Band(NamedTuple):
-    """`driven` are the crossovers at the ends of the driver's range. 0 and infinity lie off the axis."""
+    """The lead, and the curves between which it lies under most plausible sets of parameters."""
 
     curve: Curve
-    low: float
-    high: float
-    driven: Sequence[float] = ()
+    lower: Curve
+    upper: Curve
 
     def verdict(self, threshold: int) -> Verdict:
-        low, high = self.steps()
-        if (low or self.low) <= threshold <= (high or self.high):
-            return "consistent" if low and high and high <= low * DECISIVE_WIDTH else "undecided"
-        if abs(self.curve.at(max(threshold, 1))) <= log(TIE):
+        """A threshold is judged by the most that it loses on the steps between it and the best one."""
+        best, steps = self.curve.threshold(), self.curve.steps
+        is_low = threshold <= best
+        first, last = (threshold, best) if is_low else (best, threshold - 1)
+        misplaced = [s for s in (first, *steps, last) if max(first, steps[0]) <= s <= min(last, steps[-1])]
+
+        def loses(curve: Curve) -> bool:
+            return any(curve.at(step) * (1 if is_low else -1) > log(TIE) for step in misplaced)
+
+        if not loses(self.curve):
             return "consistent"
-        return "too low" if threshold < self.low else "too high"
+        if is_low:
+            return "too low" if loses(self.lower) and threshold < self.lower.threshold() else "undecided"
+        return "too high" if loses(self.upper) and threshold > self.upper.threshold() else "undecided"
 
     def steps(self) -> tuple[int | None, int | None]:
-        return floor(self.low) if on_axis(self.low) else None, ceil(self.high) if on_axis(self.high) else None
+        """The crossovers of the two outer curves; None where one lies off the axis."""
+        best = self.curve.threshold()
+        crossover = self.curve.around(best)[1] if on_axis(best) else best
+        if self.lower.leads == self.upper.leads:
+            return (int(crossover), int(crossover)) if on_axis(best) else (None, None)
+        low, high = min(self.lower.threshold(), crossover), max(self.upper.threshold(), crossover)
+        return floor(low) if on_axis(low) else None, ceil(high) if on_axis(high) else None
 
 
-def find_band(axis: Axis, l2: str, curve: Curve, crossover: float, effects: Sequence[Effect]) -> Band:
-    """The effects add as a root sum of squares, on each side. The greatest is followed to its crossovers."""
-    if not effects:
-        return Band(curve, crossover, crossover)
-    first, *others = effects
-    ends = [_follow(axis, l2, curve, first, side) for side in (0, 1)]
-    driven = [-curve.at(end) if on_axis(end) else lead for end, lead in zip(ends, first.leads, strict=True)]
-    shifts = [driven, *(effect.leads for effect in others)]
-    down, up = (hypot(*(side(0, *leads) for leads in shifts)) for side in (min, max))
-    return Band(
-        curve, min(curve.threshold(-down), crossover, *ends), max(curve.threshold(up), crossover, *ends), ends
-    )
-
-
-def _follow(axis: Axis, l2: str, curve: Curve, effect: Effect, side: int) -> float:
-    """The crossover with a parameter at one end of its range: walk from a guess until the winner changes."""
-    steps = [step for step in axis.scan_steps() if step in curve.leads and step != axis.vendor_step - 1]
-    start = curve.threshold(effect.leads[side])
-    index = next((n for n, step in enumerate(steps) if step >= start), len(steps) - 1)
-    leads: dict[int, float] = {}
-    while 0 <= index < len(steps) and steps[index] not in leads:
-        point = axis.bench.on_axis(axis.dtype, steps[index], axis.elements)
-        leads[steps[index]] = lead = lead_with(axis.bench, point, l2, (effect, effect.range[side]))
-        index += 1 if lead > 0 else -1
-    return 0 if index < 0 else inf if index == len(steps) else Curve(leads).threshold()
+def find_band(pilot: Pilot, l2: str, curve: Curve, vendor_step: int) -> Band:
+    """The pilot's shifts at its threshold and at its crossover stand for those at this curve's own."""
+    places = {
+        curve.nearest(curve.threshold()): pilot.crossover_step(l2),
+        curve.nearest(vendor_step): pilot.threshold_step(l2),
+    }
+    shares = ((1 - COVER) / 2, (1 + COVER) / 2)
+    ends = {
+        own: np.quantile(pilot.together(step, l2), shares, method="hazen") for own, step in places.items()
+    }
+    lower = Curve({step: min(float(low), 0) for step, (low, _) in ends.items()})
+    upper = Curve({step: max(float(high), 0) for step, (_, high) in ends.items()})
+    return Band(curve, curve.shifted(lower), curve.shifted(upper))

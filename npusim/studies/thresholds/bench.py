@@ -1,24 +1,24 @@
-"""One operator on one chip: its calls as the rule sees them, and their times, each simulated once."""
+"""One operator on one chip: its calls as a rule sees them, and their times, each simulated once."""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from math import log, prod
+from functools import lru_cache, partial
+from math import inf
 from typing import Any, TypeAlias
 
+from npusim.analysis.simulation import Simulation
 from npusim.dtypes import parse_dtype
-from npusim.errors import InputError
-from npusim.frontends.operator import Operator
+from npusim.errors import InputError, KernelError
 from npusim.frontends.python.record import blaming_user_code
-from npusim.frontends.study import Study
 from npusim.launch.launch import Launch, prepare
+from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike, format_shapes
 from npusim.platforms import Platform
-from npusim.records.thresholds import (
-    Point,
-    Sample,
-)
+from npusim.program.program import Program
+from npusim.records.thresholds import Point, Sample
+from npusim.studies.pool import map_in_processes
+from npusim.studies.thresholds.statement import Vocabulary, competing, study_of
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import time_cold_and_warm, time_program
 
@@ -27,31 +27,12 @@ Change: TypeAlias = tuple[tuple[str, float], ...]
 Times: TypeAlias = dict[tuple[object, ...], float]
 
 _SHAPES_THE_PROGRAM = ("cores", "ub.")
-_KEPT_PROGRAMS = 8
+_KEPT_PROGRAMS, _KEPT_PLATFORMS = 8, 32
+_WORTH_PROCESSES = 8
 
 
-def study_of(operator: Operator) -> Study:
-    """The operator's statement of its rule, checked against its kernels."""
-    study = operator.study
-    if not isinstance(study, Study):
-        raise InputError(
-            f"{operator.name} states no rule to validate; give its Operator a `study=Study(...)` "
-            "that names two kernels and a threshold, as fill_diagonal_v2 does"
-        )
-    pair = (study.below, study.above)
-    if study.below == study.above or not set(pair) <= operator.kernels.keys():
-        raise InputError(
-            f"the study of {operator.name} needs two different kernels, not {study.below!r} and "
-            f"{study.above!r}; choose from {', '.join(operator.kernels)}"
-        )
-    if not study.dtypes:
-        raise InputError(f"the study of {operator.name} must name at least one dtype")
-    for clause in study.clauses:
-        if clause.otherwise not in pair:
-            raise InputError(
-                f"the clause {clause.text!r} picks {clause.otherwise!r}; choose from {', '.join(pair)}"
-            )
-    return study
+def identity(point: Point) -> tuple[str, str, str]:
+    return point.shape, point.dtype, repr(point.attrs)
 
 
 @contextmanager
@@ -67,19 +48,37 @@ def _collector_paused() -> Iterator[None]:
 
 
 class Bench:
-    """`attrs` fill in what a call leaves out. `times` may come from an equal bench."""
+    """`attrs` fill in what a call leaves out. A bench pickles, with its times, if its `source` does."""
 
     def __init__(
-        self, operator: Operator, platform: Platform, attrs: Mapping[str, object], times: Times | None = None
+        self,
+        source: OperatorLike,
+        platform: Platform,
+        attrs: Mapping[str, object],
+        vocabulary: Vocabulary,
     ) -> None:
-        self._defaults = attrs
-        self.operator, self.platform, self.study = operator, platform, study_of(operator)
-        self.pair = (self.study.below, self.study.above)
-        self.times: Times = dict(times or {})
+        self.source, self.platform, self.attrs, self.vocabulary = source, platform, attrs, vocabulary
+        self.operator = load_operator(source)
+        self.study, self.kernels = study_of(self.operator), competing(self.operator)
+        self.times: Times = {}
+        self.jobs = 1
+        self.picked: dict[str, set[str]] = {}  # by dtype, the kernels that the tiling was seen to pick
         self._attrs: dict[str, Mapping[str, Any]] = {}
+        self._points: dict[str, Point | None] = {}
         self._launch = lru_cache(_KEPT_PROGRAMS)(self._prepare)
+        self._changed = lru_cache(_KEPT_PLATFORMS)(lambda change: platform.override(dict(change)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (
+            Bench,
+            (self.source, self.platform, self.attrs, self.vocabulary),
+            {"times": self.times, "picked": self.picked},
+        )
 
     def vendor_step(self, dtype: str) -> int:
+        """The threshold of the study; without one, 0."""
+        if not self.study:
+            return 0
         with blaming_user_code():
             step = int(self.study.threshold(parse_dtype(dtype)))
         if step < 1:
@@ -88,99 +87,132 @@ class Bench:
             )
         return step
 
+    def plan(self, dtype: object, shape: ShapeLike, attrs: Mapping[str, Any]) -> Launch:
+        """The launch as the operator's own tiling has it."""
+        return prepare(self.operator, self.platform, shape, dtype, attrs={**self.attrs, **attrs})
+
     def point(self, dtype: object, shape: ShapeLike, attrs: Mapping[str, Any]) -> Point:
-        """Any call, or an error if the rule's two kernels do not compete for it."""
-        attrs = {**self._defaults, **attrs}
-        launch = prepare(self.operator, self.platform, shape, dtype, attrs=attrs)
-        call, plan = launch.call, launch.plan
+        """Any call, or an error if the rule has no say in it."""
+        launch = self.plan(dtype, shape, attrs)
+        call, plan, clauses = launch.call, launch.plan, self.study.clauses if self.study else ()
         if not plan.cores:
             raise InputError("nothing is launched")
-        if launch.selected not in self.pair:
+        if launch.selected not in self.kernels:
             raise InputError(f"the tiling picks {launch.selected}, which is outside the rule")
-        for kernel in self.pair:
-            prepare(self.operator, self.platform, shape, dtype, kernel, attrs)
         with blaming_user_code():
-            step = int(self.study.step(call, plan))
-            failed = tuple(n for n, clause in enumerate(self.study.clauses) if not clause.holds(call, plan))
+            facts = self.vocabulary.values(self.operator, call, plan)
+            failed = tuple(n for n, clause in enumerate(clauses) if not clause.holds(call, plan))
         return Point(
             self.platform.name,
             call.dtype.name,
             call.dtype.itemsize,
             format_shapes(call.shapes),
             call.attrs,
-            max(map(prod, call.shapes)),
-            step,
+            facts["elements"],
+            facts.get("step", 0),
             launch.tiling,
             launch.selected,
             self.vendor_step(call.dtype.name),
             failed,
+            facts,
+            next((clauses[index].otherwise for index in failed if clauses[index].correctness), None),
         )
 
-    def on_axis(self, dtype: str, step: int, elements: int) -> Point:
-        with blaming_user_code():
-            shapes = self.study.shapes(step, elements)
-        return self.point(dtype, shapes, self.study.attrs)
-
-    def along(self, dtype: str, steps: Sequence[int], elements: int) -> list[Point]:
-        """The calls at those of the steps that can run."""
-        found = [self._if_accepted(dtype, step, elements) for step in steps if step <= elements]
-        return [point for point in found if point]
-
-    def _if_accepted(self, dtype: str, step: int, elements: int) -> Point | None:
-        try:
-            return self.on_axis(dtype, step, elements)
-        except InputError:
-            return None
-
-    def off_axis(self, dtype: str, steps: Sequence[int], elements: int) -> list[Point]:
-        """The study's other calls, where they can run."""
-        others, points = self.study.others, []
-        with blaming_user_code():
-            calls = [call for step in steps if others and step <= elements for call in others(step, elements)]
-        for shapes, attrs in calls:
+    def accepted(self, dtype: str, shape: ShapeLike, attrs: Mapping[str, Any]) -> Point | None:
+        """The call, or None in place of an error."""
+        if (key := repr((dtype, shape, attrs))) not in self._points:
             try:
-                points.append(self.point(dtype, shapes, attrs))
+                self._points[key] = self.point(dtype, shape, attrs)
             except InputError:
-                continue
-        return points
+                self._points[key] = None
+        return self._points[key]
 
     def launch(self, point: Point, kernel: str, change: Change = ()) -> Launch:
         """The launch of a forced kernel. Its Program is shared by all changes that cannot alter it."""
         attrs = repr(point.attrs)
         self._attrs[attrs] = point.attrs
-        own = tuple(each for each in change if each[0].startswith(_SHAPES_THE_PROGRAM))
-        return self._launch(point.shape, point.dtype, attrs, kernel, own)
+        own = tuple(
+            each
+            for each in change
+            if each[0].startswith(_SHAPES_THE_PROGRAM) and not each[0].endswith("_cycles")
+        )
+        forced = "auto" if kernel == point.vendor_kernel and not own else kernel
+        return self._launch(point.shape, point.dtype, attrs, forced, own)
 
     def _prepare(self, shape: str, dtype: str, attrs: str, kernel: str, change: Change) -> Launch:
         return prepare(self.operator, self.platform, shape, dtype, kernel, self._attrs[attrs], dict(change))
 
+    def simulation(self, point: Point, kernel: str, l2: str = "cold") -> Simulation:
+        launch = self.launch(point, kernel)
+        return Simulation(launch, launch.sound_program(), l2 == "warm", False)
+
+    def _program(self, point: Point, kernel: str, change: Change = ()) -> Program:
+        launch = self.launch(point, kernel, change)
+        if kernel == point.vendor_kernel:
+            return launch.sound_program()
+        with blaming_user_code():
+            if launch.kernel.serves and not launch.kernel.serves(launch.call):
+                raise InputError(f"{kernel} does not serve this call")
+        if self.study or launch.kernel.candidate:
+            return launch.sound_program()
+        # Without a study, nobody has said that a kernel may be forced on a call that is not its own.
+        if kernel not in self.picked.get(point.dtype, ()):
+            raise InputError(f"the tiling never picks {kernel} for {point.dtype}")
+        program = launch.sound_program()
+        if program.warnings and not self._program(point, point.vendor_kernel).warnings:
+            raise InputError(program.warnings[0])
+        return program
+
+    def refusal(self, point: Point, kernel: str) -> str | None:
+        """Why a kernel cannot run a call, if it cannot."""
+        try:
+            self._program(point, kernel)
+        except (InputError, KernelError) as error:
+            return str(error)
+        return None
+
     def time_us(self, point: Point, kernel: str, l2: str, change: Change = ()) -> float:
-        """What `simulate` gives for the forced kernel. A warm run yields the cold time too."""
-        key = (point.shape, point.dtype, repr(point.attrs), kernel, change)
+        """What `simulate` gives for the forced kernel, or infinity if it cannot run the call.
+
+        A warm run yields the cold time too. A fault in the kernel that the tiling itself picks is raised.
+        """
+        key = (*identity(point), kernel, change)
         if (*key, l2) not in self.times:
-            program = self.launch(point, kernel, change).sound_program()
-            hardware = self.platform.override(dict(change)).hardware
-            both = l2 == "warm" or not hardware.l2.bytes
-            with _collector_paused():
-                timings = (
-                    time_cold_and_warm(program, hardware) if both else (time_program(program, hardware),)
-                )
-            for state, timing in zip(("cold", "warm"), timings, strict=False):
-                self.times[*key, state] = timing.duration_ps / PS_PER_US
+            try:
+                times = self._simulate(point, kernel, l2, change)
+            except (InputError, KernelError) as error:
+                if isinstance(error, KernelError) and kernel == point.vendor_kernel and not change:
+                    raise
+                times = [inf, inf]
+            self.times |= {(*key, state): time for state, time in zip(("cold", "warm"), times, strict=False)}
         return self.times[*key, l2]
 
+    def _simulate(self, point: Point, kernel: str, l2: str, change: Change) -> list[float]:
+        program, hardware = self._program(point, kernel, change), self._changed(change).hardware
+        both = l2 == "warm" or not hardware.l2.bytes
+        with _collector_paused():
+            timings = time_cold_and_warm(program, hardware) if both else (time_program(program, hardware),)
+        return [max(timing.duration_ps, 1) / PS_PER_US for timing in timings]
+
     def samples(self, points: Sequence[Point], states: Sequence[str], size: int = 0) -> list[Sample]:
-        """Both kernels on each call, in each L2 state."""
-        return [
-            Sample(point, l2, {kernel: self.time_us(point, kernel, l2) for kernel in self.pair}, size)
-            for point in points
-            for l2 in sorted(states, reverse=True)  # warm first, which makes cold free
-        ]
+        """Every kernel on each call, in each L2 state. A call too long to simulate is left out."""
+        states = sorted(states, reverse=True)  # warm first, which makes cold free
+        new = [p for p in points if (*identity(p), p.vendor_kernel, (), states[0]) not in self.times]
+        if self.jobs > 1 and len(new) >= _WORTH_PROCESSES:
+            new.sort(key=lambda point: -point.facts["bytes"])
+            for times in map_in_processes(partial(self._times_of, new, states), range(len(new)), self.jobs):
+                self.times |= times
+        found = []
+        for point in points:
+            for l2 in states:
+                ran = {k: time for k in self.kernels if (time := self.time_us(point, k, l2)) < inf}
+                found += [Sample(point, l2, ran, size)] if point.vendor_kernel in ran else []
+        return found
 
-    def lead(self, point: Point, l2: str, changes: Mapping[str, Change] | None = None) -> float:
-        """The logarithm of the time of `above` over that of `below`: positive where `below` wins.
-
-        `changes` holds for each kernel the values that it can feel.
-        """
-        below, above = (self.time_us(point, k, l2, (changes or {}).get(k, ())) for k in self.pair)
-        return log(above / below)
+    def _times_of(self, points: Sequence[Point], states: Sequence[str], index: int) -> Times:
+        point = points[index]
+        return {
+            (*identity(point), kernel, (), l2): self.time_us(point, kernel, l2)
+            for kernel in self.kernels
+            for l2 in states
+        }

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from npusim.dtypes import parse_dtype
 from npusim.frontends.study import Study
 from npusim.records.thresholds import (
     TIE,
@@ -15,8 +16,9 @@ from npusim.records.thresholds import (
     Sample,
 )
 from npusim.studies.thresholds.axis import Axis
+from npusim.studies.thresholds.bench import identity
 from npusim.studies.thresholds.regret import summarise
-from npusim.studies.thresholds.rules import check_statement, pick, required_kernel
+from npusim.studies.thresholds.rules import check_statement, pick
 
 _MAX_PRICED = 20
 
@@ -28,31 +30,43 @@ class ClauseTrial(Struct, frozen=True):
     decided: list[list[Sample]]
 
 
-def try_clauses(axis: Axis, states: Sequence[str]) -> ClauseTrial:
-    bench, study = axis.bench, axis.bench.study
-    found, steps = [], [max(axis.vendor_step // 4, axis.first), *axis.grid_steps]
-    for size in sorted({*axis.study_sizes, *_edges(axis)}):
-        found += bench.along(axis.dtype, steps, size)
-        found += bench.off_axis(axis.dtype, steps, size)
-    points = list({(point.shape, repr(point.attrs)): point for point in found}.values())
-    check_statement(bench.operator.name, study, points)
+def try_clauses(study: Study, axis: Axis, states: Sequence[str], crossover: int | None) -> ClauseTrial:
+    """A clause that decides nothing today is tried with the threshold at the crossover, and then alone."""
+    thresholds = [axis.vendor_step, *([crossover] if crossover else [])]
+    steps = [max(axis.vendor_step // 4, axis.steps[0]), *axis.grid_steps(), thresholds[-1] - 1]
+    width = parse_dtype(axis.dtype).itemsize
+    sizes = sorted({size // width for size in (study.size_bytes, *study.grid_bytes)})
+    found = []
+    for size in sorted({*sizes, *_edges(axis, sizes)}):
+        found += [*axis.along(steps, size), *axis.off_axis(steps, size)]
+    points = list({identity(point): point for point in found}.values())
+    check_statement(axis.bench.operator.name, study, points)
     decided = []
     for index in range(len(study.clauses)):
-        own = [p for p in points if pick(study, p, p.vendor_step, without=[index]) != p.vendor_kernel]
+        rest = [n for n, clause in enumerate(study.clauses) if n != index and not clause.correctness]
+        by_setting = (
+            [
+                p
+                for p in points
+                if pick(study, p, step, without=[index, *gone]) != pick(study, p, step, without=gone)
+            ]
+            for step, gone in ((thresholds[0], []), (thresholds[-1], []), (thresholds[-1], rest))
+        )
+        own = next(filter(None, by_setting), list[Point]())
         count = min(len(own), _MAX_PRICED)
         spread = [own[n * (len(own) - 1) // max(count - 1, 1)] for n in range(count)]
-        decided.append(bench.samples(spread, states))
+        decided.append([s for s in axis.bench.samples(spread, states) if len(s.times_us) > 1])
     return ClauseTrial(points, decided)
 
 
-def _edges(axis: Axis) -> Iterator[int]:
+def _edges(axis: Axis, sizes: Sequence[int]) -> Iterator[int]:
     """The sizes at which a clause is about to start or stop failing, as its price is greatest there."""
 
     def failed(size: int) -> tuple[int, ...]:
-        points = axis.bench.along(axis.dtype, axis.grid_steps[:1], size)
+        points = axis.along(axis.grid_steps()[:1], size)
         return points[0].failed_clauses if points else ()
 
-    for low, high in pairwise(axis.study_sizes):
+    for low, high in pairwise(sizes):
         below, above = failed(low), failed(high)
         if below == above:
             continue
@@ -67,19 +81,19 @@ def clause_findings(platform: str, study: Study, trials: Sequence[ClauseTrial]) 
     points = [point for trial in trials for point in trial.points]
     findings = []
     for index, clause in enumerate(study.clauses):
-        tried = [point for point in points if clause.correctness or not required_kernel(study, point)]
+        tried = [point for point in points if clause.correctness or not point.required]
         if not any(index in point.failed_clauses for point in tried):
             continue
         samples = [sample for trial in trials for sample in trial.decided[index]]
-        ratios = [s.times_us[s.point.vendor_kernel] / _other_us(s) for s in samples]
+        ratios = [_price(sample, clause.otherwise) for sample in samples]
         price = summarise(samples, ratios) if samples else None
         finding = _finding(price, clause.correctness)
         findings.append(ClauseFinding(platform, clause.text, finding, len(tried), price, clause.note))
     return findings
 
 
-def _other_us(sample: Sample) -> float:
-    return next(time for kernel, time in sample.times_us.items() if kernel != sample.point.vendor_kernel)
+def _price(sample: Sample, kernel: str) -> float:
+    return sample.times_us[kernel] / next(time for other, time in sample.times_us.items() if other != kernel)
 
 
 def _finding(price: Regret | None, correctness: bool) -> Finding:

@@ -1,84 +1,117 @@
-"""What each uncertain parameter does to one kernel's lead over the other."""
+"""What the uncertain parameters do to one kernel's lead over the other, alone and all together."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from math import log
+from typing import NamedTuple, get_args
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from npusim.records.thresholds import (
-    Point,
-)
+from npusim.analysis.uncertainty import plausible
+from npusim.platforms import Confidence, Platform
 from npusim.studies.thresholds.axis import Axis
-from npusim.studies.thresholds.bench import Bench
-from npusim.studies.thresholds.search import on_axis
+from npusim.studies.thresholds.search import Curve
 from npusim.timing.parameters_used import parameters_used
 
-_SEARCH_SPACING = 1.3
+DRAWS = 20
 _NEAR_LEAD = log(1.5)
+_SAME_PLACE = 1.3
 _MINOR_LEAD, _MINOR_TOGETHER = 0.02, 0.05
 
 
-class Effect(Struct, frozen=True):
-    """`leads` are what each end of the range adds to the lead. `kernels` are those that can feel it."""
+class Effect(NamedTuple):
+    """`leads` are what each end of a parameter's range adds to the lead, near the crossover."""
 
     key: str
     range: tuple[float, float]
-    kernels: tuple[str, ...]
-    leads: tuple[float, float] = (0, 0)
+    leads: tuple[float, float]
 
 
-def lead_with(bench: Bench, point: Point, l2: str, *values: tuple[Effect, float]) -> float:
-    """The lead with other values for some parameters. A kernel that feels none is not timed again."""
-    moved = [
-        (effect, value) for effect, value in values if value != bench.platform.parameters[effect.key].value
-    ]
-    changes = {
-        kernel: tuple((effect.key, value) for effect, value in moved if kernel in effect.kernels)
-        for kernel in bench.pair
-    }
-    return bench.lead(point, l2, changes)
+def draws(platform: Platform) -> list[dict[str, float]]:
+    """Plausible values for all the uncertain parameters at once."""
+    keys = [key for key, each in platform.parameters.items() if each.range]
+    return [{key: each.parameters[key].value for key in keys} for each in plausible(platform, DRAWS)]
 
 
-def screen(axis: Axis, l2: str) -> list[Effect]:
-    """Move each uncertain parameter alone to each end of its range, near the crossover. Greatest first."""
-    bench, point = axis.bench, _near_crossover(axis, l2)
-    ranges = {key: each.range for key, each in bench.platform.parameters.items() if each.range}
-    used = {
-        kernel: parameters_used(bench.launch(point, kernel).program, bench.platform.hardware, list(ranges))
-        for kernel in bench.pair
-    }
-    unmeasured = [
-        Effect(key, ends, kernels)
-        for key, ends in ranges.items()
-        if (kernels := tuple(kernel for kernel in bench.pair if key in used[kernel]))
-    ]
+class Pilot:
+    """The axis on which parameters are moved, on behalf of all dtypes that are studied at one size in bytes.
 
-    def shift(*values: tuple[Effect, float]) -> float:
-        return lead_with(bench, point, l2, *values) - bench.lead(point, l2)
+    They are moved at two steps: beside the vendor's threshold, and beside the crossover.
+    """
 
-    # Most parameters do next to nothing at their far end. One run then shows the same of their near ends.
-    ends = {each.key: _far_and_near(each, bench.platform.parameters[each.key].value) for each in unmeasured}
-    minor = [each for each in unmeasured if abs(shift((each, ends[each.key][0]))) < _MINOR_LEAD]
-    skipped = [(each, ends[each.key][1]) for each in minor]
-    if len(minor) == len(unmeasured) or abs(shift(*skipped)) > _MINOR_TOGETHER:
-        skipped = []
-    effects = []
-    for each in unmeasured:
-        low, high = (0 if (each, end) in skipped else shift((each, end)) for end in each.range)
-        effects.append(replace(each, leads=(low, high)))
-    felt = [effect for effect in effects if any(effect.leads)]
-    return sorted(felt, key=lambda effect: min(0, *effect.leads) - max(0, *effect.leads))
+    def __init__(self, axis: Axis, curves: Mapping[str, Curve]) -> None:
+        self.axis, self.curves = axis, curves
+        self.parameters = axis.bench.platform.parameters
+        self.ranges = {key: each.range for key, each in self.parameters.items() if each.range}
+        self._screened: dict[str, list[Effect]] = {}
 
+    def threshold_step(self, l2: str) -> int:
+        return self.curves[l2].nearest(self.axis.vendor_step)
 
-def _far_and_near(effect: Effect, value: float) -> tuple[float, float]:
-    low, high = effect.range
-    return (high, low) if high - value >= value - low else (low, high)
+    def crossover_step(self, l2: str) -> int:
+        """Warm takes the step of cold if that is near enough, as a warm run yields the cold time too."""
+        own, first = self.curves[l2], self.curves[min(self.curves)]
+        shared = first.nearest(first.threshold())
+        step = shared if abs(own.at(shared)) < _NEAR_LEAD else own.nearest(own.threshold())
+        beside = self.threshold_step(l2)
+        return beside if abs(log(step / beside)) < log(_SAME_PLACE) else step
 
+    @cached_property
+    def felt(self) -> dict[str, list[str]]:
+        """For each kernel, the uncertain parameters that can change its time."""
+        bench, (point,) = self.axis.bench, self.axis.along([self.threshold_step(min(self.curves))])
+        hardware, keys = bench.platform.hardware, list(self.ranges)
+        programs = {kernel: bench.launch(point, kernel).program for kernel in self.axis.pair}
+        return {
+            kernel: [
+                key for l2 in self.curves for key in parameters_used(program, hardware, keys, l2 == "warm")
+            ]
+            for kernel, program in programs.items()
+        }
 
-def _near_crossover(axis: Axis, l2: str) -> Point:
-    """Warm takes the call of cold if that is near enough, as a warm run yields the cold time too."""
-    if l2 == "warm" and abs(axis.bench.lead(cold := _near_crossover(axis, "cold"), l2)) < _NEAR_LEAD:
-        return cold
-    curve = axis.curve(l2, _SEARCH_SPACING)
-    near = curve.around(curve.threshold()) if on_axis(curve.threshold()) else curve.steps
-    return axis.bench.on_axis(axis.dtype, min(near, key=lambda step: abs(curve.leads[step])), axis.elements)
+    @cached_property
+    def confidence(self) -> Confidence:
+        """That of the less trusted kernel."""
+        (point,) = self.axis.along([self.threshold_step(min(self.curves))])
+        levels = [self.axis.bench.simulation(point, kernel).confidence for kernel in self.axis.pair]
+        return max(levels, key=get_args(Confidence).index)
+
+    def shift(self, step: int, l2: str, values: Mapping[str, float]) -> float:
+        """What other values add to the lead. A kernel that feels none of them is not timed again."""
+        moved = [(key, value) for key, value in values.items() if value != self.parameters[key].value]
+        changes = {kernel: tuple(m for m in moved if m[0] in keys) for kernel, keys in self.felt.items()}
+        changed, nominal = self.axis.lead(step, l2, changes), self.axis.lead(step, l2)
+        return 0 if changed is None or nominal is None else changed - nominal
+
+    @cached_property
+    def _draws(self) -> list[dict[str, float]]:
+        return draws(self.axis.bench.platform)
+
+    def together(self, step: int, l2: str) -> list[float]:
+        """The shift under each plausible set of parameters."""
+        return [self.shift(step, l2, values) for values in self._draws]
+
+    def effects(self, l2: str) -> list[Effect]:
+        """Each parameter alone at each end of its range. Greatest first."""
+        if l2 not in self._screened:
+            self._screened[l2] = self._screen(self.crossover_step(l2), l2)
+        return self._screened[l2]
+
+    def _screen(self, step: int, l2: str) -> list[Effect]:
+        keys = [key for key in self.ranges if any(key in felt for felt in self.felt.values())]
+        # Most parameters do next to nothing at their far end. One run then shows the same of their near ends.
+        ends = {key: self._far_and_near(key) for key in keys}
+        minor = {
+            k: near for k, (far, near) in ends.items() if abs(self.shift(step, l2, {k: far})) < _MINOR_LEAD
+        }
+        if len(minor) == len(keys) or abs(self.shift(step, l2, minor)) > _MINOR_TOGETHER:
+            minor = {}
+        effects = []
+        for key in keys:
+            low, high = (
+                0 if minor.get(key) == e else self.shift(step, l2, {key: e}) for e in self.ranges[key]
+            )
+            effects += [Effect(key, self.ranges[key], (low, high))] if low or high else []
+        return sorted(effects, key=lambda effect: min(0, *effect.leads) - max(0, *effect.leads))
+
+    def _far_and_near(self, key: str) -> tuple[float, float]:
+        (low, high), value = self.ranges[key], self.parameters[key].value
+        return (high, low) if high - value >= value - low else (low, high)

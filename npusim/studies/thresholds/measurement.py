@@ -13,10 +13,11 @@ from npusim.studies.calibration.runs import FORMAT_VERSION
 from npusim.studies.thresholds.axis import Axis
 
 
-def propose(axis: Axis, l2: str, driver: Driver) -> Measurement:
+def propose(axis: Axis, l2: str, driver: Driver) -> Measurement | None:
     """The kernel that feels the driver most, beside the threshold, on the side where the tiling picks it."""
     bench, kernel = axis.bench, driver.kernel
-    point = (axis.at(axis.vendor_step - 1) if kernel == bench.study.below else None) or axis.at_threshold
+    if not (point := axis.at(axis.vendor_step - axis.steps.step * (kernel == axis.below))):
+        return None
     low, high = (bench.time_us(point, kernel, l2, ((driver.key, end),)) for end in driver.range)
     return Measurement(
         bench.platform.soc,

@@ -1,18 +1,15 @@
 """Regret: the time of the kernel that a rule picks, over that of the best kernel that it may pick."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from math import log
+from math import inf
 from statistics import fmean
 
-from npusim.frontends.study import Study
 from npusim.records.thresholds import (
     Place,
     Regret,
     Sample,
 )
-from npusim.studies.thresholds.rules import Rule, required_kernel
-from npusim.studies.thresholds.search import Curve, on_axis, two_digits
+from npusim.studies.thresholds.rules import Rule
 
 
 def place_of(sample: Sample) -> Place:
@@ -26,36 +23,14 @@ def summarise(samples: Sequence[Sample], ratios: Sequence[float]) -> Regret:
     return Regret(fmean(ratios), worst, place_of(samples[ratios.index(worst)]), len(shapes))
 
 
-def best_us(study: Study, sample: Sample) -> float:
-    required = required_kernel(study, sample.point)
-    return sample.times_us[required] if required else min(sample.times_us.values())
+def best_us(sample: Sample) -> float:
+    return sample.times_us[sample.point.required] if sample.point.required else min(sample.times_us.values())
 
 
-def chosen_us(study: Study, rule: Rule, sample: Sample) -> float:
-    return sample.times_us[required_kernel(study, sample.point) or rule(sample.point)]
+def chosen_us(rule: Rule, sample: Sample) -> float:
+    """Infinity if the rule picks a kernel that cannot run the call."""
+    return sample.times_us.get(sample.point.required or rule(sample.point), inf)
 
 
-def regret_of(study: Study, rule: Rule, samples: Sequence[Sample]) -> Regret:
-    return summarise(samples, [chosen_us(study, rule, sample) / best_us(study, sample) for sample in samples])
-
-
-def mean_curve(study: Study, samples: Sequence[Sample]) -> Curve:
-    """The mean lead at each step."""
-    leads = defaultdict(list)
-    for sample in samples:
-        leads[sample.point.step].append(log(sample.times_us[study.above] / sample.times_us[study.below]))
-    return Curve({step: fmean(values) for step, values in leads.items()})
-
-
-def recommend(study: Study, grid: Sequence[Sample]) -> int | None:
-    """The threshold with the least mean log regret where it decides, to two digits. None if it never does.
-
-    Tiling code cannot see the state of L2, so one threshold serves all sizes and states.
-    """
-    curve = mean_curve(study, [sample for sample in grid if not sample.point.failed_clauses])
-    if len(curve.steps) < 2:
-        return None
-    best = curve.threshold()
-    if on_axis(best):
-        return two_digits(best)
-    return curve.steps[-1] + 1 if best else curve.steps[0]  # nothing beyond the grid was simulated
+def regret_of(rule: Rule, samples: Sequence[Sample]) -> Regret:
+    return summarise(samples, [chosen_us(rule, sample) / best_us(sample) for sample in samples])

@@ -1,6 +1,6 @@
 """Rules that pick a kernel for a call: the operator's own, other thresholds, or a user's function."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import msgspec
@@ -28,12 +28,6 @@ def pick(study: Study, point: Point, threshold: int, *, without: Collection[int]
         if index not in without:
             return study.clauses[index].otherwise
     return study.below if point.step < threshold else study.above
-
-
-def required_kernel(study: Study, point: Point) -> str | None:
-    """The only kernel that gives right results, if a correctness clause says that there is only one."""
-    failed = (study.clauses[index] for index in point.failed_clauses)
-    return next((clause.otherwise for clause in failed if clause.correctness), None)
 
 
 def check_statement(name: str, study: Study, points: Iterable[Point]) -> None:
@@ -65,17 +59,19 @@ class Thresholds:
         return pick(self._study, point, self.step(point.dtype, point.vendor_step))
 
 
-def parse_rule(study: Study, rule: RuleLike) -> Rule:
-    if isinstance(rule, Mapping):
-        return Thresholds(study, rule)
+def parse_rule(study: Study | None, kernels: Sequence[str], rule: RuleLike) -> Rule:
     if not callable(rule):
-        return Thresholds(study, {}, rule)
+        if study is None:
+            raise InputError(
+                "a threshold needs an operator with a Study; from Python, give a function as the rule"
+            )
+        return Thresholds(study, rule) if isinstance(rule, Mapping) else Thresholds(study, {}, rule)
 
     def checked(point: Point) -> str:
         with blaming_user_code():
             kernel = rule(point)
-        if not isinstance(kernel, str) or kernel not in (study.below, study.above):
-            raise unknown("kernel from the rule,", kernel, (study.below, study.above))
+        if not isinstance(kernel, str) or kernel not in kernels:
+            raise unknown("kernel from the rule,", kernel, kernels)
         return kernel
 
     return checked

@@ -1,6 +1,7 @@
 """Where one kernel's lead over the other changes sign, on a curve that may be jagged."""
 
-from collections.abc import Callable, Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 from math import exp, inf, log
 
@@ -32,18 +33,25 @@ class Curve:
     def at(self, step: float) -> float:
         return float(np.interp(log(step), np.log(self.steps), list(self.leads.values())))
 
+    def shifted(self, by: "Curve") -> "Curve":
+        return Curve({step: lead + by.at(step) for step, lead in self.leads.items()})
+
+    def nearest(self, step: float) -> int:
+        """The simulated step that is closest to any step, 0 and infinity among them."""
+        return min(self.steps, key=lambda own: abs(log(own / min(max(step, 1), self.steps[-1]))))
+
     def crossings(self) -> list[int]:
         """Each step whose winner is not that of the step before it."""
         return [b for a, b in pairwise(self.steps) if (self.leads[a] > 0) != (self.leads[b] > 0)]
 
-    def threshold(self, offset: float = 0) -> float:
-        """The threshold that loses least time, were every lead `offset` greater.
+    def threshold(self) -> float:
+        """The threshold that loses least time.
 
         0 if the kernel for large steps is best used on the whole axis, and infinity if the other is.
         """
         best, most, gained = 0.0, 0.0, 0.0
         for a, b in pairwise(self.steps):
-            left, right, width = self.leads[a] + offset, self.leads[b] + offset, log(b / a)
+            left, right, width = self.leads[a], self.leads[b], log(b / a)
             if left > 0 >= right:
                 reach = width * left / (left - right)
                 if (peak := gained + left * reach / 2) > most:
@@ -56,22 +64,43 @@ class Curve:
         return next(((a, b) for a, b in pairwise(self.steps) if step <= b), (self.steps[-2], self.steps[-1]))
 
 
-def search(lead: Callable[[int], float | None], scan: Iterable[int], *, spacing: float = 1) -> Curve:
+def first_where(steps: range, holds: Callable[[int], bool]) -> int:
+    """The first step at which something holds, given that it holds at the last."""
+    return steps[bisect_left(steps[:-1], True, key=holds)]
+
+
+def search(lead: Callable[[int], float | None], scan: Iterable[int], steps: range) -> Curve:
     """Scan the axis, look closer wherever the kernels are close, and pin the best threshold down.
 
-    The search ends when the steps around the threshold are adjacent, or within a factor of `spacing`.
-    `lead` gives None for a step that cannot run.
+    The search ends when those of `steps` around the threshold are adjacent. `lead` gives None for a step
+    that cannot run.
     """
     tried = {step: lead(step) for step in scan}
     looks = MAX_CLOSER_LOOKS
+
+    def untried(wanted: Iterable[int]) -> list[int]:
+        allowed = (step - (step - steps.start) % steps.step for step in wanted)
+        return [step for step in allowed if step not in tried and step in steps]
+
     while True:
         curve = Curve({step: value for step, value in tried.items() if value is not None})
-        wanted = [step for step in _close_calls(curve) if step not in tried][:looks]
+        wanted = untried([*_beside_spikes(curve, steps.step), *_close_calls(curve)])[:looks]
         looks -= len(wanted)
-        wanted = wanted or [step for step in _narrower(curve, spacing) if step not in tried]
+        wanted = wanted or untried(_narrower(curve, steps.step))
         if not wanted:
             return curve
         tried |= {step: lead(step) for step in wanted}
+
+
+def _beside_spikes(curve: Curve, stride: int) -> Iterator[int]:
+    """The neighbours of each step that stands out, so that one odd stride does not stand for a whole gap."""
+    for a, b, c in zip(curve.steps, curve.steps[1:], curve.steps[2:], strict=False):
+        low, high = sorted((curve.leads[a], curve.leads[c]))
+        if not low - CLOSE_LEAD < curve.leads[b] < high + CLOSE_LEAD:
+            yield from (b - stride, b + stride)
+    for a, b in pairwise(curve.steps):
+        if b == a + stride and abs(curve.leads[a] - curve.leads[b]) > CLOSE_LEAD:
+            yield from (a - stride, b + stride)
 
 
 def _close_calls(curve: Curve) -> list[int]:
@@ -85,9 +114,9 @@ def _close_calls(curve: Curve) -> list[int]:
     return [middle for lead, middle in sorted(gaps) if lead < CLOSE_LEAD]
 
 
-def _narrower(curve: Curve, spacing: float) -> Iterable[int]:
+def _narrower(curve: Curve, stride: int) -> Iterable[int]:
     if on_axis(guess := curve.threshold()):
         a, b = curve.around(guess)
-        if b > max(a + 1, a * spacing):
-            margin = max((b - a) // 64, 1)  # a guess that hugs one end would creep
+        if b > a + stride:
+            margin = max((b - a) // 64, stride)  # a guess that hugs one end would creep
             yield min(max(round(guess), a + margin), b - margin)

@@ -6,10 +6,8 @@ from typing import TypeAlias
 
 from npusim.errors import InputError
 from npusim.formats.cases import Case
-from npusim.frontends.study import Study
-from npusim.launch.operators import OperatorLike, load_operator
-from npusim.platforms import Platform
 from npusim.records.thresholds import (
+    Point,
     Sample,
     Score,
     Workload,
@@ -22,40 +20,31 @@ Outcome: TypeAlias = tuple[list[Sample] | str, int]
 """The samples of a case, or why it has none, and how often it is launched."""
 
 
-def run_cases(
-    operator: OperatorLike,
-    platform: Platform,
-    attrs: Mapping[str, object],
-    cases: Sequence[Case],
-    states: Sequence[str],
-) -> list[Outcome]:
-    bench = Bench(load_operator(operator), platform, attrs)
-
-    def attempt(case: Case) -> list[Sample] | str:
+def run_cases(bench: Bench, cases: Sequence[Case], states: Sequence[str]) -> list[Outcome]:
+    def attempt(case: Case) -> Point | str:
         try:
-            return bench.samples([bench.point(case.dtype, case.shapes, case.attrs)], states)
+            return bench.point(case.dtype, case.shapes, case.attrs)
         except InputError as error:
             return str(error)
 
-    return [(attempt(case), case.count) for case in cases]
+    calls = list(map(attempt, cases))
+    bench.samples([call for call in calls if isinstance(call, Point)], states)  # side by side
+    found = [
+        c if isinstance(c, str) else bench.samples([c], states) or "it is too long to simulate" for c in calls
+    ]
+    if all(isinstance(each, str) for each in found):
+        raise InputError(f"none of the cases can run on {bench.platform.name}: {found[0]}")
+    return [(each, case.count) for each, case in zip(found, cases, strict=True)]
 
 
-def require_some(outcomes: list[Outcome], platform: str) -> list[Outcome]:
-    if all(isinstance(found, str) for found, _ in outcomes):
-        raise InputError(f"none of the cases can run on {platform}: {outcomes[0][0]}")
-    return outcomes
-
-
-def score_cases(
-    study: Study, platform: str, l2: str, outcomes: Sequence[Outcome], rules: Mapping[str, Rule]
-) -> Workload:
+def score_cases(platform: str, l2: str, outcomes: Sequence[Outcome], rules: Mapping[str, Rule]) -> Workload:
     skipped = Counter(found for found, _ in outcomes if isinstance(found, str))
     ran = [(s, count) for found, count in outcomes if not isinstance(found, str) for s in found if s.l2 == l2]
-    least = sum(best_us(study, sample) * count for sample, count in ran)
+    least = sum(best_us(sample) * count for sample, count in ran)
     scores = {
         name: Score(
-            regret_of(study, rule, [sample for sample, _ in ran]),
-            sum(chosen_us(study, rule, sample) * count for sample, count in ran) / least,
+            regret_of(rule, [sample for sample, _ in ran]),
+            sum(chosen_us(rule, sample) * count for sample, count in ran) / least,
         )
         for name, rule in rules.items()
     }

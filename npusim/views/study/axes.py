@@ -1,19 +1,37 @@
 """What the study's pictures share."""
 
+from itertools import cycle
+
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from npusim.errors import InputError
 from npusim.records.thresholds import (
     Threshold,
 )
-from npusim.records.validation import StudyFindings
+from npusim.records.validation import Verdicts
 from npusim.views import style
 
-KERNEL_COLOURS = (style.BLUE, style.ORANGE)
-"""Of the kernels below and above the threshold."""
+_KERNEL_COLOURS = ("#332288", "#8A7A00", "#882255", "#117733", "#44AA99", "#663300")
+"""Dark tones, most from Paul Tol's muted scheme, which stay apart from the pipes' colours in a timeline."""
 _MAX_COLUMNS = 4
+
+
+def kernel_colours(found: Verdicts) -> dict[str, str]:
+    """A kernel's colour in every picture."""
+    return dict(zip(found.kernels, cycle(_KERNEL_COLOURS), strict=False))
+
+
+def axis_label(row: Threshold) -> str:
+    return style.literal(f"{row.axis.capitalize()} (elements)")
+
+
+def require_rows(rows: list[Threshold]) -> list[Threshold]:
+    if not rows:
+        raise InputError("the tiling has no threshold in these shapes, so there is no crossover to draw")
+    return rows
 
 
 def plain_log_ticks(axis: Axis) -> None:
@@ -34,18 +52,17 @@ def band_ends(row: Threshold) -> tuple[int, int] | None:
 
 
 def panels(
-    validation: StudyFindings, platform: str, what: str, height: float
+    found: Verdicts, platform: str, what: str, height: float
 ) -> tuple[Figure, list[tuple[Axes, Threshold]]]:
     """A titled panel for each of a platform's rows: dtypes across, and L2 states down."""
-    rows = sorted(validation.rows(platform), key=lambda row: row.l2)
-    dtypes = len({row.dtype for row in rows})
+    rows = sorted(require_rows(found.rows(platform)), key=lambda row: row.l2)
+    dtypes = sum(row.l2 == rows[0].l2 for row in rows)
     columns = min(dtypes if dtypes > 1 else len(rows), _MAX_COLUMNS)
     lines = -(-len(rows) // columns)
     figure = style.new_figure(max(3.1 * columns + 0.6, 5 + 2 * (columns > 1)), height * lines + 1)
-    has_l2 = validation.featured[platform].platform.hardware.l2.bytes
     placed = [(figure.add_subplot(lines, columns, number), row) for number, row in enumerate(rows, 1)]
     for axes, row in placed:
-        axes.set_title(f"{row.dtype}, {row.l2 if has_l2 else 'no'} L2", loc="left", fontsize=9)
-    title = f"{validation.operator} on {platform}: {what}, simulated"
+        axes.set_title(f"{row.dtype}, {found.state(row)}", loc="left", fontsize=9)
+    title = f"{found.operator} on {platform}: {what}, simulated"
     figure.suptitle(style.literal(title), x=0.01, ha="left", fontsize=11, color=style.INK, wrap=True)
     return figure, placed

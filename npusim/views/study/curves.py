@@ -3,24 +3,26 @@
 The kernel whose line is lower wins. A dashed line outside the grey band is a threshold too low or too high.
 """
 
+from collections.abc import Mapping
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from npusim.records.thresholds import (
     Threshold,
 )
-from npusim.records.validation import StudyFindings
+from npusim.records.validation import Verdicts
 from npusim.views import style
 from npusim.views.study import phrases
-from npusim.views.study.axes import KERNEL_COLOURS, band_ends, panels, plain_log_ticks
+from npusim.views.study.axes import axis_label, band_ends, kernel_colours, panels, plain_log_ticks
 
 
-def plot_curves(validation: StudyFindings, platform: str, path: style.PathLikeOrNone = None) -> Figure:
+def plot_curves(found: Verdicts, platform: str, path: style.PathLikeOrNone = None) -> Figure:
     """A panel for each dtype and L2 state."""
-    figure, placed = panels(validation, platform, "time of each kernel", 2.7)
+    figure, placed = panels(found, platform, "time of each kernel", 2.7)
     for axes, row in placed:
-        _draw(axes, row)
-        axes.set_xlabel(style.literal(f"{validation.study.axis.capitalize()} (elements)"))
+        _draw(axes, row, kernel_colours(found))
+        axes.set_xlabel(axis_label(row))
         axes.set_ylabel("Duration (µs)")
     entries = {
         label: handle
@@ -34,9 +36,11 @@ def plot_curves(validation: StudyFindings, platform: str, path: style.PathLikeOr
     return style.save(figure, path)
 
 
-def _draw(axes: Axes, row: Threshold) -> None:
-    for (kernel, times), colour, marker in zip(row.times_us.items(), KERNEL_COLOURS, "so", strict=True):
-        axes.loglog(row.steps, times, color=colour, marker=marker, markersize=3, label=style.literal(kernel))
+def _draw(axes: Axes, row: Threshold, colours: Mapping[str, str]) -> None:
+    for (kernel, times), marker in zip(row.times_us.items(), "so", strict=True):
+        axes.loglog(
+            row.steps, times, color=colours[kernel], marker=marker, markersize=3, label=style.literal(kernel)
+        )
     if ends := band_ends(row):
         axes.axvspan(*ends, color=style.MUTED, alpha=0.18, linewidth=0, label="band")
     if row.crossover_step:
@@ -45,8 +49,8 @@ def _draw(axes: Axes, row: Threshold) -> None:
     label = "vendor's threshold" + " (not in force)" * unused
     axes.axvline(row.vendor_step, color=style.RED, linestyle="--", alpha=0.5 if unused else 1, label=label)
     if row.rule and row.rule.step:
-        axes.axvline(row.rule.step, color=style.GREEN, linestyle="-.", label="your threshold")
-    style.tidy(axes, grid="y").set_xlim(row.steps[0], row.steps[-1])
+        axes.axvline(row.rule.step, color=style.SKY, linestyle="-.", label="your threshold")
+    style.tidy(axes, grid="y").set_xlim(row.steps[0], max(row.steps[-1], 1.1 * row.vendor_step))
     for axis in (axes.xaxis, axes.yaxis):
         plain_log_ticks(axis)
     axes.set_title(

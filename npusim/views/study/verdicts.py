@@ -1,6 +1,5 @@
 """A chip's verdicts, and how sure they are."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from npusim.records.thresholds import (
@@ -8,7 +7,7 @@ from npusim.records.thresholds import (
     Driver,
     Threshold,
 )
-from npusim.records.validation import StudyFindings
+from npusim.records.validation import Verdicts
 from npusim.views.study import phrases
 from npusim.views.study.markup import Block, Bullets, Heading
 from npusim.views.study.phrases import listing, mean_and_worst, microseconds, span
@@ -17,42 +16,16 @@ from npusim.views.table import Table
 _REGRET = ("Regret mean / worst", "Worst shape")
 
 
-def headline(validation: StudyFindings, platform: str) -> str:
-    rows, study = validation.rows(platform), validation.study
-    ratios = [row.crossover_step / row.vendor_step for row in rows if row.crossover_step]
-    if all(row.verdict == "not applicable" for row in rows):
-        text = f'No threshold is in force, as the clause "{rows[0].overruled_by}" fails.'
-        return text + (
-            f" The kernels cross at {span(ratios, '.1f')} times the other chips' thresholds."
-            if ratios
-            else ""
-        )
-    tally = listing(
-        f"{number} {verdict}" for verdict, number in Counter(row.verdict for row in rows).most_common()
-    )
-    if ratios:
-        where = f"The kernels cross at {span(ratios, '.1f')} times the vendor's threshold."
-    elif any(row.crossings for row in rows):
-        where = "No threshold does better than one kernel throughout."
-    else:
-        where = f"The kernels do not cross at any {study.axis} studied."
-    wrong = [row.driver for row in rows if row.verdict in ("too low", "too high")]
-    fragile = sum(1 for driver in wrong if driver and (driver.vendor_right or driver.vendor_right_with))
-    caveat = f" (parameters at the ends of their ranges could overturn {fragile})" * bool(fragile)
-    return (
-        f"{where} Verdicts: {tally}{caveat}. The worst regret is {max(row.worst_regret for row in rows):.2f}."
-    )
-
-
-def verdicts(validation: StudyFindings, platform: str) -> Iterator[Block]:
-    rows = validation.rows(platform)
-    has_l2 = validation.featured[platform].platform.hardware.l2.bytes
-    yield headline(validation, platform)
+def verdicts(found: Verdicts, platform: str) -> Iterator[Block]:
+    if not (rows := found.rows(platform)):
+        return
+    named = len({(row.axis, row.below, row.above) for row in rows}) > 1
     yield Table(
         ("dtype", "L2", "Elements", "Vendor", "Crossover", "Band", "Verdict", *_REGRET),
         [
             (
-                *(row.dtype, row.l2 if has_l2 else "none", phrases.count(row.elements), str(row.vendor_step)),
+                *(row.dtype, found.state(row).split()[0], phrases.count(row.elements)),
+                phrases.threshold(row, named),
                 *(phrases.crossover(row), phrases.band(row), row.verdict),
                 f"{row.mean_regret:.2f} / {row.worst_regret:.2f}",
                 row.worst_shape or "",
@@ -67,16 +40,23 @@ def verdicts(validation: StudyFindings, platform: str) -> Iterator[Block]:
     ]:
         remarks.append(f"(*) The curves are jagged: the winner changes at {listing(jagged)}.")
     if any(row.crossover_step is None for row in rows):
-        remarks.append("With no crossover, the kernel in brackets is the one to use throughout.")
-    for clause in dict.fromkeys(row.overruled_by for row in rows if row.verdict != "not applicable"):
+        remarks.append(
+            "Where the kernels do not cross, the one in brackets is the one to use wherever it can run."
+        )
+    remarks += dict.fromkeys(
+        f"In {row.dtype}, {row.below} cannot run from {row.axis} = {row.limit_step}."
+        for row in rows
+        if row.limit_step
+    )
+    for clause in dict.fromkeys(row.overruled_by for row in rows):
         remarks += [f'At this size the clause "{clause}" overrules the threshold.'] if clause else []
     if remarks:
         yield " ".join(remarks)
-    if validation.rule:
-        yield from _own_rule(validation, rows)
+    if found.has_own_rule:
+        yield from _own_rule(found, rows)
 
 
-def _own_rule(validation: StudyFindings, rows: Sequence[Threshold]) -> Iterator[Block]:
+def _own_rule(found: Verdicts, rows: Sequence[Threshold]) -> Iterator[Block]:
     yield Heading(3, "Your rule")
     yield Table(
         ("dtype", "L2", "Threshold", "Verdict", *_REGRET),
@@ -84,9 +64,7 @@ def _own_rule(validation: StudyFindings, rows: Sequence[Threshold]) -> Iterator[
             (
                 *(row.dtype, row.l2, "function" if row.rule.step is None else str(row.rule.step)),
                 *(row.rule.verdict or "", mean_and_worst(row.rule.regret)),
-                phrases.call(row.rule.regret.worst_at, validation.definition)
-                if row.rule.regret.worst > 1
-                else "",
+                phrases.call(row.rule.regret.worst_at, found) if row.rule.regret.worst > 1 else "",
             )
             for row in rows
             if row.rule
@@ -95,8 +73,9 @@ def _own_rule(validation: StudyFindings, rows: Sequence[Threshold]) -> Iterator[
     )
 
 
-def uncertainty(validation: StudyFindings, platform: str) -> Iterator[Block]:
-    rows = validation.rows(platform)
+def uncertainty(found: Verdicts, platform: str) -> Iterator[Block]:
+    if not (rows := found.rows(platform)):
+        return
     items = []
     for key, driver in {row.driver.key: row.driver for row in rows if row.driver}.items():
         driven = [row for row in rows if row.driver and row.driver.key == key]
@@ -104,7 +83,7 @@ def uncertainty(validation: StudyFindings, platform: str) -> Iterator[Block]:
             f"`{key}` drives the band {phrases.which(driven, rows)}. It is {driver.value:g} "
             f"({driver.basis}), with a range of {span(driver.range)}."
         )
-    featured = [row for row in rows if row.dtype == validation.featured[platform].dtype]
+    featured = found.featured(platform)
     if len(sizes := featured[0].grid_elements) > 1:
         series = [
             listing(str(step or "off the grid") for step in row.grid_crossovers)
@@ -115,10 +94,10 @@ def uncertainty(validation: StudyFindings, platform: str) -> Iterator[Block]:
             f"The verdicts are for one size. At {listing(map(phrases.count, sizes))} elements, the "
             f"{featured[0].dtype} crossover is about {'; and '.join(series)}."
         )
-    for run in validation.measurements(platform):
+    for run in found.measurements(platform):
         how = "forced" if run.forced else "as the tiling picks"
         items.append(
-            f"To settle `{run.parameter}`, profile {phrases.place(run.at, validation.definition)}, with "
+            f"To settle `{run.parameter}`, profile {phrases.place(run.at, found)}, with "
             f"{run.kernel}, {how}. The model says {microseconds(run.predicted_us)} us, and "
             f"{microseconds(min(run.range_us))} to {microseconds(max(run.range_us))} us over the range. "
             "`--runs` writes the run file for `calibrate`."
