@@ -160,3 +160,10 @@ def test_check_fails_a_winner_that_is_wrong(cli, tmp_path):
 )
 def test_bad_requests_are_refused(cli, options, word):
     cli(f"{WORDS} {options}").refused(word)
+
+
+def test_attributes_that_the_tiling_ignores_cost_no_launches_and_keep_their_defaults():
+    add = load_operator("add")
+    operator = replace(add, attributes={**add.attributes, "unused": 5})
+    found = tune(operator, tile=[4096, 8192], unused=range(50), **ADD)
+    assert (found.points, found.simulated, found.best.attrs["unused"]) == (100, 2, 5)

@@ -1,5 +1,6 @@
 """The work on one point: a quick look at whether it can run, and its simulation."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
@@ -19,12 +20,13 @@ from npusim.timing.bounds import lower_bounds_us
 
 
 class Sketch(NamedTuple):
-    """What is known of a launch without simulating it. Two with one `identity` differ only in idle cores."""
+    """What is known of a launch without simulating it. Two with one `identity` are the same launch."""
 
     bound_us: float
     cores: int
     instructions: int
     identity: str
+    changed: tuple[str, ...]  # the attributes that are not at their defaults, with their values
 
 
 class Survey(NamedTuple):
@@ -58,9 +60,23 @@ def _sketch(point: Point, launch: Launch) -> Sketch:
     bounds = lower_bounds_us(few, launch.platform.hardware, *point.setting.state)
     others = {key: value for key, value in point.setting.overrides.items() if key != CORES}
     running = min(len(cores), launch.platform.hardware.cores)
-    identity = repr((launch.kernel_name, launch.call.attrs, others, launch.plan.tiling, len(cores), running))
+    pairs = launch.call.attrs.items()
+    changed = tuple(
+        repr(pair) for pair in pairs if repr(pair[1]) != repr(launch.operator.attributes[pair[0]])
+    )
+    tiling = repr(launch.plan.tiling)
+    is_whole = not ("..." in tiling or " at 0x" in tiling)  # then it has all that the attributes decide
+    facts = (
+        launch.kernel_name,
+        others,
+        tiling if is_whole else changed,
+        launch.plan.tensors,
+        len(cores),
+        running,
+    )
+    identity = hashlib.sha256(repr((facts, program.instructions, bounds)).encode()).hexdigest()
     bound_us = max(bounds[row.label] for row in program.pipes.values())
-    return Sketch(bound_us, running, program.instructions, identity)
+    return Sketch(bound_us, running, program.instructions, identity, changed)
 
 
 def simulate(evaluation: Evaluation, task: tuple[Point, str]) -> Trial | str:

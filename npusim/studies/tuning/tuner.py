@@ -148,16 +148,20 @@ class Tuner:
         return Ranking([trial for trial, _ in timed], default, winners)
 
     def _candidates(self, cases: list[int]) -> list[Candidate]:
-        """Those that all the cases can run. Of those that make the same launches, the last is kept."""
-        found: dict[tuple[str, ...], Candidate] = {}
+        """Those that all the cases can run. Of equal launches, the last that changes the fewest attributes."""
+        found: dict[tuple[str, ...], tuple[int, Candidate]] = {}
         for setting in range(len(self._space.settings)):
             for kernel in dict.fromkeys([None, *self._surveys[cases[0], setting].kernels]):
                 keys = self._keys(cases, Candidate(setting, kernel))
                 sketches = [self._surveys[case, setting].kernels.get(each.kernel) for case, each in keys]
-                identities = tuple(each.identity for each in sketches if isinstance(each, Sketch))
-                if len(identities) == len(cases):
-                    found[identities] = Candidate(setting, kernel)
-        return list(found.values())
+                sound = [each for each in sketches if isinstance(each, Sketch)]
+                identities, changes = (
+                    tuple(each.identity for each in sound),
+                    sum(len(s.changed) for s in sound),
+                )
+                if len(sound) == len(cases) and changes <= found.get(identities, (changes,))[0]:
+                    found[identities] = changes, Candidate(setting, kernel)
+        return [candidate for _, candidate in found.values()]
 
     def _default(self, case: int) -> Candidate | None:
         """The operator's own setting, as the candidate that makes the same launch if the space has one."""
