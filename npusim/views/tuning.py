@@ -1,6 +1,6 @@
 """What `npusim tune` prints: the best setting, its ties, and a tiling for each of several shapes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from html import escape
 
 from npusim.analysis.uncertainty import tied
@@ -85,9 +85,12 @@ def _best_rows(tuned: Tuned) -> list[tuple[str, str]]:
     ]
 
 
-def _warnings(tuned: Tuned) -> Iterable[str]:
+def _warnings(tuned: Tuned) -> Iterator[str]:
     founds: list[Found] = [tuned, *tuned.cases]
-    return dict.fromkeys(warning for each in founds if each.best for warning in each.best.warnings)
+    yield from dict.fromkeys(warning for each in founds if each.best for warning in each.best.warnings)
+    is_forced = any(each.best and each.default and each.best.kernel != each.default.kernel for each in founds)
+    if is_forced and not tuned.checks:
+        yield "a kernel wins that the tiling does not pick, and may not be meant for the input; add --check"
 
 
 def _search_rows(tuned: Tuned) -> list[tuple[str, str]]:

@@ -148,7 +148,7 @@ class Tuner:
         return Ranking([trial for trial, _ in timed], default, winners)
 
     def _candidates(self, cases: list[int]) -> list[Candidate]:
-        """Those that all the cases can run. Of equal launches, the last that changes the fewest attributes."""
+        """Those that all the cases can run. Of equal launches, the last with the fewest changes."""
         found: dict[tuple[str, ...], tuple[int, Candidate]] = {}
         for setting in range(len(self._space.settings)):
             for kernel in dict.fromkeys([None, *self._surveys[cases[0], setting].kernels]):
