@@ -13,10 +13,12 @@ from api.harness import (
     launched,
     loaded,
     on_registers,
+    operator_of,
     program_of,
     store_all,
 )
 
+import npusim
 from npusim.errors import KernelError
 
 COUNTING = np.arange(128, dtype="f2")
@@ -181,6 +183,33 @@ def test_arithmetic_and_casts_on_ub_saturate_while_bit_48_is_clear():
 def test_a_scalar_is_subtracted_through_float32(dtype, source, value, expected):
     found = in_ub(lambda core, x: core.asc_sub_scalar(x, x, value, 1), x=np.array([source], dtype))
     assert_same_bits(found["x"], np.array([expected], dtype))
+
+
+def scalar_read(core, tile, x):
+    core.asc_copy_gm2ub(tile, x, 256)
+    core.get_value(tile[0])
+
+
+def dependent_calls(core, tile, x):
+    core.asc_copy_gm2ub_sync(tile, x, 256)
+    core.asc_abs(tile, tile, 64)
+    core.asc_exp(tile, tile, 64)
+
+
+@pytest.mark.parametrize("uses_the_library", [False, True])
+@pytest.mark.parametrize(
+    ("calls", "platform"), [(scalar_read, "950"), (scalar_read, "a2"), (dependent_calls, "a2")]
+)
+def test_a_kernel_on_the_c_api_gets_no_automatic_sync(calls, platform, uses_the_library):
+    def body(core, x):
+        calls(core, core.local_tensor("float32", 64), x)
+        if uses_the_library:
+            core.duplicate(core.local_tensor("float32", 64), 0)
+
+    report = npusim.check(
+        operator_of(body, x=lanes("float32")), platform=platform, shape="1", dtype="float32"
+    )
+    assert [finding.kind for finding in report.errors] == ["pipe_race"] * (not uses_the_library)
 
 
 @pytest.mark.parametrize("suffix", ["", "_sync"])

@@ -167,6 +167,7 @@ def on(name, *operands):
         (on("asc_int322float", "float", "int32", None), "use asc_int322float_rn"),
         (on("asc_create_mask_b32"), "PAT_ALL"),
         (on("asc_mem_bar"), "VST_VLD"),
+        (launched(lambda core, *_: core.asc_mem_bar("store_load")), "VST_VLD"),
         (on("asc_reduce_sum", "int16", "int16", None), "use a dst of int32"),
         (on("asc_mul", "int8", "int8", "int8", None), "on int8"),
         (on("asc_mul_scalar", "bfloat16", "bfloat16", 1, None), "on bfloat16"),

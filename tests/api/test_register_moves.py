@@ -254,14 +254,14 @@ def test_a_gap_or_no_flush_is_a_fault_and_a_flush_elsewhere_warns(second, flush,
 def test_an_iter_reg_follows_the_innermost_loops():
     def function(core, y, x):
         register, mask = core.asc_register("int32"), core.asc_create_mask_b32("PAT_ALL")
-        for plane in core.loop(2):
+        for plane in core.loop(9):
             for _ in core.loop(10, 40, 10):
                 for _ in core.loop(5):
                     core.asc_loadalign(register, x[plane * 960 :], core.asc_create_iter_reg_b32(320, 64))
                     core.asc_storealign(y, register, core.asc_create_iter_reg_b8(3840, 256, 768), mask)
 
-    x = np.arange(2 * 3 * 5 * 64, dtype="i4")
-    expected = x.reshape(2, 3, 5, 64).transpose(0, 2, 1, 3).ravel()
+    x = np.arange(9 * 3 * 5 * 64, dtype="i4")
+    expected = x.reshape(9, 3, 5, 64).transpose(0, 2, 1, 3).ravel()
     assert_same_bits(in_function(function, y=x * 0, x=x)["y"], expected)
 
 
@@ -367,7 +367,6 @@ def test_alignment_applies_to_the_address_that_is_used(name, offset, is_aligned)
     [
         (lambda core, a, b, c: core.asc_create_iter_reg_b32(64), "only 0 of this function's loops"),
         (lambda core, a, b, c: core.asc_create_mask_b8("PAT_VL5"), "one of 'PAT_ALL'"),
-        (lambda core, a, b, c: core.asc_mem_bar("VST_LOAD"), "one of 'VV_ALL'"),
         (lambda core, a, b, c: core.asc_register("bool").view("uint8"), "not views of each other"),
         (lambda core, a, b, c: core.asc_storeunalign(a, None, loaded(core, b), 1), "store_unalign"),
         (lambda core, a, b, c: core.asc_loadalign(loaded(core, b), a, 1.5), "offset must be a whole number"),

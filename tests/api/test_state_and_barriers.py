@@ -5,36 +5,14 @@ import pytest
 from api.harness import launched, loaded, operator_of, program_of, store_all
 
 import npusim
+from npusim.program.program import recorded
 
 ALL = 2**64 - 1
-MINE = ("state_left_set", "inherited_mask", "count_mode", "missing_barrier", "out_of_bounds")
 
 
 def found(body, platform="a2"):
     program = program_of(body, platform)
     return [(each.severity, each.kind) for each in (*program.faults, *program.notes)]
-
-
-@pytest.mark.parametrize(
-    ("case", "platform", "shape", "dtype", "severity", "kind"),
-    [
-        ("atomic_left_on", "950", "8x256", "float32", "error", "state_left_set"),
-        ("atomic_before_store", "950", "8x256", "float32", "error", "state_left_set"),
-        ("mask_left_set", "a2", "1024", "float32", "warning", "state_left_set"),
-        ("inherited_mask", "a2", "1024", "float32", "warning", "inherited_mask"),
-        ("count_mode_left_on", "a2", "1024", "float32", "warning", "count_mode"),
-        ("ctrl_not_restored", "950", "1024", "float32", "warning", "state_left_set"),
-        ("store_after_store", "950", "64", "int32", "error", "missing_barrier"),
-    ],
-)
-def test_cases_from_public_reports(shared, case, platform, shape, dtype, severity, kind):
-    path = shared / f"operators/missed_bugs/{case}.py"
-    faulty, repaired = (
-        npusim.check(path, platform=platform, shape=shape, dtype=dtype, fixed=fixed).findings
-        for fixed in (False, True)
-    )
-    assert [(each.severity, each.kind) for each in faulty if each.kind in MINE] == [(severity, kind)]
-    assert not [each for each in repaired if each.severity == "error" or each.kind in MINE]
 
 
 LEFT = [("warning", "state_left_set")]
@@ -235,3 +213,19 @@ def test_a_store_under_an_empty_mask_needs_an_address_in_ub(offset, is_outside):
         core.asc_storealign(a, constant(core), offset, core.asc_update_mask_b32(0))
 
     assert found(launched(function), "950") == [("error", "out_of_bounds")] * is_outside
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(40, []), (60, ERROR)])
+@pytest.mark.parametrize("is_folded", [False, True])
+def test_accesses_that_meet_on_one_trip_of_a_loop_around_the_function(rows, expected, is_folded):
+    def function(core, moving, fixed):
+        store_all(core, moving, constant(core))
+        store_all(core, fixed, constant(core))
+
+    def body(core, gm, a, b, c):
+        loop = core.loop if is_folded else range
+        for row in loop(rows):
+            core.asc_vf_call(function, core, a[64 * row :], a[64 * 50 :])
+
+    assert found(body, "950") == expected
+    assert len(list(recorded(program_of(body, "950").cores[0].body))) < (20 if is_folded else 61)

@@ -11,11 +11,12 @@ from npusim.frontends.python.c_api.state import NDIM_LEVELS, LoadMode, allocates
 from npusim.frontends.python.portable.walks import Walk
 from npusim.frontends.python.recording.index import Symbolic
 from npusim.frontends.python.recording.tensor import Tensor
-from npusim.frontends.python.recording.value import constant
+from npusim.frontends.python.recording.value import constant, known, operand_of
 from npusim.program.instructions import Copy
 from npusim.program.operations.lanes import Path
 from npusim.program.operations.rearranging import Border
 from npusim.program.operations.table import UP_TO_32_BITS
+from npusim.program.scalars import convert
 from npusim.program.units import Pipe
 
 _SIZE_BITS, _GM_STRIDE_BITS = 20, 40
@@ -43,7 +44,9 @@ def _copy(call: Invocation, dst: Tensor, src: Tensor, levels: Sequence[_Level], 
         return
     levels, border = [level for level in levels if level.places != 1], None
     if any(level.left or level.right for level in levels):
-        fill = constant(call.state.ndim_pad, dtype) if call.args["padding_mode"] else None
+        pad = call.state.ndim_pad
+        pad = pad if known(pad) is None else convert(known(pad), dtype)
+        fill = operand_of(pad) if call.args["padding_mode"] else None
         border = Border(0, size, fill, tuple((level.size, level.left, level.right) for level in levels))
     while levels and levels[-1].src_stride * size == levels[-1].dst_stride * size == length:
         if levels[-1].places != levels[-1].size:

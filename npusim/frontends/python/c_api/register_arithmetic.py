@@ -255,6 +255,7 @@ ones.
                 cost="simple",
                 assumed=A950,
                 when=_into_mask,
+                ours=True,
                 family="masks",
             )
             for op in (*_BITWISE, "copy")

@@ -81,8 +81,7 @@ def _create_iter_register(call: Invocation, size: int) -> IterRegister:
 
 
 def _barrier(call: Invocation) -> None:
-    is_named = isinstance(call.args.get("kind"), str)
-    add_step(call, Fence(call.recorder.line(), call.choice("kind", tuple(FENCES)) if is_named else "VV_ALL"))
+    add_step(call, Fence(call.recorder.line(), "VV_ALL" if call.row.invented else call.args["kind"]))
 
 
 _SIZES = (1, 2, 4)
@@ -179,8 +178,8 @@ load after a store with no barrier at all is a fault. The kinds for scalar acces
             "kind=0",
             _barrier,
             "Orders all.",
-            when=lambda args: isinstance(args["kind"], int),
-            invented='a kind by name, such as "VST_VLD" or "VV_ALL"',
+            when=lambda args: not isinstance(args["kind"], str) or args["kind"] not in FENCES,
+            invented='a kind that the vendor has, by name, such as "VST_VLD" or "VV_ALL"',
         ),
     ],
     "assumed: nothing beside the function's own",

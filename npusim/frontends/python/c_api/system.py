@@ -59,6 +59,8 @@ def _initialise(call: Invocation) -> None:
 
 def _set_ctrl(call: Invocation) -> None:
     state, value = call.state, call.field("value", 64)
+    if state.function:
+        call.warn("the chip takes it only outside a vector function; call it before asc_vf_call")
     if value != state.ctrl:
         state.ctrl_written, state.ctrl_line = state.ctrl_written | value ^ state.ctrl, call.recorder.line()
     write_ctrl(call, value)

@@ -1,7 +1,8 @@
 """The 950's vector functions. The register calls that one makes become a single instruction on PIPE_V."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from npusim.errors import KernelError
@@ -10,8 +11,10 @@ from npusim.frontends.python.c_api.footprints import Slip, accesses_of, operands
 from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.passes import Passes, split_passes
 from npusim.frontends.python.c_api.state import Scope
+from npusim.frontends.python.recording.index import Frame, index_of
 from npusim.frontends.python.recording.recorder import MAX_RECORDED
 from npusim.program.instructions import Arithmetic, Operand, Vector
+from npusim.program.memory import Affine, Region
 from npusim.program.operations.register_steps import Compute, Fence, Move
 from npusim.program.operations.vector_function import VectorFunction
 from npusim.program.program import Block, count_instructions, recorded, unroll
@@ -40,6 +43,13 @@ def call_function(call: Invocation) -> None:
         raise call.error(f"the function makes {count:,} register calls, over the limit of {MAX_RECORDED:,}")
 
     dst, src, passes, slips, unordered = _analyse(body, recorder.depth, tuple(scope.variables))
+    if _meet_on_this_trip(dst, src, recorder.frames):
+        trips = tuple(
+            int(index_of(Affine(0, (0,) * frame.depth + (1,)), recorder.frames)) for frame in recorder.frames
+        )
+        steps = list(unroll(body, trips))
+        accesses = accesses_of(steps, 0)
+        slips, unordered = place(accesses), unordered_pairs(steps, accesses, scope.variables)
     for slip in slips:
         if slip.is_fault:
             call.fault("unaligned_store", slip.message)
@@ -53,6 +63,25 @@ def call_function(call: Invocation) -> None:
     assumed = any(isinstance(node, Compute | Move) and node.assumed for node, _ in recorded(body))
     name, formula = getattr(function, "__name__", "asc_vf_call"), VectorFunction(body, dst, src)
     call.issue(passes.priced(Vector(line, name, (), 0, dst, src, formula, assumed)))
+
+
+def _meet_on_this_trip(dst: Sequence[Operand], src: Sequence[Operand], frames: Sequence[Frame]) -> bool:
+    """Whether operands that the loops around the function move differently overlap now.
+
+    The analysis holds for every trip, so it compares only those that move together. The comparisons here keep
+    the loops from skipping a trip on which others meet.
+    """
+
+    def slopes(region: Region) -> tuple[int, ...]:
+        return region.start.slopes if isinstance(region.start, Affine) else ()
+
+    for written, other in product((each.region for each in dst), (each.region for each in (*dst, *src))):
+        if slopes(written) != slopes(other):
+            first, second = (each.at((0,) * len(frames)) for each in (written, other))
+            shift = index_of(written.start, frames) - index_of(other.start, frames)
+            if first.start - first.stop < shift < second.stop - second.start:
+                return True
+    return False
 
 
 class _Analysis(NamedTuple):
