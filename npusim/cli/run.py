@@ -60,7 +60,12 @@ def _window(context: click.Context, option: click.Parameter, text: str | None) -
 @click.option("--seed", default=0, show_default=True, help="The seed of the data for --check and --save.")
 @click.option("--rtol", type=float, help="The relative tolerance of --check for floats.")
 @click.option("--atol", type=float, help="Its absolute tolerance.")
-@click.option("--plot", type=common.FILE, metavar="FILE", help="Draw the run as PNG, SVG or PDF.")
+@click.option(
+    "--plot",
+    type=common.FILE,
+    metavar="FILE",
+    help="Draw the run as PNG, SVG or PDF, or as a zoomable .html page.",
+)
 @click.option("--view", type=click.Choice(["timeline", "cores", "bandwidth"]), help="What to draw.")
 @click.option("--core", type=int, help="The core to draw; by default the last to end.")
 @click.option(
@@ -139,7 +144,7 @@ class _Report:
 
     def __post_init__(self) -> None:
         if self.plot:
-            common.require_picture(self.plot)
+            common.require_picture(self.plot, html=True)
         elif self.picture:
             raise InputError("--view, --core, --window and --beside shape a picture; add --plot FILE")
         if not self.check and (self.rtol, self.atol) != (None, None):
@@ -220,5 +225,5 @@ def _save_trace(result: Result, path: Path) -> None:
 def _untimed(launch: Launch) -> dict[str, object]:
     """The JSON of a launch that a fault keeps from being timed."""
     about = {"operator": launch.operator.name, "platform": launch.platform.name, "kernel": launch.kernel_name}
-    unknown = dict.fromkeys(("duration_us", "confidence", "bottleneck", "pipes"))
+    unknown = dict.fromkeys(("duration_us", "confidence", "bottleneck", "pipes", "diagnosis", "interval_us"))
     return {**about, **unknown, "warnings": list(launch.plan.warnings), "tiling": launch.tiling}

@@ -29,6 +29,12 @@ def _logging_macros(text: str) -> list[str]:
 
 def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequence[str]) -> Path:
     """A file that only infers shapes is left out if it does not compile: the user can give those."""
+    shared = (
+        path.with_suffix(".cpp") for path in Includes(sources, folders).files if "op_host" in path.parts
+    )
+    sources = list(
+        dict.fromkeys([*sources, *filter(Path.is_file, shared)])
+    )  # another operator's, by its header
     includes = Includes(sources, folders)
 
     def build(folder: Path) -> None:

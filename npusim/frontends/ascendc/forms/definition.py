@@ -40,6 +40,7 @@ class Port(NamedTuple):
     is_scalar: bool
     follows: str
     first_value: int | None
+    has_computed_shape: bool
 
 
 class Attribute(NamedTuple):
@@ -154,14 +155,14 @@ def _member(type_name: str, name: str, count: str, size: str) -> str:
     return f"{type_name} {name}" + (";" if count == "0" else f"[{count}];")
 
 
-def _port(
-    side: str, name: str, option: str, codes: str, is_any_of: str, is_scalar: str, follows: str, first: str
-) -> Port:
-    dtypes = tuple(DTYPES.get(int(code)) for code in codes.split())
-    flags = (is_any_of == "1", is_scalar == "1")
-    return Port(
-        name, side == "input", int(option), dtypes, *flags, follows, None if first == "-1" else int(first)
+def _port(side: str, name: str, option: str, codes: str, *more: str) -> Port:
+    is_any_of, is_scalar, follows, first, is_computed = more
+    dtypes, value = (
+        tuple(DTYPES.get(int(code)) for code in codes.split()),
+        None if first == "-1" else int(first),
     )
+    flags = (is_any_of == "1", is_scalar == "1")
+    return Port(name, side == "input", int(option), dtypes, *flags, follows, value, is_computed == "1")
 
 
 def combinations(ports: Sequence[Port], dtype: str, fixed: Mapping[int, str]) -> Iterator[list[str]]:

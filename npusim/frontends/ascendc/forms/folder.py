@@ -18,7 +18,7 @@ from npusim.frontends.ascendc.building.kernel import KernelSource
 from npusim.frontends.ascendc.building.source import without_comments
 from npusim.frontends.ascendc.forms import layout
 from npusim.frontends.ascendc.forms.arguments import with_safe_indices
-from npusim.frontends.ascendc.forms.definition import CODES, DYNAMIC, Config, Definition
+from npusim.frontends.ascendc.forms.definition import CODES, DYNAMIC, Config, Definition, Port
 from npusim.frontends.ascendc.forms.host import MAX_SEEN_BYTES, Host, Question
 from npusim.frontends.ascendc.forms.keys import KeyKernels
 from npusim.frontends.ascendc.forms.ports import Ports, names_of
@@ -86,12 +86,13 @@ class Folder:
         attributes = [each.encoded(call.attrs[each.name]) for each in definition.attributes]
         inputs = _with_small_values(ports)
         warnings = self._infer(
-            host, ports, Question(self._name, call.hardware, inputs, ports.side(False), attributes)
+            host, ports, Question(self._name, call.hardware, inputs, ports.outputs, attributes)
         )
-        tiling = host.tile(Question(self._name, call.hardware, inputs, ports.side(False), attributes))
+        tiling = host.tile(Question(self._name, call.hardware, inputs, ports.outputs, attributes))
         for at in dict.fromkeys(tiling.read):
             if ports.tensors[at][0].values is None:
-                ports.tensors[at], name = inputs[at], config.ports[at].name
+                name = config.ports[at].name
+                ports.tensors[at] = inputs[name]
                 warnings.append(
                     f"the tiling reads the values of {name}, which are seeded; add --arg {name}=VALUES"
                 )
@@ -102,6 +103,9 @@ class Folder:
             self._pointer(port, len(each), tensors)
             for port, each in zip(config.ports, ports.tensors, strict=True)
         ]
+        if computed := sum(port.has_computed_shape for port in config.ports):
+            pointers.append(pointer_to(len(tensors)))
+            tensors["output_shapes"] = GlobalTensor((computed, 9), np.dtype(np.uint64), "output")
         pointers += [pointer_to(len(tensors)), pointer_to(len(tensors) + 1)]
         tensors["workspace"] = GlobalTensor((tiling.workspace_bytes,), np.dtype(np.uint8), "workspace")
         tensors["tiling"] = _constant(
@@ -160,7 +164,7 @@ class Folder:
         )
         return [] if has_function else [guess]
 
-    def _pointer(self, port: Any, count: int, tensors: dict[str, GlobalTensor]) -> int:
+    def _pointer(self, port: Port, count: int, tensors: dict[str, GlobalTensor]) -> int:
         """For a list, this adds the tensor that describes it."""
         names = names_of(port, count)
         pointers = [pointer_to(list(tensors).index(name)) for name in names]
@@ -177,7 +181,7 @@ def _constant(values: Array) -> GlobalTensor:
     return GlobalTensor(values.shape, values.dtype, "workspace", values)
 
 
-def _with_small_values(ports: Ports) -> list[list[GlobalTensor]]:
+def _with_small_values(ports: Ports) -> dict[str, list[GlobalTensor]]:
     """The inputs as host code sees them: a short one has the values that the kernel will find."""
     named = with_safe_indices(ports.named())
     numbers = {name: number for number, name in enumerate(named)}
@@ -192,7 +196,9 @@ def _with_small_values(ports: Ports) -> list[list[GlobalTensor]]:
         return tensor
 
     pairs = zip(ports.ports, ports.tensors, strict=True)
-    return [list(map(seen, names_of(port, len(tensors)))) for port, tensors in pairs if port.is_input]
+    return {
+        port.name: list(map(seen, names_of(port, len(tensors)))) for port, tensors in pairs if port.is_input
+    }
 
 
 def _type_macros(config: Config, dtypes: Sequence[str]) -> list[str]:

@@ -31,8 +31,8 @@ class Question(NamedTuple):
 
     operator: str
     hardware: Hardware
-    inputs: Sequence[Sequence[GlobalTensor]]
-    outputs: Sequence[Sequence[GlobalTensor]]
+    inputs: Mapping[str, Sequence[GlobalTensor]]
+    outputs: Mapping[str, Sequence[GlobalTensor]]
     attributes: Sequence[bytes]
 
     def encoded(self) -> bytes:
@@ -41,8 +41,8 @@ class Question(NamedTuple):
         parts = [words(chip.arch, chip.cores, ai_cores(chip), *sizes), counted(self.operator.encode())]
         for side in (self.inputs, self.outputs):
             parts.append(words(len(side)))
-            for tensors in side:
-                parts += [words(len(tensors)), *map(_encoded, tensors)]
+            for name, tensors in side.items():
+                parts += [words(len(tensors)), *(counted(name.encode()) + _encoded(each) for each in tensors)]
         return b"".join([*parts, words(len(self.attributes)), *self.attributes])
 
 

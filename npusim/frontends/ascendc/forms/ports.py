@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -41,10 +42,11 @@ class Ports:
         names = [port.name for port in ports]
         self.tensors = [self.tensors[names.index(name)] for name in names]  # an output in place is its input
 
-    def side(self, inputs: bool) -> list[list[GlobalTensor]]:
-        return [
-            tensors for port, tensors in zip(self.ports, self.tensors, strict=True) if port.is_input == inputs
-        ]
+    @property
+    def outputs(self) -> dict[str, list[GlobalTensor]]:
+        return {
+            port.name: each for port, each in zip(self.ports, self.tensors, strict=True) if not port.is_input
+        }
 
     @property
     def open_outputs(self) -> list[int]:
@@ -59,6 +61,9 @@ class Ports:
             results = [] if port.is_input else [next(found, (None, ())) for _ in self.tensors[at]]
             if at not in self.open_outputs:
                 continue
+            if port.has_computed_shape:  # the kernel says how much of it is used
+                most = max(prod(tensor.shape) for tensors in self.tensors for tensor in tensors)
+                results = [(name, (most,) if min(shape, default=0) < 0 else shape) for name, shape in results]
             if any(extent < 0 for _, shape in results for extent in shape):
                 raise InputError(
                     f"the shape of {port.name} depends on data; add --arg {port.name}=out:DTYPE:SHAPE"
@@ -86,7 +91,7 @@ class Ports:
             return {at: [shape] for at, shape in zip(inputs, shapes, strict=True)}
         inputs = [at for at in inputs if at not in self.given]
         needed = [at for at in inputs if self.ports[at].option != OPTIONAL]
-        if len(shapes) == 1 and (needed or not inputs):
+        if len(shapes) == 1:
             return {at: [(1,) if self.ports[at].is_scalar else shapes[0]] for at in needed}
         counts, spare = dict.fromkeys(needed, 1), len(shapes) - len(needed)
         lists = [at for at in inputs if self.ports[at].option == DYNAMIC]

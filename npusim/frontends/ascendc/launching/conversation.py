@@ -22,7 +22,7 @@ from npusim.program.memory import Buffer
 
 EXACT_NODES, MAX_NODES = 100_000, 300_000
 """Calls and loops in a launch's folded log. Past the first, scalar accesses to UB lose their addresses."""
-MAX_CALLS_ON_DATA = 400_000
+MAX_CALLS_ON_DATA = 200_000
 
 MachineMaker: TypeAlias = Callable[[Array], Machine]
 """Makes what runs a core's instructions, from the bytes of its UB."""

@@ -70,15 +70,11 @@ class _Walk:
                 charged = at + 1
                 while _is_local_load(node) and charged < len(nodes) and _only_adds_a_load(nodes[charged]):
                     charged += 1
-                self._charge(nodes[at:charged], 1)
+                self._charge(nodes[at:charged], 1, CLASSES)
             if isinstance(node, Call):
                 self.call(node, trips)
             elif _is_scalar_loop(node):
-                self._charge(node.body, node.trips)
-                for access in node.body:
-                    assert isinstance(access, Call)
-                    self._recorder.place = access.line
-                    self._access(access, (*trips, 0), node.trips)
+                self._scalar_loop(node, trips)
             else:
                 for trip in folded_trips(self._recorder, 0, 1, node.trips):
                     self.block(node.body, (*trips, trip))
@@ -95,9 +91,18 @@ class _Walk:
                 raise
             raise KernelError(str(error), call.line) from None
 
-    def _charge(self, nodes: Sequence[Node], times: int) -> None:
-        for kind, counts in zip(CLASSES, zip(*(node.work for node in nodes), strict=True), strict=True):
-            if count := sum(counts):
+    def _scalar_loop(self, loop: Repeat, trips: tuple[Any, ...]) -> None:
+        """The loop's integer work comes last, where the timing model hides it behind the accesses."""
+        for access in loop.body:
+            assert isinstance(access, Call)
+            self._recorder.place = access.line
+            self._charge([access], loop.trips, CLASSES[2:])
+            self._access(access, (*trips, 0), loop.trips)
+        self._charge(loop.body, loop.trips, CLASSES[:2])
+
+    def _charge(self, nodes: Sequence[Node], times: int, kinds: Sequence[str]) -> None:
+        for place, kind in enumerate(CLASSES):
+            if kind in kinds and (count := sum(node.work[place] for node in nodes)):
                 self._core.scalar_ops(count * times, kind=kind)
 
     def _access(self, call: Call, trips: tuple[Any, ...], count: int) -> None:
@@ -147,9 +152,10 @@ class CallRunner:
         self._walk = _Walk(LibraryCalls(Core(self._recorder), tensors))
 
     def run(self, calls: Sequence[Node]) -> int:
-        for call in calls:
-            if isinstance(call, Call) and call.name not in _ONLY_ORDER:
-                self._recorder.place = call.line
-                self._walk.call(call, ())
+        """Returns their weight against the limit on data, in which a sync counts little."""
+        working = [call for call in calls if isinstance(call, Call) and call.name not in _ONLY_ORDER]
+        for call in working:
+            self._recorder.place = call.line
+            self._walk.call(call, ())
         self._recorder.block.clear()
-        return len(calls)
+        return max(len(working), len(calls) // 8)

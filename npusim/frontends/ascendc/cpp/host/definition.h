@@ -45,7 +45,7 @@ struct OpParamDef {
     std::string name, follows;
     Option option = REQUIRED;
     std::vector<ge::DataType> types;
-    bool is_any_of = false, is_scalar = false;  // any of the types goes with any of the others'
+    bool is_any_of = false, is_scalar = false, has_computed_shape = false;  // any of the types goes with any of the others'
     int64_t first_value = -1;
 
     auto& ParamType(Option value) { return option = value, *this; }
@@ -53,12 +53,13 @@ struct OpParamDef {
     auto& DataTypeList(std::vector<ge::DataType> values) { return is_any_of = true, DataType(values); }
     auto& Follow(const char* other, FollowType = FollowType::ALL) { return follows = other, *this; }
     auto& Scalar() { return is_scalar = true, *this; }
+    auto& OutputShapeDependOnCompute() { return has_computed_shape = true, *this; }
     auto& InitValue(uint64_t value) { return first_value = value, *this; }
     NPUSIM_IGNORED_LIST(Format, ge::Format) NPUSIM_IGNORED_LIST(FormatList, ge::Format)
     NPUSIM_IGNORED_LIST(UnknownShapeFormat, ge::Format) NPUSIM_IGNORED_LIST(DataTypeForBinQuery, ge::DataType)
     NPUSIM_IGNORED_LIST(FormatForBinQuery, ge::Format)
     NPUSIM_IGNORED(AutoContiguous) NPUSIM_IGNORED(IgnoreContiguous) NPUSIM_IGNORED(ValueDepend) NPUSIM_IGNORED(ScalarList)
-    NPUSIM_IGNORED(To) NPUSIM_IGNORED(Version) NPUSIM_IGNORED(Comment) NPUSIM_IGNORED(OutputShapeDependOnCompute)
+    NPUSIM_IGNORED(To) NPUSIM_IGNORED(Version) NPUSIM_IGNORED(Comment)
 };
 
 struct OpAttrDef {

@@ -1,5 +1,6 @@
 // Types, shapes and tensors.
 #pragma once
+#include "../shared/channel.h"
 #include "../shared/keys.h"
 
 namespace ge {
@@ -95,7 +96,7 @@ struct CompileTimeTensorDesc : StorageFormat {
 
 struct Tensor : CompileTimeTensorDesc {
     StorageShape shape;
-    std::string values;  // of a small input
+    std::string name, values;  // only a small input has values
     mutable bool was_read = false;
 
     const StorageShape& GetShape() const { return shape; }
@@ -103,7 +104,10 @@ struct Tensor : CompileTimeTensorDesc {
     const Shape& GetOriginShape() const { return GetStorageShape(); }
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), type); }
-    const void* GetAddr() const { return was_read = true, values.empty() ? nullptr : values.data(); }
+    const void* GetAddr() const {
+        if (values.empty() && GetShapeSize()) npusim::fail(("reads the values of " + name + "; add --arg " + name + "=DTYPE:[1,2,...]").c_str());
+        return was_read = true, values.data();
+    }
     template <class T> const T* GetData() const { return (const T*)GetAddr(); }
 };
 

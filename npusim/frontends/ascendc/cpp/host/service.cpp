@@ -3,8 +3,6 @@
 // An answer is lines of fields with tabs between them.
 #include <cstdarg>
 
-#include "../shared/channel.h"
-
 namespace npusim {
 namespace {
 enum Question { DESCRIBE, INFER, TILE };
@@ -49,7 +47,7 @@ std::string describe_config(const std::string& soc, const ops::OpAICoreConfig& c
             std::string types;
             for (ge::DataType type : each.types) types += std::to_string(type) + " ";
             text += line(side == &config.inputs ? "input" : "output", each.name, each.option, types, each.is_any_of,
-                         each.is_scalar, each.follows, each.first_value);
+                         each.is_scalar, each.follows, each.first_value, each.has_computed_shape);
         }
     return text;
 }
@@ -72,6 +70,7 @@ void receive_call(gert::ExtendedKernelContext& context) {
         for (Instances& instances : *side) {
             instances.resize(receive_word());
             for (gert::Tensor& tensor : instances) {
+                tensor.name = receive_string();
                 tensor.type = ge::DataType(receive_word());
                 for (int64_t rank = receive_word(); rank; --rank) tensor.shape.MutableStorageShape().AppendDim(receive_word());
                 tensor.values = receive_string();

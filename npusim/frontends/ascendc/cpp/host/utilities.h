@@ -65,6 +65,16 @@ inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
     return shape.IsScalar() ? one : shape;
 }
 
+// The bits of a half or a bfloat16.
+template <class T> struct Narrow {
+    union { uint16_t val, value; };
+    Narrow(float number = 0) : val(__builtin_bit_cast(uint16_t, T(number))) {}
+    operator float() const { return __builtin_bit_cast(T, val); }
+    float toFloat() const { return *this; }
+};
+using fp16_t = Narrow<_Float16>;
+using bfloat16 = Narrow<__bf16>;
+
 // Every shape is known here.
 inline bool IsUnknownRank(const gert::Shape&) { return false; }
 inline bool IsUnknownShape(const gert::Shape&) { return false; }
@@ -93,6 +103,8 @@ NPUSIM_TMP_SIZE(Log, 0) NPUSIM_TMP_SIZE(Floor, 0) NPUSIM_TMP_SIZE(Ceil, 0) NPUSI
 NPUSIM_TMP_SIZE(Sigmoid, 1) NPUSIM_TMP_SIZE(Tanh, 1) NPUSIM_TMP_SIZE(Erf, 3) NPUSIM_TMP_SIZE(Sign, 3) NPUSIM_TMP_SIZE(Gelu, 2)
 NPUSIM_TMP_SIZE(Sin, 3) NPUSIM_TMP_SIZE(Cos, 3) NPUSIM_TMP_SIZE(Tan, 4) NPUSIM_TMP_SIZE(Atan, 4) NPUSIM_TMP_SIZE(Asin, 4)
 NPUSIM_TMP_SIZE(Acos, 4) NPUSIM_TMP_SIZE(Sinh, 1) NPUSIM_TMP_SIZE(Cosh, 1) NPUSIM_TMP_SIZE(Asinh, 3)
+inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&, const ge::Shape&, uint32_t, bool,
+                                      uint32_t& most, uint32_t& least) { most = least = 32; }
 inline void GetPowerMaxMinTmpSize(const ge::Shape& a, const ge::Shape& b, bool, uint32_t, bool, uint32_t& most, uint32_t& least) {
     least = 256 * 7, most = std::max<uint32_t>(least, 28 * std::max(a.GetShapeSize(), b.GetShapeSize()));
 }

@@ -110,7 +110,7 @@ NPUSIM_INLINE void power_of(L<T> dst, const Base& base, const Exponent& exponent
         else if constexpr (std::is_same_v<T, float>) c("add_scalar", to, from[at], 0.0f);
         else c.cast(to, from[at]);
     };
-    in_chunks<7, false, float>({}, {}, tmp, count, [&](auto& c, auto&, auto&, uint32_t at) __attribute__((always_inline)) {
+    in_chunks<7, false, float>({}, {}, tmp, count, [&](const auto& c, const auto&, const auto&, uint32_t at) __attribute__((always_inline)) {
         load(c, c[4], exponent, at), load(c, c[6], base, at);
         if constexpr (std::is_same_v<T, float>) power(c, dst[at], c[6]);
         else power(c, c[6], c[6]), c.cast(dst[at], c[6], RoundMode::CAST_RINT);

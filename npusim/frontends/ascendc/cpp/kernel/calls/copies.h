@@ -49,6 +49,14 @@ NPUSIM_DATA_COPY(LocalTensor, GlobalTensor, src.allocates_)
 NPUSIM_DATA_COPY(GlobalTensor, LocalTensor, dst.allocates_)
 NPUSIM_DATA_COPY(LocalTensor, LocalTensor, true)
 
+// Two of the library's inner functions, which kernels call too.
+template <class T> NPUSIM_INLINE void DataCopyUB2GMImpl(__gm__ T* dst, __ubuf__ T* src, const DataCopyParams& p) {
+    DataCopy(GlobalTensor<T>{dst}, LocalTensor<T>::At(uint64_t(src), 0), p);
+}
+template <class T> NPUSIM_INLINE void DataCopyGM2UBImpl(__ubuf__ T* dst, __gm__ T* src, const DataCopyParams& p) {
+    DataCopy(LocalTensor<T>::At(uint64_t(dst), 0), GlobalTensor<T>{src}, p);
+}
+
 #define NPUSIM_DATA_COPY_PAD(Params, Padding)                                                               \
     template <class T>                                                                                      \
     NPUSIM_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& p, const Padding& pad) { \

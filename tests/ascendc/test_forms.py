@@ -1,0 +1,233 @@
+"""The three forms of source, and the studies that run on them."""
+
+import os
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+
+import npusim
+from npusim.launch.operators import operator_files
+from npusim.launch.source import load_source
+
+ADD = {"x": "in", "y": "in", "z": "out", "length": "size", "tile": 2048}
+
+
+def builds(cache, kind="kernel"):
+    return {path for path in cache.glob(f"{kind}-*") if path.is_dir()}
+
+
+def test_a_kernel_file_saves_its_outputs(cli, examples, tmp_path):
+    x, y = np.random.default_rng(0).random((2, 3, 4096)).astype(np.float16)
+    np.save(tmp_path / "x.npy", x)
+    np.save(tmp_path / "y.npy", y)
+    outcome = cli(
+        "run --platform a2 --blocks 3 --arg z=out:float16:3x4096 --arg length=12288 --arg tile=1024 --json",
+        *(examples / "add.cpp", "--arg", f"x={tmp_path}/x.npy", "--arg", f"y={tmp_path}/y.npy"),
+        *("--save", tmp_path / "out", "--check"),
+    )
+    assert (outcome.status, outcome.json["findings"], outcome.json["tiling"]["cores"]) == (0, [], 3)
+    np.testing.assert_array_equal(np.load(tmp_path / "out" / "z.npy"), x + y)
+
+
+def test_check_compares_with_a_reference(examples):
+    def report(reference):
+        operator = load_source(examples / "add.cpp", args=ADD, blocks=2, reference=reference)
+        return npusim.check(operator, platform="a2", shape=8192, dtype="float16")
+
+    assert report(lambda call, x, y: {"z": x + y}).matches_reference
+    (wrong,) = report(lambda call, x, y: {"z": x - y}).errors
+    assert (wrong.kind, wrong.line.file) == ("mismatch", str((examples / "add.cpp").resolve()))
+
+
+def test_gigabytes_need_no_data_and_fold(examples):
+    operator = load_source(examples / "add.cpp", args=ADD | {"tile": 8192}, blocks=48)
+    launch = npusim.launch.launch.prepare(operator, "a2", 48 * 2**25, "float16")
+    assert launch.program.instructions > 3_000_000
+    assert len(pickle.dumps(launch.program.cores[0])) < 50_000
+
+
+def test_a_kernel_files_numbers_are_swept_with_one_build(examples, build_cache):
+    operator = pickle.loads(pickle.dumps(load_source(examples / "add.cpp", args=ADD, blocks=2)))
+    npusim.simulate(operator, platform="a2", shape=4096, dtype="float16")
+    before = builds(build_cache)
+    table = npusim.sweep(
+        operator, platform="a2", shape=2**16, dtype="float16", tile=[256, 4096], blocks=[1, 4]
+    )
+    assert table["duration_us"].nunique() == 4
+    assert builds(build_cache) == before
+
+
+def test_a_main_gets_its_arguments_and_its_results(cli, examples):
+    outcome = cli("run --platform a2 --check --json", examples / "relu_main.asc", "--", 3)
+    assert (outcome.status, outcome.err) == (0, "0 of 12288 are wrong\n")
+    (launch,) = outcome.json["launches"]
+    assert (launch["operator"], launch["tiling"]["cores"], launch["findings"]) == ("relu", 3, [])
+
+
+MAIN = """
+#include "kernel_operator.h"
+#include "acl/acl.h"
+struct Sizes { int count; };
+template <typename T> __global__ __aicore__ void fill(__gm__ T* x, Sizes sizes) {
+    for (int i = 0; i < sizes.count; ++i) x[i] += 2;
+}
+int main() {
+    int *x, host[4] = {};
+    aclrtMalloc((void**)&x, 16, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMemset(x, 16, 0, 16);
+    fill<int><<<1, nullptr,
+                nullptr>>>(x,
+                           Sizes{4});
+    if (x) fill<<<1, 0>>>(x, Sizes{3});
+    aclrtMemcpy(host, 16, x, 16, ACL_MEMCPY_DEVICE_TO_HOST);
+    return host[0] * 10 + host[3];
+}
+"""
+
+
+def test_each_launch_has_a_result_and_a_failing_main_is_a_fault(cli, tmp_path):
+    (tmp_path / "two.asc").write_text(MAIN)
+    outcome = cli("run --platform a2 --json", tmp_path / "two.asc")
+    assert (outcome.status, outcome.json["main_status"], len(outcome.json["launches"])) == (1, 42, 2)
+
+
+def test_a_struct_takes_its_fields_and_a_template_its_arguments(cli, tmp_path):
+    (tmp_path / "two.asc").write_text(MAIN)
+    words = "run --platform a2 --blocks 1 --arg x=inout:int32:[1,2,3] --arg sizes.count=2"
+    cli(words, tmp_path / "two.asc").refused("fill is a template", "--entry")
+    assert cli(words, tmp_path / "two.asc", "--entry", "fill<int>", "--save", tmp_path).status == 0
+    assert np.load(tmp_path / "x.npy").tolist() == [3, 4, 3]
+
+
+@pytest.mark.parametrize(("kernel", "size", "key"), [("auto", 5000, 0), ("auto", 10**6, 1), ("1", 5000, 1)])
+def test_a_folders_tiling_picks_the_key_unless_one_is_forced(examples, kernel, size, key):
+    scale = load_source(examples / "scale", reference=lambda call, x: {"y": x * call.attrs["factor"]})
+    call = {"platform": "a2", "shape": size, "dtype": "float32", "kernel": kernel, "factor": 3}
+    assert npusim.check(scale, **call).matches_reference
+    tiling = npusim.simulate(scale, **call).tiling
+    assert (tiling["key"], tiling["length"], tiling["factor"]) == (key, size, 3)
+
+
+def test_a_folder_is_swept_in_workers_with_a_build_for_each_key(examples, build_cache):
+    before = builds(build_cache)
+    table = npusim.sweep(examples / "scale", platform="950", shape="1:4:1x500000", dtype="float32", jobs=2)
+    assert table["duration_us"].notna().all()
+    assert len(builds(build_cache) - before) <= 2
+    assert len(operator_files(examples / "scale")) == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("--shape 0 --dtype float32", "scale.cpp:15: x is empty"),
+        ("--shape 8 --dtype int8", "float16, float32"),
+        ("--shape 8;8 --dtype float32", "takes the shapes x"),
+        ("--shape 8 --dtype float32 --kernel 7", "choose from auto, 0, 1"),
+        ("--shape 8 --dtype float32 --attr factr=1", "did you mean factor"),
+        ("--shape 8 --dtype float32 --arg w=1", "choose from x, y"),
+        ("--shape 8 --dtype float32 --blocks 2", "picks the number of blocks"),
+        ("--shape 8 --dtype float32 --platform 310p", "only for ascend910b"),
+        ("--dtype float32", "--shape"),
+    ],
+)
+def test_a_folder_refuses_a_bad_call(cli, examples, words, said):
+    cli(f"run --platform a2 {words}", examples / "scale").refused(said)
+
+
+KEYS = """
+#include "ascendc/host_api/tiling/template_argument.h"
+ASCENDC_TPL_ARGS_DECL(Total, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_INT32, ASCENDC_TPL_INPUT(0)),
+                      ASCENDC_TPL_UINT_DECL(TIMES, 2, ASCENDC_TPL_UI_LIST, 5, 10, ), );
+struct Plain { int64_t start; };
+"""
+HOST = """
+#include "register/op_impl_registry.h"
+#include "../op_kernel/keys.h"
+static ge::graphStatus Tile(gert::TilingContext* context) {
+    const int64_t* numbers = context->GetAttrs()->GetListInt(0)->GetData();
+    for (volatile int64_t spins = numbers[1]; spins == 1;) {}
+    if (numbers[1] == 2) return *(volatile int*)8;
+    context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>();
+    ASCENDC_TPL_SEL_PARAM(context, ge::DT_INT32, context->GetOptionalInputShape(1) ? 10 : 5);
+    return context->SetBlockDim(1);
+}
+static ge::graphStatus Parse(gert::TilingParseContext* it) { return *it->GetCompiledInfo<int>() = 7, 0; }
+IMPL_OP_OPTILING(Total).Tiling(Tile).TilingParse<int>(Parse);
+struct Total : ops::OpDef {
+    Total(const char* name) : OpDef(name) {
+        Input("parts").ParamType(ops::DYNAMIC).DataType({ge::DT_INT32});
+        Input("more").ParamType(ops::OPTIONAL).DataType({ge::DT_INT32});
+        Output("y").DataType({ge::DT_INT64});
+        Attr("numbers").ListInt({50, 0});
+        AICore().AddConfig("ascend910b");
+    }
+};
+OP_ADD(Total);
+"""
+KERNEL = """
+#include "kernel_operator.h"
+#include "keys.h"
+template <typename T, uint32_t TIMES>
+__global__ __aicore__ void total(GM_ADDR parts, GM_ADDR more, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+    REGISTER_TILING_DEFAULT(Plain);
+    GET_TILING_DATA(data, tiling);
+    AscendC::ListTensorDesc list(parts);
+    for (uint32_t i = 0; i < list.GetSize(); ++i) data.start += TIMES * *list.GetDataPtr<T>(i);
+    *(__gm__ DTYPE_Y*)y = data.start + (more ? *(__gm__ T*)more : 0);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def total(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("算子 folder") / "total"
+    files = {"op_kernel/keys.h": KEYS, "op_host/total.cpp": HOST, "op_kernel/total.cpp": KERNEL}
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(f"// 中文注释{text}".replace("\n", "\r\n").encode("gbk"))
+    return folder
+
+
+@pytest.mark.parametrize(("more", "expected"), [([], 9 + 5 * 3), (["--arg", "more=4"], 9 + 10 * 3 + 4)])
+def test_lists_optional_inputs_and_template_keys(cli, total, tmp_path, more, expected):
+    words = "run --platform a2 --arg parts=int32:[1];int32:[2,8] --arg y=out:int64:1"
+    assert cli(words, total, *more, "--save", tmp_path).status == 0
+    assert np.load(tmp_path / "y.npy").tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "said"), [("0,0", "by zero"), ("1,1", "1 s of CPU"), ("1,2", "wild pointer")]
+)
+def test_a_tiling_function_that_dies_ends_in_one_line(cli, total, monkeypatch, numbers, said):
+    if said == "by zero" and os.uname().machine != "x86_64":
+        pytest.skip("only x86 traps on a division by zero")
+    monkeypatch.setenv("NPUSIM_SOURCE_SECONDS", "1")
+    outcome = cli(f"run --platform a2 --shape 4 --dtype int32 --attr numbers={numbers}", total)
+    outcome.refused("tiling function of total", said)
+
+
+def test_build_files_turn_auto_sync_off(examples, tmp_path):
+    from npusim.frontends.ascendc.forms.layout import auto_sync_of
+
+    folder = shutil.copytree(examples / "scale", tmp_path / "math" / "scale")
+    assert auto_sync_of(folder, "Scale")
+    table = tmp_path / "scripts/kernel/binary_config/ascendc_config.json"
+    table.parent.mkdir(parents=True)
+    table.write_text('[{"name": "Scale", "compute_units": ["ascend910b"], "auto_sync": false}]')
+    assert (auto_sync_of(folder, "Scale"), auto_sync_of(folder, "Other")) == (False, True)
+    (folder / "CMakeLists.txt").write_text(
+        "add_ops_compile_options(OP_NAME Other OPTIONS --cce-auto-sync=off)"
+    )
+    assert not auto_sync_of(folder, "Other")
+
+
+def test_an_edit_of_an_included_file_is_seen(cli, kernel, tmp_path):
+    (tmp_path / "my headers").mkdir()
+    path = kernel('#include "value.h"\n*x = VALUE + MORE;')
+    for value in (1, 2):
+        (tmp_path / "my headers" / "value.h").write_text(f"#define VALUE {value}")
+        words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 -D MORE=10"
+        assert cli(words, path, "-I", tmp_path / "my headers", "--save", tmp_path).status == 0
+        assert np.load(tmp_path / "x.npy") == 10 + value
