@@ -15,7 +15,8 @@ def custom(kernel, cores=1, chip=None, **tiling):
         return Plan(cores, {"x": GlobalTensor((2**22,), call.dtype, "inout")}, tiling)
 
     operator = Operator("mine", plan, {"only": Kernel(kernel)})
-    return npusim.simulate(operator, platform="a2", shape=1, dtype="fp32", overrides={"cores": chip or cores})
+    overrides = {"cores": chip or cores, "vector.startup_cycles": 80}  # so that it outlasts a dispatch
+    return npusim.simulate(operator, platform="a2", shape=1, dtype="fp32", overrides=overrides)
 
 
 def vectors(core, tiling, x):
