@@ -171,6 +171,15 @@ CASES = {
     "uint16_t sizes[] = {32, 32, 0, 0}; "
     "MrgSort(t, {b, b[64], b, b}, {sizes, false, 3, 1}); "
     "GatherMask(z, t, 1, false, 0, {1, 2, 8, 0}, kept);": (np.sort(A[:64])[::-1]),
+    "CreateVecIndex(AS(int32_t, z), 0, 160); Concat(a, a, t, 10); "
+    "Sort<float, true>(b, a, AS(uint32_t, z), t, 5); "
+    "Extract(t, AS(uint32_t, z), b, 5);": np.argsort(-A[:160]).astype(np.int32),
+    "uint32_t s[] = {4, 128}; ReduceSum<float, Pattern::Reduce::AR>(z, a, s, true);": A.reshape(4, -1).sum(1),
+    "uint32_t s[] = {8, 64}; ReduceMax<float, Pattern::Reduce::AR>(z, a, s, true);": ROWS.max(1),
+    "uint32_t s[] = {8, 64}; ReduceMin<float, Pattern::Reduce::RA>(z, a, s, true);": ROWS.min(0),
+    "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(128); "
+    "Copy<float, false>(z, a, MASK_PLACEHOLDER, 4, {1, 1, 16, 0}); SetMaskNorm();": np.tile(A[:128], 4),
+    "Compare(a, b, CMPMODE::LT, 64, {}); Select(z, a, b, 1, {});": np.minimum(A, B)[:64],
     # Copies
     "DataCopy(z, a, N);": A,
     "DataCopy(z, xs, {8, 1, 7, 0});": ROWS[:, :8],

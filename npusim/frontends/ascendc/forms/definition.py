@@ -96,10 +96,8 @@ class Definition:
         own = next((self.configs[soc] for soc in socs if soc in self.configs), None)
         if not own:
             return None
-        redeclared = {port[:2]: port for port in own.ports}
-        return Config(
-            own.file, own.entry, [redeclared.get(port[:2], port) for port in self.configs[""].ports]
-        )
+        ports = {port[:2]: port for port in (*self.configs[""].ports, *own.ports)}
+        return Config(own.file, own.entry, sorted(ports.values(), key=lambda port: not port.is_input))
 
 
 class Description:

@@ -20,7 +20,7 @@ from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES, Buffer
 from npusim.program.operations.lanes import Path
-from npusim.program.operations.rearranging import FIXED_PATTERNS, Compact
+from npusim.program.operations.rearranging import FIXED_PATTERNS, Compact, Expansion
 from npusim.program.operations.table import OPERATIONS
 
 _SUFFIXES = {
@@ -197,7 +197,22 @@ class LibraryCalls(PipeCalls):
     def strided(self, op: str, *arguments: Any) -> None:
         if op == "copy":
             arguments = (_bits(arguments[0]), _bits(arguments[1]), *arguments[2:])
-        self.as_on_a2(f"asc_{op}", *arguments)
+        if op == "copy" and self._state.mask_counts:
+            self._copy_rows(*arguments)
+        else:
+            self.as_on_a2(f"asc_{op}", *arguments)
+
+    def _copy_rows(self, dst: Tensor, src: Tensor, repeats: int, *strides: int) -> None:
+        """In counter mode, each repeat of Copy moves the mask's count of elements."""
+        if strides[:2] != (1, 1):
+            raise self.recorder.error("npusim lacks a Copy in counter mode with block strides")
+        length = (self._state.mask or 0) % 2**32 * dst.dtype.itemsize
+        call = self._invocation("asc_copy", (dst, src, 0), {})
+        written, read = (
+            Walk(call.ub(name), Path(length, ((repeats, stride * BLOCK_BYTES),)), 1, stride).operand
+            for name, stride in zip(("dst", "src"), strides[2:], strict=True)
+        )
+        call.vector(dst.dtype, repeats * -(-length // REPEAT_BYTES), [written], [read], Expansion())
 
     def strided_compare(self, mode: str, *arguments: Any) -> None:
         self.as_on_a2(f"asc_{mode}_scalar", *arguments)

@@ -105,6 +105,10 @@ NPUSIM_TMP_SIZE(Sin, 3) NPUSIM_TMP_SIZE(Cos, 3) NPUSIM_TMP_SIZE(Tan, 4) NPUSIM_T
 NPUSIM_TMP_SIZE(Acos, 4) NPUSIM_TMP_SIZE(Sinh, 1) NPUSIM_TMP_SIZE(Cosh, 1) NPUSIM_TMP_SIZE(Asinh, 3)
 inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&, const ge::Shape&, uint32_t, bool,
                                       uint32_t& most, uint32_t& least) { most = least = 32; }
+enum class ReducePattern { AR, RA, R };
+#define NPUSIM_REDUCE_TMP_SIZE(Name) \
+    inline void GetReduce##Name##MaxMinTmpSize(const ge::Shape&, ge::DataType, ReducePattern, bool, bool, uint32_t& most, uint32_t& least) { most = least = 256; }
+NPUSIM_REDUCE_TMP_SIZE(Sum) NPUSIM_REDUCE_TMP_SIZE(Max) NPUSIM_REDUCE_TMP_SIZE(Min)
 inline void GetPowerMaxMinTmpSize(const ge::Shape& a, const ge::Shape& b, bool, uint32_t, bool, uint32_t& most, uint32_t& least) {
     least = 256 * 7, most = std::max<uint32_t>(least, 28 * std::max(a.GetShapeSize(), b.GetShapeSize()));
 }

@@ -11,6 +11,7 @@
 #include "calls/reductions.h"
 #include "scalars.h"
 #include "library.h"
+#include "rows.h"
 #include "maths.h"
 #include "tiling.h"
 #include "entry.h"

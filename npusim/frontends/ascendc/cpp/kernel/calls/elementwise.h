@@ -116,6 +116,12 @@ template <class T, class U>
 NPUSIM_INLINE void Select(npusim::L<T> dst, npusim::L<U> bits, npusim::L<T> a, npusim::Given<T> b, SELMODE, uint32_t count) {
     npusim::counted("select", "", count, dst, bits, a, npusim::value(b));
 }
+// By the compare register and the current mask.
+template <class T, SELMODE mode = SELMODE::VSEL_CMPMASK_SPR>
+NPUSIM_INLINE void Select(npusim::L<T> dst, npusim::L<T> a, npusim::L<T> b, uint8_t repeatTime, const BinaryRepeatParams& p) {
+    static_assert(mode == SELMODE::VSEL_CMPMASK_SPR, "npusim: this form of Select works only in VSEL_CMPMASK_SPR");
+    npusim::strided("strided", "select", repeatTime, p, dst, a, b);
+}
 
 #define NPUSIM_OTHER_MASKED(MASK, ...)                                                                      \
     template <class T, bool isSetMask = true>                                                               \

@@ -32,6 +32,7 @@ template <class... A> NPUSIM_INLINE void printf(const A&...) {}
 template <class... A> NPUSIM_INLINE void DumpTensor(const A&...) {}
 template <class... A> NPUSIM_INLINE void DumpAccChkPoint(const A&...) {}
 template <class... A> NPUSIM_INLINE void OOMCheckAddrRange(const A&...) {}
+NPUSIM_INLINE void Barrier() {}
 NPUSIM_INLINE void ICachePreLoad(int64_t) {}
 
 template <bool isAIVOnly = true> NPUSIM_INLINE void SyncAll() { npusim::emit("sync_all"), npusim_let_others_run(); }
