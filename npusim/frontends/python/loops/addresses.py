@@ -1,25 +1,33 @@
 """Rewriting the numbers in instructions that may follow a loop."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from npusim.program.instructions import Barrier, Flag, Line
+from npusim.program.instructions import Barrier, Line, SetFlag, WaitFlag
 from npusim.program.memory import Address, Affine, Buffer, MovingSpan, PhasedSpan, Span
 from npusim.program.program import Block, Loop
 from npusim.program.scalars import Constant, Counted, Slot
+from npusim.program.units import Pipe
 
 Change: TypeAlias = Callable[[int, tuple[int, ...]], tuple[int, tuple[int, ...]]]
 """From an address's base and slopes to new ones."""
 
-_FIXED = (Flag, Barrier, Line, Buffer, Constant, Slot)
+_FIXED = frozenset(
+    (int, bool, str, type(None), Pipe, SetFlag, WaitFlag, Barrier, Line, Buffer, Constant, Slot)
+)
 
 
 def map_addresses(node: Any, change: Change) -> Any:
     """An instruction, a loop or a block with each of its addresses changed, in a fixed order."""
-    kind = type(node)
+    kind: Any = type(node)
+    if kind is tuple or _is_open(kind):
+        parts = node if kind is tuple else astuple(node)
+        new = [part if type(part) in _FIXED else map_addresses(part, change) for part in parts]
+        return tuple(new) if kind is tuple else kind(*new)
     if kind is Span or kind is MovingSpan:
         start = _changed(node.start, change)
         moved: Any = MovingSpan if isinstance(start, Affine) else Span
@@ -29,11 +37,13 @@ def map_addresses(node: Any, change: Change) -> Any:
         return PhasedSpan(node.buffer, start, node.length, node.window, node.pitch, phase)
     if kind is Counted:
         return Counted(_changed(node.value, change), node.modulus)
-    if kind is tuple:
-        return tuple([map_addresses(part, change) for part in node])
-    if isinstance(node, Struct) and not isinstance(node, _FIXED):
-        return kind(*map_addresses(astuple(node), change))
     return node
+
+
+@cache
+def _is_open(kind: type) -> bool:
+    """Whether its fields may hold regions and counted numbers."""
+    return issubclass(kind, Struct) and kind not in (*_FIXED, Span, MovingSpan, PhasedSpan, Counted)
 
 
 def _changed(address: Address, change: Change) -> Address:

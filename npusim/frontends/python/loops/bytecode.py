@@ -15,6 +15,7 @@ Chain: TypeAlias = tuple[str, ...]
 _PADDING = ("EXTENDED_ARG", "NOP")
 _NO_NEXT = ("JUMP_FORWARD", "JUMP_BACKWARD", "RETURN_", "RAISE_", "RERAISE")
 _JUMPS = frozenset((*dis.hasjrel, *dis.hasjabs))
+_COLLECTING = ("LIST_APPEND", "SET_ADD", "MAP_ADD")
 _REFUSED = {
     **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL"), "assigns a global"),
     **dict.fromkeys(("LOAD_NAME", "STORE_NAME", "LOAD_BUILD_CLASS"), "defines a class"),
@@ -30,6 +31,13 @@ class Names(NamedTuple):
     obstacle: str
 
 
+class PlainLoop(NamedTuple):
+    """`entry` has the offsets of the two instructions that take its iterator and each item."""
+
+    names: Names
+    entry: tuple[int, int]
+
+
 @lru_cache(maxsize=4096)
 def function_names(code: CodeType) -> Names:
     """Its variables are those of enclosing functions: its own are gone when it returns."""
@@ -39,18 +47,16 @@ def function_names(code: CodeType) -> Names:
 
 
 @lru_cache(maxsize=1024)
-def loop_names(code: CodeType, call_offset: int) -> Names | None:
-    """Those of the body of a plain `for ... in x`, where `x` is the call at an offset; else None.
+def plain_loop(code: CodeType, call_offset: int) -> PlainLoop | None:
+    """The statement `for ... in x`, where `x` is the call at an offset; else None.
 
-    Through `zip`, `list` or a generator, the indices reach other code than the body.
+    Through `zip`, `list`, a generator or a comprehension, the indices reach other code than the body.
     """
     bytecode = dis.Bytecode(code)
     instructions = list(bytecode)
     following = [each for each in instructions if each.offset > call_offset and each.opname not in _PADDING]
-    if [each.opname for each in following[:2]] != [
-        "GET_ITER",
-        "FOR_ITER",
-    ] or code.co_flags & inspect.CO_GENERATOR:
+    is_for = [each.opname for each in following[:2]] == ["GET_ITER", "FOR_ITER"]
+    if not is_for or code.co_flags & inspect.CO_GENERATOR or _collects(following[2:]):
         return None
     edges = [(a.offset, b.offset) for a, b in pairwise(instructions) if not a.opname.startswith(_NO_NEXT)]
     edges += [(each.offset, each.argval) for each in instructions if each.opcode in _JUMPS]
@@ -60,7 +66,23 @@ def loop_names(code: CodeType, call_offset: int) -> Names | None:
     edges = [edge for edge in edges if entry not in edge]
     # A trip that is skipped comes back to the loop's head, so the ways out of the loop do not count.
     body = _reached(head, edges) & _reached(head, (edge[::-1] for edge in edges))
-    return _names([each for each in instructions if each.offset in body and each.opname not in _PADDING])
+    names = _names([each for each in instructions if each.offset in body and each.opname not in _PADDING])
+    return PlainLoop(names, (entry, head))
+
+
+def _collects(body: Sequence[dis.Instruction]) -> bool:
+    """Whether a loop adds to a comprehension's result, which has no name and lies below it on the stack."""
+    height, at_targets = 1, dict[int, int]()  # above the iterator
+    for each in body:
+        height = at_targets.get(each.offset, height)
+        if each.opcode in _JUMPS:
+            at_targets[each.argval] = height + dis.stack_effect(each.opcode, each.arg, jump=True)
+        height += dis.stack_effect(each.opcode, each.arg, jump=False)
+        if each.opname in _COLLECTING and each.argval > height >= 0:
+            return True
+        if height < 0:
+            break
+    return False
 
 
 def _reached(start: int, edges: Iterable[Sequence[int]]) -> set[int]:

@@ -46,58 +46,19 @@ MAX_ARRAY_BYTES = 2**20
 _API = tuple(f"npusim.{part}" for part in ("frontends", "program", "platforms", "errors"))
 _ATOMS = frozenset((int, bool, str, bytes, range, type(None), type(...), type(NotImplemented)))
 _CONTAINERS = frozenset((list, tuple, set, frozenset, deque))
+_IMMUTABLE = frozenset((tuple, frozenset, Tensor, Value, Residue, MethodType))
 _FIELDS = (MemberDescriptorType, GetSetDescriptorType, type(vars(namedtuple("Pair", "first"))["first"]))
 _PURE_MODULES = ("math", "itertools", "_operator")
-_PURE = (
-    *(
-        abs,
-        all,
-        any,
-        bin,
-        bool,
-        bytearray,
-        bytes,
-        callable,
-        chr,
-        dict,
-        divmod,
-        enumerate,
-        filter,
-        float,
-        format,
-    ),
-    *(
-        frozenset,
-        getattr,
-        hasattr,
-        hex,
-        int,
-        isinstance,
-        iter,
-        len,
-        list,
-        map,
-        max,
-        min,
-        next,
-        object,
-        ord,
-        pow,
-    ),
-    *(range, repr, reversed, round, set, slice, sorted, str, sum, super, tuple, zip),
+_PURE = (  # not `pow`, whose form with a modulus takes only real integers
+    *(abs, all, any, bin, bool, bytearray, bytes, callable, chr, dict, divmod, enumerate, filter, float),
+    *(format, frozenset, getattr, hasattr, hex, int, isinstance, iter, len, list, map, max, min, next),
+    *(object, ord, range, repr, reversed, round, set, slice, sorted, str, sum, super, tuple, zip),
     *(deque, SimpleNamespace, functools.partial, functools.reduce, Struct, abc.ABC, typing.Generic),
     *(np.arange, np.array, np.clip, np.dtype, np.finfo, np.iinfo, np.max, np.min, np.prod, np.sum, np.zeros),
 )
 _PURE_IDS = frozenset(map(id, _PURE))
 _METACLASSES = (type, abc.ABCMeta, enum.EnumMeta, type(Struct))
-_GENERATORS = (
-    "dataclasses",
-    "reprlib",
-    "collections",
-    "namedtuple_",
-    "enum",
-    "typing",
-)  # of classes' methods
+_METHOD_MAKERS = ("dataclasses", "reprlib", "collections", "namedtuple_", "enum", "typing")
 _HEAP_TYPE = 1 << 9
 _UNBOUND = ...
 
@@ -138,9 +99,18 @@ class Reach:
         reach._add_globals(names, frame.f_globals, "the loop")
         return reach
 
+    def first_snapshot(self) -> Snapshot:
+        """What it meets stays in view: the body may leave an index in a list, and drop its name for it."""
+        seen: dict[int, tuple[int, object]] = {}
+        snapshot = self._walk(seen)
+        self._roots |= {key: value for key, (_, value) in seen.items() if type(value) not in _IMMUTABLE}
+        return snapshot
+
     def snapshot(self) -> Snapshot:
-        pending = list(self._held())
-        snapshot, seen, known = Snapshot([], []), dict[int, tuple[int, object]](), 0
+        return self._walk({})
+
+    def _walk(self, seen: dict[int, tuple[int, object]]) -> Snapshot:
+        pending, snapshot, known = list(self._held()), Snapshot([], []), 0
         tokens = snapshot.tokens
         while pending or known < len(self._roots):
             if not pending:
@@ -178,6 +148,8 @@ class Reach:
         """What an object holds of its own, and the objects that it leads to."""
         kind = type(value)
         if kind is Tensor:
+            if type(value._start) is type(value._length) is int and value._phase is None:
+                return (value._buffer, value.dtype, value._dims, value._start, value._length), ()
             return (value._buffer, value.dtype, value._dims), (value._start, value._length, value._phase)
         if kind in _CONTAINERS:
             return getattr(value, "maxlen", None), value
@@ -189,8 +161,8 @@ class Reach:
             return (value._slot, value._origin, value.count, value.dtype), (value.data,)
         if kind is Residue:
             return value.modulus, (value.index,)
-        if isinstance(value, Calls | Queue):  # the recorder has their own state
-            added = {name: part for name, part in vars(value).items() if not name.startswith(("_", "asc_"))}
+        if isinstance(value, Calls | Queue):
+            added = {name: part for name, part in vars(value).items() if _is_added(value, name, part)}
             return (id(value), *added), added.values()
         if kind is Hardware or id(value) in _PURE_IDS or isinstance(value, np.dtype) or _is_pure(value):
             return id(value), ()
@@ -203,8 +175,9 @@ class Reach:
         if kind is BuiltinFunctionType and not isinstance(value.__self__, ModuleType | None):
             return value.__name__, (value.__self__,)
         if kind is functools.partial:
+            # A call of the C API is bound to its core and its rows, and then to its name.
             is_call = type(value.func) is FunctionType and _is_api(value.func)
-            return (id(value), ()) if is_call else (None, (value.func, value.args, value.keywords))
+            return None, (value.func, value.args[2 * is_call :], value.keywords)
         if kind is np.ndarray or isinstance(value, np.number | np.bool_):
             if value.nbytes > MAX_ARRAY_BYTES or value.dtype.hasobject:
                 raise Unprovable(f"it can reach an array of objects, or of more than {MAX_ARRAY_BYTES:,} B")
@@ -258,6 +231,13 @@ def _resolve(chain: Chain, namespace: Mapping[str, object]) -> object:
     return value
 
 
+def _is_added(owner: Calls | Queue, name: str, part: object) -> bool:
+    """Whether an attribute may be the kernel's. The recorder has the state of the others."""
+    if name[0] != "_":
+        return not name.startswith("asc_")
+    return type(owner) is not Queue and not name.startswith("_has_") and not _is_api(type(part))
+
+
 def _is_api(definition: type | FunctionType) -> bool:
     module = (
         definition.__globals__.get("__name__")
@@ -287,7 +267,7 @@ def _class(kind: type, may_make: bool) -> tuple[object, Iterable[object]]:
             continue
         if type(function) is FunctionType:
             maker = str(function.__globals__.get("__name__")).partition("_")
-            if maker[0] + maker[1] in _GENERATORS or function.__code__.co_qualname.startswith(
+            if maker[0] + maker[1] in _METHOD_MAKERS or function.__code__.co_qualname.startswith(
                 "__create_fn__"
             ):
                 continue
@@ -315,7 +295,8 @@ def _class(kind: type, may_make: bool) -> tuple[object, Iterable[object]]:
 def _instance(value: Any) -> tuple[object, Iterable[object]]:
     kind = type(value)
     if isinstance(value, enum.Enum):
-        return id(value), (value._value_,)
+        added = {name: part for name, part in vars(value).items() if not name.endswith("_")}
+        return (id(value), *added), (value._value_, *added.values())
     # An instance of a built-in type, or of a class that extends one, holds more than its attributes show.
     bases = [
         base for base in kind.__mro__ if not base.__flags__ & _HEAP_TYPE or base.__module__ == "itertools"

@@ -61,6 +61,7 @@ def state_of(*held: object) -> object:
     If a core leaves it as it was, it has no side effects.
     """
     try:
-        return Reach(lambda: held).snapshot().tokens
+        tokens, indices = Reach(lambda: held).snapshot()
     except Unprovable:
         return None
+    return tokens, [(id(index), index) for index, _ in indices]  # a core's index differs from an equal one

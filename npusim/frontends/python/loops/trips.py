@@ -1,10 +1,10 @@
 """`core.loop`: trips are skipped where that is proved right, and else all run and are compressed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from npusim.frontends.python.loops.bytecode import loop_names
+from npusim.frontends.python.loops.bytecode import Names, plain_loop
 from npusim.frontends.python.loops.compression import Compressor
 from npusim.frontends.python.loops.reach import Reach, Snapshot, Unprovable
 from npusim.frontends.python.loops.skipping import folded_trips
@@ -12,19 +12,53 @@ from npusim.frontends.python.recording.index import untyped
 from npusim.frontends.python.recording.recorder import Recorder
 
 _FEW_TRIPS = 3
+_NOT_PLAIN = "it is not the iterable of a plain `for`"
 
 
-def record_loop(recorder: Recorder, start: Any, stop: Any, step: Any, kernel: FrameType) -> Iterator[Any]:
-    """The indices of the trips that run. `kernel` is the frame that is calling `core.loop`."""
+class Trips:
+    """What `core.loop` returns. Like a range, it has a length and can be used again."""
+
+    def __init__(self, start: Any, step: int, count: int, run: Callable[[], Iterator[Any]]) -> None:
+        self._start, self._step, self._count, self._run = start, step, count, run
+        self._stepped: Iterator[Any] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._stepped or self._run()
+
+    def __next__(self) -> Any:
+        self._stepped = iter(self)
+        return next(self._stepped)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, key: Any) -> Any:
+        return range(self._start, self._start + self._count * self._step, self._step)[key]
+
+
+def record_loop(recorder: Recorder, start: Any, stop: Any, step: Any, kernel: FrameType) -> Trips:
+    """`kernel` is the frame that is calling `core.loop`."""
     start, stop, step = untyped(start), untyped(stop), range(0, 0, step).step
     count = len(range(0, stop - start, step))
+    if (loop := plain_loop(kernel.f_code, kernel.f_lasti)) is None:
+        return Trips(start, step, count, lambda: _every_trip(recorder, start, step, count, _NOT_PLAIN))
+
+    def run() -> Iterator[Any]:
+        if kernel.f_lasti not in loop.entry:  # the call was another, as in `zip(*map(core.loop, shape))`
+            return _every_trip(recorder, start, step, count, _NOT_PLAIN)
+        return _proved_trips(recorder, start, step, count, loop.names, kernel)
+
+    return Trips(start, step, count, run)
+
+
+def _proved_trips(
+    recorder: Recorder, start: Any, step: int, count: int, names: Names, kernel: FrameType
+) -> Iterator[Any]:
     if recorder.machine or count <= _FEW_TRIPS:
         return _every_trip(recorder, start, step, count, "it runs on data")
-    if (names := loop_names(kernel.f_code, kernel.f_lasti)) is None:
-        return _every_trip(recorder, start, step, count, "it is not the iterable of a plain `for`")
     try:
         reach = Reach.of_loop(names, kernel)
-        first = [reach.snapshot()]
+        first = [reach.first_snapshot()]
     except Unprovable as obstacle:
         return _every_trip(recorder, start, step, count, str(obstacle))
 

@@ -126,7 +126,7 @@ class Symbolic:
     __xor__ = __rxor__ = _plain(operator.xor)
     __sub__, __rsub__ = _plain(operator.sub), _plain(operator.sub, swap=True)
     __mod__, __rmod__ = _plain(operator.mod), _plain(operator.mod, swap=True)
-    __pow__, __rpow__ = _plain(operator.pow), _plain(operator.pow, swap=True)
+    __pow__, __rpow__ = _plain(pow), _plain(pow, swap=True)
     __divmod__, __rdivmod__ = _plain(divmod), _plain(divmod, swap=True)
     __floordiv__, __rfloordiv__ = _plain(operator.floordiv), _plain(operator.floordiv, swap=True)
     __truediv__, __rtruediv__ = _plain(operator.truediv), _plain(operator.truediv, swap=True)
@@ -159,8 +159,10 @@ def _followed(function: Callable[..., Any], rule: Callable[[Any, Any], Any], swa
 
 def _compared(function: Callable[..., Any], rule: Callable[[Any, Any], bool]) -> Any:
     def apply(self: "Index", other: Any) -> Any:
-        if type(other) is int or _is_integer(other):
+        if self.kind is int and isinstance(other, int):
             return rule(self, other)
+        if _is_integer(other):
+            return np.bool_(rule(self, other))
         return NotImplemented if _defers(other) else function(plain(self), other)
 
     return apply

@@ -256,4 +256,6 @@ class Recorder:
     def finish(self) -> CoreProgram:
         for action in self.at_exit:
             action(self.last_line)
+        for frame in self.frames:  # a core index that the kernel has kept is a constant from here on
+            frame.open = False
         return CoreProgram(tuple(self.block), tuple(self.buffers))
