@@ -109,9 +109,8 @@ class _Lister:
 
     def _offset(self, address: Address, buffer: Buffer | None) -> str:
         base, slopes = (address.base, address.slopes) if isinstance(address, Affine) else (address, ())
-        base = (
-            base - (buffer.address if buffer else 0) if self._offsets or (buffer and buffer.is_local) else 0
-        )
+        if buffer:
+            base = base - buffer.address if self._offsets or buffer.is_local else 0
         terms = [f"{slope:,}*{name}" for slope, name in zip(slopes, _COUNTERS, strict=False) if slope]
         return " + ".join([f"{base:,}"] * bool(base or not terms) + terms).replace("+ -", "- ")
 

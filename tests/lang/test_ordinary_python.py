@@ -6,7 +6,10 @@ import itertools
 
 import numpy as np
 import pytest
-from building import flat, program
+from building import flat, operator, program
+
+import npusim
+from npusim.views.listing import program_listing
 
 
 def in_a_comprehension(core, loop, x):
@@ -135,3 +138,20 @@ def test_a_core_index_that_the_kernel_keeps_is_a_number_to_the_next_core():
     previous[0] = 7
     expected = program(lambda core, x, y: id(kernel(core, x, y)), cores=6).cores
     assert list(map(flat, cores)) == list(map(flat, expected))
+
+
+def test_cores_that_share_a_recording_are_seen_to_store_the_same_value():
+    def kernel(core, x, y):
+        for place in (core.block_idx, core.block_idx + 1):
+            core.set_value(y[place], core.get_value(x[0]) + place, cached=False)
+
+    report = npusim.check(operator(kernel, cores=4, size=4096), platform="a2", shape=1, dtype="uint8")
+    assert [finding.kind for finding in report.findings] == ["same_value_overlap"]
+
+
+def test_cores_that_store_other_numbers_are_listed_apart():
+    def kernel(core, x, y):
+        for i in core.loop(9):
+            core.set_value(y[core.block_idx * 512 + i], core.block_idx * 100 + i)
+
+    assert "<- 100 + 1*i" in program_listing(program(kernel, cores=2))

@@ -76,7 +76,7 @@ def folded_trips(
 
 class _Folding:
     def __init__(self, recorder: Recorder, count: int) -> None:
-        self.frame, self.outer, self.unskipped = Frame(recorder.depth), recorder.block, 0
+        self.frame, self.outer, self.unskipped = Frame(recorder.depth, is_loop=True), recorder.block, 0
         self._recorder, self._count = recorder, count
         self._pending: list[_Trip] = []
         self._pieces = 0

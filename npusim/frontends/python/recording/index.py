@@ -32,12 +32,13 @@ _UFUNC_OF = {function: ufunc for ufunc, function in _UFUNCS.items()}
 
 
 class Frame:
-    """One loop that is being recorded."""
+    """One loop that is being recorded, or the cores that share a recording."""
 
-    __slots__ = ("depth", "guards", "modulus", "open", "skipped", "trip")
+    __slots__ = ("depth", "guards", "is_loop", "modulus", "open", "skipped", "trip")
 
-    def __init__(self, depth: int) -> None:
+    def __init__(self, depth: int, is_loop: bool = False) -> None:
         self.depth = depth
+        self.is_loop = is_loop
         self.trip = 0
         self.skipped = 0
         self.modulus = 1
@@ -332,6 +333,12 @@ class Residue(Symbolic):
 def _is_integer(value: object) -> bool:
     """Whether a value is an integer already. A loaded value may be opaque, so it is not."""
     return isinstance(value, int | np.integer)
+
+
+def follows_a_loop(value: object) -> bool:
+    """Whether a number changes from trip to trip. The core's index does not."""
+    index = value.index if isinstance(value, Residue) else value
+    return isinstance(index, Index) and any(frame.is_loop and frame.open for frame, _ in index.terms)
 
 
 def untyped(value: Any) -> Any:

@@ -9,7 +9,15 @@ import numpy as np
 
 from npusim.dtypes import Array, DType, parse_dtype
 from npusim.errors import InputError, KernelError, OpaqueValueError
-from npusim.frontends.python.recording.index import Index, Residue, Symbolic, address_of, plain, untyped
+from npusim.frontends.python.recording.index import (
+    Index,
+    Residue,
+    Symbolic,
+    address_of,
+    follows_a_loop,
+    plain,
+    untyped,
+)
 from npusim.frontends.python.recording.recorder import Recorder
 from npusim.program.instructions import Arithmetic, Instruction
 from npusim.program.operations.scalar import compute, promoted
@@ -26,7 +34,7 @@ def _derived(operation: Hashable, *operands: object) -> Hashable:
     for operand in operands:
         if isinstance(operand, Value) and (origin := operand._origin) is not None:
             parts += origin if isinstance(origin, tuple) else [origin]
-        elif isinstance(operand, int | float | np.generic) and not isinstance(operand, Symbolic):
+        elif isinstance(operand, int | float | np.generic) and not follows_a_loop(operand):
             parts.append(operand_of(operand))
         else:
             return None
