@@ -42,14 +42,6 @@ def shortcuts() -> None:
     print(f"Shortcuts against --exact on {len(gaps)} runs: at most {gaps[worst]:.3%}, on {worst}")
 
 
-def refit() -> None:
-    for family in ("950", "a2"):
-        fits = npusim.calibrate(platform=family).parameters
-        moved = max(abs(fit.value / fit.before - 1) for fit in fits)
-        print(f"Refitting {family} moves {len(fits)} parameters by at most {moved:.1%}")
-
-
 if __name__ == "__main__":
     alternatives()
     shortcuts()
-    refit()

@@ -26,8 +26,8 @@ ub:
 launch:
   start_ns: {value: 200, basis: documented, range: [150, 1200], source: "[samples]: scheduling and hardware start-up"}
   fetch_ns: {value: 550, range: [300, 1100], source: "as on A2"}
-  cold_ns: {value: 800, basis: fitted, range: [300, 1500], limits: [300, 1500], source: "[runs]"}
-  first_ns: {value: 2500, basis: fitted, range: [1000, 8000], limits: [1000, 8000], source: "[runs]"}
+  cold_ns: {value: 1080, basis: fitted, range: [918.3, 1271], limits: [300, 1500], source: "[runs]"}
+  first_ns: {value: 2161, basis: fitted, range: [1766, 2645], limits: [1000, 8000], source: "[runs]"}
   queues_ns: {value: 500, range: [200, 900], source: "as on A2"}
   per_core_ns: {value: 10, basis: measured, range: [5, 20], source: "[devkit] simd_simt_grid_dim_config sample"}
   finish_ns: {value: 500, basis: documented, range: [400, 1200], source: "[samples]"}
@@ -42,7 +42,7 @@ scalar:
   branch_cycles: {value: 4, basis: measured, range: [2, 12], source: "[box]: an empty loop's trip"}
   stack_cycles: {value: 4, basis: measured, range: [2, 8], source: "[box]: a DCache hit"}
   ub_load_cycles: {value: 3, range: [1, 11], source: "as on A2"}
-  ub_load_wait_cycles: {value: 14.96, basis: fitted, range: [13.24, 16.9], limits: [5, 30], source: "[runs]"}
+  ub_load_wait_cycles: {value: 11.26, basis: fitted, range: [9.638, 13.16], limits: [5, 30], source: "[runs]"}
   gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe]"}
 sync:
   flag_cycles: {value: 2, range: [1, 20], source: "as on A2"}
@@ -55,17 +55,18 @@ dcache:
   miss_ns: {value: 88, basis: measured, range: [80, 95], source: "[probe]"}
   fills_in_flight: {value: 6, basis: measured, range: [5, 8], borrowed: true, source: "[box], for adjacent lines only: 274 ns over 46 ns a store; [cfg] has 8 entries"}
   loads_in_flight: {value: 2, basis: measured, range: [1.5, 4], source: "[box]: 128 to 180 ns for each of 2 to 8 loads"}
-  clean_line_ns: {value: 101.1, basis: fitted, range: [86.65, 118], limits: [80, 130], source: "[runs]; not pinned down"}
+  clean_line_ns: {value: 101, basis: measured, range: [94, 109], source: "[probe]: single dirty lines, one after another"}
 mte:
   align_bytes: {value: 128, basis: documented, source: "[devkit]"}
   misaligned_rate: {value: 0.85, range: [0.7, 1], source: "[devkit] gives 0.7 as the worst case of A2"}
   run_ahead_ns: {value: 1000, range: [500, 2000], source: "as on A2"}
   burst_cycles: {value: 2, range: [1, 8], source: "one 128 B request"}
+  bursts_in_flight: {value: 96, range: [68, 256], source: "[devkit] data_copy sample: its reads past L2 need at least 68"}
 mte2:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
   latency_ns: {value: 131, basis: measured, range: [100, 170], source: "[mskpp]"}
-  bytes_per_cycle: {value: 71.36, basis: fitted, range: [56.63, 89.91], limits: [40, 128], source: "[runs]"}
-  issue_cycles: {value: 39.38, basis: fitted, range: [37.21, 41.67], limits: [8, 60], source: "[runs]"}
+  bytes_per_cycle: {value: 71.27, basis: fitted, range: [56.8, 89.44], limits: [40, 128], source: "[runs]"}
+  issue_cycles: {value: 39.36, basis: fitted, range: [36.82, 42.07], limits: [8, 60], source: "[runs]"}
 mte3:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
   latency_ns: {value: 165, basis: measured, range: [120, 200], source: "[mskpp]"}
@@ -73,12 +74,12 @@ mte3:
   issue_cycles: {value: 39, range: [8, 60], source: "as MTE2"}
 vector:
   queue_depth: {value: 32, basis: documented, source: "[devkit]"}
-  startup_cycles: {value: 27.56, basis: fitted, range: [14.86, 51.12], limits: [10, 60], source: "[runs]; not pinned down"}
+  startup_cycles: {value: 24.58, basis: fitted, range: [14.86, 43.62], limits: [10, 60], source: "[runs]; not pinned down"}
   issue_width: {value: 2, basis: documented, source: "[devkit]"}
-  ub_access_cycles: {value: 0.688, basis: fitted, range: [0.6002, 0.7887], limits: [0.5, 1], source: "[runs]"}
-  loop_cycles: {value: 30, basis: fitted, range: [8, 120], limits: [8, 120], source: "[runs]"}
-  dependent_cycles: {value: 4, basis: fitted, range: [2, 10], limits: [2, 10], source: "[runs]"}
-  window_ops: {value: 56, basis: fitted, range: [24, 160], limits: [24, 160], source: "[runs]"}
+  ub_access_cycles: {value: 0.7209, basis: fitted, range: [0.6347, 0.8188], limits: [0.5, 1], source: "[runs]"}
+  loop_cycles: {value: 25.74, basis: fitted, range: [8, 84.18], limits: [8, 120], source: "[runs]; not pinned down"}
+  dependent_cycles: {value: 4.608, basis: fitted, range: [3.24, 6.553], limits: [2, 10], source: "[runs]"}
+  window_ops: {value: 66.75, basis: fitted, range: [42.97, 103.7], limits: [24, 160], source: "[runs]"}
   repeat_cycles:
     simple: {value: 1, basis: documented, source: "[devkit]"}
     integer: {value: 2, basis: documented, source: "[devkit]"}
@@ -93,20 +94,20 @@ l2:
   bytes: 134217728
   line_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
   fill_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
-  usable_fraction: {value: 0.8742, basis: fitted, range: [0.7807, 0.979], limits: [0.7, 1], source: "[runs]; not pinned down"}
-  read_bandwidth_gb_s: {value: 4500, basis: fitted, range: [4500, 4905], limits: [4500, 7000], source: "[runs]"}
+  usable_fraction: {value: 0.9253, basis: fitted, range: [0.9169, 0.9339], limits: [0.7, 1], source: "[runs]"}
+  read_bandwidth_gb_s: {value: 4500, basis: fitted, range: [4500, 4998], limits: [4500, 7000], source: "[runs]"}
   write_bandwidth_gb_s: {value: 4300, range: [2500, 5500], source: "[ini]: 42 bytes a cycle for each vector core"}
   write_queue_share: {value: 0.15, range: [0.02, 1], source: "as on A2"}
   turn_bytes: {value: 512, basis: documented, source: "[devkit]"}
-  turn_ns: {value: 12, basis: fitted, range: [3, 60], limits: [3, 60], source: "[runs]"}
+  turn_ns: {value: 13, basis: fitted, range: [3, 60], limits: [3, 60], source: "[runs]; not pinned down"}
   atomic_turn_ns: {value: 175, basis: measured, range: [170, 235], source: "[atom]"}
 hbm:
   bytes: 137438953472
-  bandwidth_gb_s: {value: 1633, basis: fitted, range: [1569, 1700], limits: [1400, 1800], source: "[runs]"}
+  bandwidth_gb_s: {value: 1619, basis: fitted, range: [1585, 1653], limits: [1400, 1800], source: "[runs]"}
   latency_ns: {value: 217, basis: measured, range: [205, 230], source: "[probe]: a cold load less an L2 hit"}
-  write_cost: {value: 1.368, basis: fitted, range: [1.119, 1.672], limits: [1, 2], source: "[runs]; not pinned down"}
+  write_cost: {value: 1.235, basis: fitted, range: [1.173, 1.301], limits: [1, 2], source: "[runs]"}
   bank_cycle_ns: {value: 45, range: [20, 100], source: "a usual DRAM row cycle time"}
-  split_burst_fills: {value: 0.4216, basis: fitted, range: [0.1, 1.877], limits: [0.1, 2], source: "[runs]; not pinned down"}
+  split_burst_fills: {value: 0.3658, basis: fitted, range: [0.1, 1.569], limits: [0.1, 2], source: "[runs]; not pinned down"}
 
 variants:
   Ascend950PR_950z:

@@ -3,7 +3,7 @@
 They keep the flags of the originals, some of which race on purpose. Their attributes are a run's `params`.
 """
 
-from npusim.kernels.microbenchmarks import add, gelu, queued, reads, scalar, writes
+from npusim.kernels.microbenchmarks import add, gelu, probes, queued, reads, scalar, writes
 
 STRUCTURES = {
     operator.name: operator
@@ -20,6 +20,8 @@ STRUCTURES = {
         scalar.DIAG_GATHER,
         scalar.UB_SCALAR_INTERLEAVE,
         scalar.HISTOGRAM_SCALAR,
+        probes.STRIDED_STORES,
+        probes.UB_STORES,
         writes.ZERO_FILL,
         writes.EMPTY,
     )

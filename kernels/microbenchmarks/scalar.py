@@ -101,7 +101,8 @@ def histogram_scalar(core: Core, p: Params, x: Tensor, y: Tensor) -> None:
         copy(core, tile, x[offset:], length)
         queue.enque(tile)
         core.get_value(queue.deque()[:length])
-        core.scalar_ops(6 * length)  # two range tests, subtract, multiply, convert, edge test
+        core.scalar_ops(3 * length, kind="branch")  # two range tests and an edge test
+        core.scalar_ops(3 * length, kind="float")  # subtract, multiply, convert
         core.scalar_ops(length, divide=True)
         counter = bins.rows(length, 1, 0)
         core.set_value(counter, core.get_value(counter) + 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from npusim.analysis.diagnosis import bottleneck
 from npusim.platforms import Platform
 from npusim.program.program import Program
 from npusim.timing.bounds import lower_bounds_us
@@ -59,13 +60,4 @@ class Timed:
 
     @property
     def bottleneck(self) -> str:
-        timing = self.timing
-        if not timing.cores:
-            return "none"
-        last = max(timing.cores, key=lambda core: core.end_ps)
-        busy = {row.label: last.busy_ps[pipe] for pipe, row in self.program.pipes.items()}
-        busy["launch"] = timing.duration_ps - (last.end_ps - last.start_ps)
-        shared = {"hbm": timing.traffic.hbm_busy_ps, "l2": timing.traffic.l2_busy_ps}
-        own, memory = max(busy, key=busy.__getitem__), max(shared, key=shared.__getitem__)
-        # A pipe that waits for saturated memory is busy too, and a little longer than that memory.
-        return memory if shared[memory] >= 0.8 * busy[own] else own
+        return bottleneck(self.program, self.hardware, self.timing)

@@ -14,6 +14,8 @@ from npusim.analysis.timed import Timed
 from npusim.errors import NpusimError
 from npusim.platforms import Platform
 from npusim.platforms.left_out import read_left_out
+from npusim.program.instructions import Copy
+from npusim.program.program import Program, executions
 from npusim.timing.engine import time_program
 from npusim.timing.scale_model import ScaleModel
 
@@ -24,7 +26,8 @@ UNBACKED_SPREAD = {"calibrated": 0.0, "extrapolated": 0.1, "uncalibrated": 0.4}
 ANALOGY_SPREAD = 0.2
 """Assumed, for a launch with calls whose cost is only an analogy."""
 
-_KINDS = {"scalar": "scalar", "vector": "vector", "launch": "launch", "hbm": "memory", "l2": "memory"}
+KINDS = ("streams", "requests", "vector", "scalar", "launch")
+_SHORT_BURST_BYTES = 512
 _MINIATURE_INSTRUCTIONS = 10_000
 _COSTS = ("_cycles", "_ns", "_cost", "_fills", "_queue_share")  # for other numbers, less is slower
 
@@ -40,21 +43,34 @@ class Estimate(Protocol):
     def bottleneck(self) -> str: ...
 
 
-def kind_of(bottleneck: str) -> str:
-    """The group of runs whose errors stand for a launch with this bottleneck."""
-    return _KINDS.get(bottleneck, "copy")
+def kind_of(bottleneck: str, program: Program | None = None) -> str:
+    """The group of runs whose errors stand for a launch with this bottleneck.
+
+    Memory and the copy pipes are bound by `streams` of bytes or, if the bursts are short, by `requests`.
+    """
+    if bottleneck in KINDS:
+        return bottleneck
+    if program is None or not program.cores:
+        return "streams"
+    spans = [
+        (node.gm.at(()), times)
+        for node, times in executions(program.cores[0].body)
+        if isinstance(node, Copy) and node.gm
+    ]
+    beyond = sum((span.bytes - span.bursts * _SHORT_BURST_BYTES) * times for span, times in spans)
+    return "streams" if beyond > 0 else "requests"
 
 
-def left_out_spread(bottleneck: str) -> float:
+def left_out_spread(bottleneck: str, program: Program | None = None) -> float:
     """The model's own spread for a launch with this bottleneck."""
-    return read_left_out().spreads[kind_of(bottleneck)]
+    return read_left_out().spreads[kind_of(bottleneck, program)]
 
 
 def interval_us(timed: Timed, borrowed: Sequence[str]) -> tuple[float, float]:
     """`borrowed` names the keys and the calls that the launch leans on."""
     keys = [key for key in borrowed if key in timed.platform.parameters]
     spread = hypot(
-        left_out_spread(timed.bottleneck),
+        left_out_spread(timed.bottleneck, timed.program),
         _borrowed_spread(timed, keys),
         UNBACKED_SPREAD[timed.platform.confidence],
         ANALOGY_SPREAD * (len(keys) < len(borrowed)),
@@ -82,21 +98,21 @@ def _borrowed_spread(timed: Timed, keys: Sequence[str]) -> float:
         return abs(log(time_ps(slow) / timed.timing.duration_ps))
 
 
-def ratio_interval(before: Estimate, after: Estimate) -> tuple[float, float]:
-    """For after over before, two settings of one kernel. With one kind of bottleneck, most errors cancel."""
+def ratio_interval(before: Estimate, after: Estimate, same_kernel: bool = True) -> tuple[float, float]:
+    """For after over before. Most errors cancel between settings of one kernel with a like bottleneck."""
     first, second = (log(each.interval_us[1] / each.duration_us) for each in (before, after))
     spread = hypot(first, second)
-    if kind_of(before.bottleneck) == kind_of(after.bottleneck):
+    if same_kernel and kind_of(before.bottleneck) == kind_of(after.bottleneck):
         spread = min(hypot(read_left_out().same_kernel, first - second), spread)
     ratio = after.duration_us / before.duration_us
     return ratio * exp(-spread), ratio * exp(spread)
 
 
-def tied(first: Estimate, second: Estimate) -> bool:
-    """Whether the model cannot tell which of two settings of one kernel is faster."""
+def tied(first: Estimate, second: Estimate, same_kernel: bool = True) -> bool:
+    """Whether the model cannot tell which of two launches is faster."""
     if not (first.duration_us and second.duration_us):
         return first.duration_us == second.duration_us
-    low, high = ratio_interval(first, second)
+    low, high = ratio_interval(first, second, same_kernel)
     return low <= 1 <= high
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from npusim.platforms import load_platform
 from npusim.progress import Progress
 from npusim.records.correlation import Accuracy
-from npusim.studies.calibration.correlation import compare_run
+from npusim.studies.calibration.correlation import compare_run, with_left_out
 from npusim.studies.calibration.runs import read_runs
 
 if TYPE_CHECKING:
@@ -30,16 +30,20 @@ def correlate(
     exact: bool = False,
     progress: Progress | None = None,
 ) -> Correlation:
-    """Predict each run of a file, by default the bundled published ones.
+    """Predict each of the `runs` in a file; by default the bundled ones, which takes a few minutes.
 
-    `platform`, such as a file that `calibrate` wrote, serves for the runs of its own family.
+    `platform`, such as a file that `calibrate` wrote, serves for the runs of its own family. `exact` turns
+    the engine's shortcuts off, and `progress(done, total)` is called after each run.
+
+    >>> correlate().left_out["all"].mean_error  # doctest: +SKIP
     """
     name = None if platform is None else str(platform)
     if name is not None:
         load_platform(name)
     listed, compared = read_runs(runs), []
     for run in listed:
-        compared.append(compare_run(run, name, exact))
+        found = compare_run(run, name, exact)
+        compared.append(with_left_out(found, run) if runs is None and name is None else found)
         if progress:
             progress(len(compared), len(listed))
-    return Correlation(compared)
+    return Correlation(compared, [warning for run in listed for warning in run.warnings])

@@ -23,13 +23,13 @@ def simulate(
     exact: bool = False,
     **attrs: object,
 ) -> Result:
-    """Simulate one launch of an operator.
+    """Simulate one launch of an `operator` on a `platform`, for inputs of a `shape` and a `dtype`.
 
     `kernel` forces one of the operator's kernels. `overrides` maps dotted platform keys to values. `exact`
     turns the engine's shortcuts off. `l2` is `cold` or `warm`. `launch` says how you would time it:
     `repeated` (one of many), `profiled` (under `msprof op`) or `first` (of a process). Each follows the
-    other, and by default they are `cold` and `profiled`. Other keywords are the operator's attributes;
-    if one of those is called `launch`, the option is `launch_mode`.
+    other, and by default they are `cold` and `profiled`. Other keywords (`attrs`) are the operator's
+    attributes; if one of those is called `launch`, the option is `launch_mode`.
 
     >>> result = simulate("add", platform="a2", shape=(1024, 1024), dtype="float16", launch="repeated")
     >>> result.interval_us[0] < result.duration_us < result.interval_us[1]

@@ -93,7 +93,8 @@ class Mte(Struct, frozen=True):
     misaligned_rate: Annotated[Share, _doc("Share of a core's rate that a misaligned copy reaches")]
     run_ahead_ns: Annotated[Time, _doc("How far a pipe's requests may run ahead of memory")]
     burst_cycles: Annotated[Time, _doc("Least time for one burst of a copy")]
-    expand_cycles: Annotated[Time, _doc("The same in an N-dimensional copy")]
+    bursts_in_flight: Annotated[Factor, _doc("Bursts of one copy that can wait for memory at once")]
+    expand_cycles: Annotated[Time, _doc("Least time for one burst of an N-dimensional copy")]
 
 
 class MtePipe(Struct, frozen=True):

@@ -44,6 +44,7 @@ ADDED = {
     "scalar.stack_cycles": 4.0,
     "dcache.ways": 4,
     "dcache.loads_in_flight": 3.4,
+    "mte.bursts_in_flight": 4096.0,
     "vector.loop_cycles": 0.0,
     "vector.dependent_cycles": 0.0,
     "vector.window_ops": 64.0,

@@ -39,6 +39,9 @@ class Calibration:
     error_before: float
     error_after: float
     _document: Mapping[str, Any] = field(repr=False)
+    failed: bool = False  # then `save` writes the platform as it was
+    missed: Mapping[str, float] = field(default_factory=dict)  # the runs out of reach, with their errors
+    warnings: Sequence[str] = ()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a platform file that holds the fitted numbers."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from statistics import fmean
+from statistics import fmean, median
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,11 +17,16 @@ class PipeComparison:
     predicted_us: float
     error: float
     major: bool  # busy for over a fifth of the run
+    left_out_error: float | None = None
 
 
 @dataclass(frozen=True)
 class RunComparison:
-    """`error` is predicted over measured, less one. A run that is not modelled has a `reason` instead."""
+    """`error` is predicted over measured, less one. A run that is not modelled has a `reason` instead.
+
+    A bundled run also has the error of a fit without its kernel, and whether the interval of that fit, drawn
+    from the other kernels' errors alone, holds the measured time.
+    """
 
     id: str
     soc: str
@@ -34,6 +39,11 @@ class RunComparison:
     confidence: str | None = None
     reason: str | None = None
     pipes: dict[str, PipeComparison] = field(default_factory=dict)
+    interval_us: tuple[float, float] | None = None
+    launch: str | None = None
+    family: str | None = None
+    left_out_error: float | None = None
+    left_out_covered: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,15 @@ class Errors:
     mean_error: float
     worst_error: float
     worst: str
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """`cover` is the share of measured times inside their interval, and a width is high over low."""
+
+    cover: float
+    median_width: float
+    left_out_cover: float | None
 
 
 def _errors(named: Iterable[tuple[str, float]]) -> Errors:
@@ -57,12 +76,16 @@ class Accuracy:
     """Each run of a file beside its prediction."""
 
     runs: Sequence[RunComparison]
+    warnings: Sequence[str] = ()
 
-    def _grouped(self, key: Callable[[RunComparison], str | None]) -> dict[str, Errors]:
+    def _grouped(
+        self, key: Callable[[RunComparison], str | None], left_out: bool = False
+    ) -> dict[str, Errors]:
         groups: dict[str, list[tuple[str, float]]] = {}
         for run in self.runs:
-            if run.error is not None:
-                groups.setdefault(str(key(run)), []).append((run.id, run.error))
+            error = run.left_out_error if left_out else run.error
+            if error is not None and (name := key(run)):
+                groups.setdefault(name, []).append((run.id, error))
         return {name: _errors(errors) for name, errors in sorted(groups.items())}
 
     @property
@@ -72,6 +95,36 @@ class Accuracy:
     @property
     def by_platform(self) -> dict[str, Errors]:
         return self._grouped(lambda run: run.platform)
+
+    @property
+    def by_family(self) -> dict[str, Errors]:
+        return self._grouped(lambda run: run.family)
+
+    @property
+    def left_out(self) -> dict[str, Errors]:
+        """For the bundled runs, the errors with each kernel left out of the fit: all, families, pipes."""
+        groups = self._grouped(lambda run: "all", True) | self._grouped(lambda run: run.family, True)
+        pipes = [
+            (f"{run.id} {name}", pipe.left_out_error)
+            for run in self.runs
+            for name, pipe in run.pipes.items()
+            if pipe.major and pipe.left_out_error is not None
+        ]
+        return groups | ({"pipes": _errors(pipes)} if pipes else {})
+
+    @property
+    def intervals(self) -> Intervals | None:
+        spans = [
+            (*run.interval_us, run.measured_us) for run in self.runs if run.interval_us and run.measured_us
+        ]
+        if not spans:
+            return None
+        covered = [run.left_out_covered for run in self.runs if run.left_out_covered is not None]
+        return Intervals(
+            fmean(low <= measured <= high for low, high, measured in spans),
+            median(high / low for low, high, _ in spans),
+            fmean(covered) if covered else None,
+        )
 
     @property
     def pipes(self) -> Errors | None:
@@ -99,6 +152,10 @@ class Accuracy:
             "by_use": {name: asdict(errors) for name, errors in self.by_use.items()},
             "by_platform": {name: asdict(errors) for name, errors in self.by_platform.items()},
             "pipes": asdict(pipes) if (pipes := self.pipes) else None,
+            "by_family": {name: asdict(errors) for name, errors in self.by_family.items()},
+            "left_out": {name: asdict(errors) for name, errors in self.left_out.items()},
+            "intervals": asdict(intervals) if (intervals := self.intervals) else None,
+            "warnings": list(self.warnings),
         }
 
     def __repr__(self) -> str:

@@ -103,6 +103,9 @@ class SharedMemory:
             read = (read + refetched * self._unit_bytes) * share * transfer.fetches
         if write and not allocate:
             written = lines * self._line_bytes
+        if transfer.rounds:
+            paced_ps = int(transfer.rounds * (latency_ps + self._far_ps * share * (read > 0)))
+            stream_ps, hold_ps = max(stream_ps, paced_ps), max(hold_ps, paced_ps)
         if read or (write and not allocate):
             latency_ps += self._far_ps
 

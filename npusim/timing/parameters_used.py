@@ -10,7 +10,7 @@ from npusim.timing.costs import SCALAR_COSTS
 from npusim.timing.start import on_cores, prologue, usual_launch
 
 _MEMORY = ("l2.", "hbm.")
-_COPY = ("mte.align_bytes", "mte.misaligned_rate", "mte.run_ahead_ns", "mte.burst_cycles", *_MEMORY)
+_COPY = ("mte.align_bytes", "mte.misaligned_rate", "mte.run_ahead_ns", "mte.burst", *_MEMORY)
 _DCACHE = (
     "dcache.bytes",
     "dcache.line_bytes",

@@ -112,17 +112,20 @@ class ScalarPath:
             if blocks:
                 now = max(issued + waits_ps, served + waits_ps // fills) if fills else issued
             else:
-                began = now - lead_ps * accesses // count
                 merges_ps = int(max(accesses - fills, 0) * access_ps) * write
-                now = self._post(posts_as, began, merges_ps, issued, served, waits_ps, fills)
+                early_ps = lead_ps * accesses // count
+                now = self._post(posts_as, now, merges_ps - early_ps, issued, served, waits_ps, fills)
         return now
 
     def _post(
-        self, kind: type, began: int, merges_ps: int, issued: int, served: int, waits_ps: int, fills: int
+        self, kind: type, now: int, extra_ps: int, issued: int, served: int, waits_ps: int, fills: int
     ) -> int:
-        """Fills share a few slots, which later stores to a line hold too. The unit waits only for a slot."""
+        """Fills share a few slots, and the unit waits only for a slot.
+
+        `extra_ps` is how long later stores to a line hold its slot, less what earlier loads overlapped.
+        """
         slots = self._spec.preloads_in_flight if kind is Preload else self._spec.fills_in_flight
-        free = max(self._fills_free_ps[kind], began) + merges_ps + int(waits_ps / slots)
+        free = max(self._fills_free_ps[kind], now) + max(int(waits_ps / slots) + extra_ps, 0)
         self._fills_free_ps[kind] = free = max(free, served) if fills else free
         if not fills:
             return issued

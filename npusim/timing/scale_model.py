@@ -2,54 +2,71 @@
 
 from math import ceil
 
-import msgspec
+from msgspec.structs import replace
 
 from npusim.platforms import Hardware
-from npusim.program.program import Block, Loop, Program, recorded
+from npusim.program.instructions import Mark
+from npusim.program.program import Block, Loop, Program, count_instructions
+
+_FEWER_CORES = (8, 2)
+_FEWEST_TRIPS = 3
+_WRITTEN_OUT = 200  # a body with more nodes than this is taken for a loop that did not fold
+_PAID_ONCE = ("start_ns", "finish_ns", "tiling_ns", "fetch_ns", "cold_ns", "first_ns", "queues_ns")
 
 
 class ScaleModel:
-    """The Program with its longest loops cut short, and an L2 that is smaller in proportion."""
+    """The Program with its outer loops cut to about so many instructions and, if need be, on fewer cores."""
 
     def __init__(self, program: Program, instructions: int) -> None:
-        self.program, whole = program, program.instructions
-        most = _longest_loop(program) if whole > instructions else 0
-        while most > 2 and self.program.instructions > instructions:
-            most = max(min(most * instructions // self.program.instructions, most * 2 // 3), 2)
-            cores = [msgspec.structs.replace(core, body=_cut(core.body, most)) for core in program.cores]
-            self.program = msgspec.structs.replace(program, cores=tuple(cores))
-        self.share = self.program.instructions / whole if whole else 1.0
+        self.program, whole, count = program, program.instructions, len(program.cores)
+        self.share = self._length = self._width = 1.0
+        if whole <= instructions:
+            return
+        for cores in (count, *(fewer for fewer in _FEWER_CORES if fewer < count)):
+            share = min(instructions / whole * count / cores, 1)
+            kept = tuple(replace(core, body=_cut_body(core.body, share)) for core in program.cores[:cores])
+            self.program = replace(program, cores=kept)
+            if self.program.instructions <= 2 * instructions:
+                break
+        self.share, self._width = self.program.instructions / whole, cores / count
+        self._length = self.share / self._width
 
     def hardware(self, hardware: Hardware) -> Hardware:
-        """The chip for the miniature. Costs that a launch pays once shrink with it, to keep their share."""
+        """The chip for the miniature, on which memory and the costs of a launch keep their share."""
         if self.share == 1:
             return hardware
-        once = {name: getattr(hardware.launch, name) * self.share for name in _PAID_ONCE}
-        return msgspec.structs.replace(
+        launch, l2, hbm, width = hardware.launch, hardware.l2, hardware.hbm, self._width
+        once = {name: getattr(launch, name) * self._length for name in _PAID_ONCE}
+        return replace(
             hardware,
-            l2=msgspec.structs.replace(hardware.l2, bytes=ceil(hardware.l2.bytes * self.share)),
-            launch=msgspec.structs.replace(hardware.launch, **once),
+            launch=replace(launch, per_core_ns=launch.per_core_ns * self._length / width, **once),
+            l2=replace(
+                l2,
+                bytes=ceil(l2.bytes * self.share),
+                read_bandwidth_gb_s=l2.read_bandwidth_gb_s * width,
+                write_bandwidth_gb_s=l2.write_bandwidth_gb_s * width,
+            ),
+            hbm=replace(hbm, bandwidth_gb_s=hbm.bandwidth_gb_s * width),
         )
 
 
-_PAID_ONCE = (
-    *("start_ns", "per_core_ns", "finish_ns", "tiling_ns"),
-    *("fetch_ns", "cold_ns", "first_ns", "queues_ns"),
-)
+def _cut_body(body: Block, share: float) -> Block:
+    """A loop that did not fold is cut off like one that did."""
+    longest = max((count_instructions((node,)) for node in body if isinstance(node, Loop)), default=0)
+    if len(body) <= _WRITTEN_OUT or 4 * longest > count_instructions(body):
+        return _cut(body, share)
+    kept = max(ceil(len(body) * share), _WRITTEN_OUT // 2)
+    return (*body[:kept], *(node for node in body[kept:] if isinstance(node, Mark)))
 
 
-def _longest_loop(program: Program) -> int:
-    return max(
-        (len(trips) for core in program.cores for _, loops in recorded(core.body) for trips in loops),
-        default=0,
-    )
+def _cut(block: Block, share: float) -> Block:
+    """Inner loops stay whole, so that a trip keeps its mix of work, unless the outer one has few trips."""
+    return tuple(_cut_loop(node, share) if isinstance(node, Loop) else node for node in block)
 
 
-def _cut(block: Block, most: int) -> Block:
-    """Each loop takes its bodies in turn at most `most` times."""
-    return tuple(
-        Loop(node.trips[: most * len(node.bodies)], tuple(_cut(body, most) for body in node.bodies))
-        if isinstance(node, Loop)
-        else node
-        for node in block
-    )
+def _cut_loop(loop: Loop, share: float) -> Loop:
+    rounds = len(loop.trips) // len(loop.bodies)
+    if rounds <= 2 * _FEWEST_TRIPS and rounds * share < 1:
+        bodies = tuple(_cut(body, share * rounds) for body in loop.bodies)
+        return Loop(loop.trips[: len(bodies)], bodies)
+    return Loop(loop.trips[: max(round(rounds * share), _FEWEST_TRIPS) * len(loop.bodies)], loop.bodies)

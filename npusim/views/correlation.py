@@ -1,12 +1,12 @@
 """The tables that `npusim correlate` and `npusim calibrate` print."""
 
 from npusim.records.calibration import Calibration
-from npusim.records.correlation import Accuracy
+from npusim.records.correlation import Accuracy, Intervals
 from npusim.views.table import Table
 
 
 def correlation_text(correlation: Accuracy, all_pipes: bool = False) -> str:
-    rows = []
+    rows, left_out = [], correlation.left_out
     for run in correlation.runs:
         if run.reason is None:
             pipes = ", ".join(
@@ -20,12 +20,23 @@ def correlation_text(correlation: Accuracy, all_pipes: bool = False) -> str:
                     run.use,
                     f"{run.measured_us:,.2f}",
                     f"{run.predicted_us:,.2f}",
+                    "{:,.2f} to {:,.2f}".format(*run.interval_us or ()),
                     f"{run.error:+.1%}",
+                    *([f"{run.left_out_error or 0:+.1%}"] if left_out else []),
                     pipes,
                 )
             )
-    header = ("Run", "Use", "Measured us", "Predicted us", "Error", "Pipes, predicted/measured us")
-    parts = [Table(header, rows, "llrrr").text()] if rows else []
+    header = (
+        "Run",
+        "Use",
+        "Measured us",
+        "Predicted us",
+        "Interval",
+        "Error",
+        *["Left out"] * bool(left_out),
+        "Pipes, predicted/measured us",
+    )
+    parts = [Table(header, rows, "llrrrr" + "r" * bool(left_out)).text()] if rows else []
 
     skipped: dict[str, list[str]] = {}
     for run in correlation.runs:
@@ -36,7 +47,9 @@ def correlation_text(correlation: Accuracy, all_pipes: bool = False) -> str:
         for reason, ids in skipped.items()
     ]
 
-    groups = {f"use: {name}": errors for name, errors in correlation.by_use.items()}
+    groups = {f"kernel left out: {name}": errors for name, errors in left_out.items()}
+    groups |= {f"use: {name}": errors for name, errors in correlation.by_use.items()}
+    groups |= {f"family: {name}": errors for name, errors in correlation.by_family.items() if not left_out}
     groups |= {f"platform: {name}": errors for name, errors in correlation.by_platform.items()}
     if pipe_errors := correlation.pipes:
         groups["pipes over 20% of a run"] = pipe_errors
@@ -45,7 +58,18 @@ def correlation_text(correlation: Accuracy, all_pipes: bool = False) -> str:
     ]
     if summary:
         parts.append(Table(("Absolute error", "Count", "Mean", "Worst", ""), summary, "lrrr").text())
-    return "\n\n".join(parts)
+    if intervals := correlation.intervals:
+        parts.append(intervals_sentence(intervals))
+    return "\n\n".join([*parts, *(f"Warning: {warning}" for warning in correlation.warnings)])
+
+
+def intervals_sentence(intervals: Intervals) -> str:
+    cover = intervals.left_out_cover
+    left_out = "" if cover is None else f" ({cover:.0%} with each kernel left out)"
+    return (
+        f"The intervals hold {intervals.cover:.0%} of the measured times{left_out}. "
+        f"Their median high over low is {intervals.median_width:.2f}."
+    )
 
 
 def calibration_text(calibration: Calibration) -> str:
@@ -69,4 +93,5 @@ def calibration_text(calibration: Calibration) -> str:
         lines.append(f"Not pinned down, as no run depends on them: {', '.join(calibration.untouched)}.")
     lines += [f"Not used: {name}: {reason}" for name, reason in calibration.skipped.items()]
     lines += [f"Note on the runs: {note}" for note in calibration.notes]
+    lines += [f"Warning: {warning}." for warning in calibration.warnings]
     return "\n".join(lines)

@@ -35,6 +35,10 @@ def plot_correlation(correlation: Accuracy, path: style.PathLikeOrNone = None) -
             axes.scatter(
                 measured, heights, 30, colour, marker=marker, edgecolors="white", linewidths=0.5, label=label
             )
+    for run, at, _, _ in points:
+        if run.interval_us:
+            ends_us = [end / at - 1 for end in run.interval_us]
+            errors.plot([at, at], ends_us, color=_USES[run.use][0], alpha=0.25, linewidth=1, zorder=0.5)
     worst = sorted(points, key=lambda point: -abs(point[3]))[:_MOST_NAMED]
     for run, at, _, miss in worst:
         if abs(miss) > _NAMED_ABOVE:
@@ -53,5 +57,5 @@ def plot_correlation(correlation: Accuracy, path: style.PathLikeOrNone = None) -
     errors.axhspan(-_NAMED_ABOVE, _NAMED_ABOVE, color=style.FAINT, alpha=0.6, zorder=0, linewidth=0)
     errors.axhline(0, color=style.MUTED, linewidth=0.8, zorder=0)
     errors.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    errors.set(xlabel="Measured (µs)", ylabel="Error (% of measured; ±10% shaded)")
+    errors.set(xlabel="Measured (µs)", ylabel="Error and interval (±10% shaded)")
     return style.save(figure, path)

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from npusim.analysis.diagnosis import diagnose
 from npusim.analysis.explanation import imbalance
 from npusim.analysis.simulation import Simulation
 from npusim.timing.start import usual_launch
@@ -39,6 +40,7 @@ def summary_rows(result: Simulation) -> list[tuple[str, str]]:
     )
     fields = ", ".join(f"{name} {value}" for name, value in result.tiling.items() if name != "key")
     traffic, hit_rate = result.traffic, result.l2_hit_rate
+    found = diagnose(result.timed.program, result.timed.hardware, result.timed.timing, result.launch)
     why = _CONFIDENCE[result.confidence]
     if result.confidence == "extrapolated" and result.borrowed:
         why = f"leans on {', '.join(result.borrowed)}"
@@ -64,6 +66,8 @@ def summary_rows(result: Simulation) -> list[tuple[str, str]]:
             "no L2 traffic" if hit_rate is None else f"{hit_rate:.1%} of {traffic['l2_lines']:,} lines",
         ),
         ("Bottleneck", result.bottleneck),
+        ("Cause", f"{found.cause}: {found.reason}"),
+        ("Try", found.advice),
         ("Confidence", f"{result.confidence}: {why}"),
         *(("Warning", warning) for warning in result.warnings),
     ]

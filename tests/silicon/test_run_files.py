@@ -54,7 +54,7 @@ def test_yaml_as_people_type_it(tmp_path):
     [
         ({"structure": "matmul"}, "unknown structure"),
         ({"soc": "Ascend310B"}, "unsupported platform"),
-        ({"params": {"cores": 99}}, "99 cores"),
+        ({"params": {"cores": 99_999}}, "99,999 blocks"),
         ({"params": {"unroll": 2}}, "unroll"),
         ({"params": {"cores": -1}}, "positive"),
         ({"measured_us": {"task_duration": None}}, "no time yet"),

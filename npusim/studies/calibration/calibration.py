@@ -1,6 +1,8 @@
 """Fitting a platform to runs, and writing it as a file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from npusim.dtypes import Array
 from npusim.errors import InputError, NpusimError
 from npusim.platforms import Platform, family_names, load_platform, soc_names
 from npusim.platforms.catalog import load_variant, variant_keys
@@ -18,6 +21,11 @@ from npusim.records.calibration import Calibration, Fit
 from npusim.studies.calibration.fitting import PRIOR_SPREAD, Free, Problem, Target
 from npusim.studies.calibration.replay import Replay, platform_for
 from npusim.studies.calibration.runs import BUNDLED, Run, read_runs
+from npusim.studies.calibration.surrogate import Surrogate
+
+FAILED_ERROR = 0.4
+"""A run that a fit leaves further off than this shows a wrong time or a missing mechanism, and is dropped."""
+_EXACT_INSTRUCTIONS = 500_000  # a run of up to this many is simulated whole again, once the fit is near
 
 
 def calibrate(
@@ -26,76 +34,112 @@ def calibrate(
     platform: str | PathLike[str],
     progress: Progress | None = None,
 ) -> Calibration:
-    """Fit a platform to the runs of its family that are marked `use: calibrate`.
+    """Fit a `platform` to those `runs` of its family that are marked `use: calibrate`.
 
     The parameters marked as fitted are free. Runs that are not among the bundled ones free the borrowed
-    parameters too, and the fit then stays near today's values where those runs say little.
+    parameters too, and the fit then stays near today's values where those runs say little. Runs that stay far
+    off do not count, and if half of them do, nothing changes: see `warnings`. `progress(done, total)` is
+    called as the fit goes.
+
+    >>> calibrate("my_runs.yaml", platform="310p").save("my_310p.yaml")  # doctest: +SKIP
     """
     name = str(platform)
-    base, source = load_platform(name), Path(runs or BUNDLED).name
-    replays, skipped = _replays(read_runs(runs), name, base)
-    if not replays:
+    base, source, listed = load_platform(name), Path(runs or BUNDLED).name, read_runs(runs)
+    surrogates, skipped = surrogates_for([run for run in listed if run.use == "calibrate"], name, base)
+    if not surrogates:
         cause = next(
             (f"{run}: {reason}" for run, reason in skipped.items()), "none is marked `use: calibrate`"
         )
         raise InputError(f"{source} has no run that can calibrate {base.name} ({cause})")
-    published = {_fingerprint(run) for run in read_runs()}
-    own_runs = [replay.run for replay in replays if _fingerprint(replay.run) not in published]
-    is_new = bool(own_runs)
+    published, used = {_fingerprint(run) for run in read_runs()}, [each.replay.run for each in surrogates]
+    own_runs = [run for run in used if _fingerprint(run) not in published]
+    problem = pose(surrogates, bool(own_runs), progress)
+    if not any(target.columns for target in problem.targets):
+        raise InputError(f"no fitted or borrowed parameter of {base.name} with a range affects these runs")
 
+    error_before = float(abs(problem.run_errors).mean())
+    kept, missed = _solve(problem)
+    fits = fits_of(problem, problem.weights([True] * len(used) if kept is None else kept))
+    if kept is None:
+        fits = {each: replace(fit, pinned=False) for each, fit in fits.items()}
+    fitted = {each: _fitted_parameter(each, fit, source) for each, fit in fits.items() if kept}
+    backed = {each.replay.launch.platform.soc for each in compress(surrogates, kept or ())}
+    warnings = [warning for run in listed for warning in run.warnings]
+    if missed:
+        names = ", ".join(f"{run} ({error:+.0%})" for run, error in missed.items())
+        outcome = "They were left out" if kept else "The fit failed, so the platform is unchanged"
+        warnings.append(
+            f"within physical limits, no fit reaches these runs: {names}. {outcome}. "
+            "Check that their times are microseconds, and their `soc`, `params` and `launch`"
+        )
+    return Calibration(
+        base.name,
+        sorted(fits.values(), key=lambda fit: list(keys()).index(fit.key)),
+        sorted({each.key for each in problem.free if each not in fits and each.parameter.basis == "fitted"}),
+        [str(run.id) for run in used],
+        skipped,
+        list(dict.fromkeys(str(run.notes) for run in own_runs if run.notes)),
+        error_before,
+        float(abs(problem.run_errors).mean()),
+        _platform_document(name, base, fitted, backed),
+        kept is None,
+        missed,
+        warnings,
+    )
+
+
+def pose(surrogates: Sequence[Surrogate], is_new: bool, progress: Progress | None = None) -> Problem:
+    """The prior is at the present values for new runs, and otherwise in the middle of the limits."""
     free: dict[tuple[str, str | None], Free] = {}
     targets = []
-    for replay in replays:
-        chip, columns = replay.launch.platform, {}
+    for surrogate in surrogates:
+        chip, columns = surrogate.replay.launch.platform, {}
         own = variant_keys(chip.family, chip.soc)
         for key, parameter in chip.parameters.items():
             if _may_move(parameter, is_new):
                 place = (key, chip.soc if key in own else None)
                 free.setdefault(place, Free(*place, parameter))
                 columns[key] = list(free).index(place)
-        targets.append(Target(replay, columns))
-    movable = list(free.values())
-    if not any(target.columns for target in targets):
-        raise InputError(f"no fitted or borrowed parameter of {base.name} with a range affects these runs")
-
-    start = np.array([each.position(each.parameter.value) for each in movable])
-    problem = Problem(targets, movable, start if is_new else np.full_like(start, 0.5), progress)
-    error_before, solution = problem.mean_error(start), problem.solve(start)
-    fits = {
-        each: _fit(each, position, spread)
-        for each, position, spread, felt in zip(
-            movable, solution.positions, solution.spreads, solution.felt, strict=True
-        )
-        if felt
-    }
-    final = np.array(
-        [each.position(fits[each].value if each in fits else each.parameter.value) for each in movable]
-    )
-    fitted = {each: _fitted_parameter(each, fit, source) for each, fit in fits.items()}
-    return Calibration(
-        base.name,
-        sorted(fits.values(), key=lambda fit: list(keys()).index(fit.key)),
-        sorted({each.key for each in movable if each not in fits and each.parameter.basis == "fitted"}),
-        [str(replay.run.id) for replay in replays],
-        skipped,
-        list(dict.fromkeys(str(run.notes) for run in own_runs if run.notes)),
-        error_before,
-        problem.mean_error(final),
-        _platform_document(name, base, fitted, {replay.launch.platform.soc for replay in replays}),
-    )
+        targets.append(Target(surrogate, columns))
+    priors = np.array([each.position(each.parameter.value) if is_new else 0.5 for each in free.values()])
+    return Problem(targets, list(free.values()), priors, progress)
 
 
-def _replays(runs: Sequence[Run], name: str, base: Platform) -> tuple[list[Replay], dict[str, str]]:
-    replays, skipped, others = [], {}, []
+def _solve(problem: Problem) -> tuple[list[bool] | None, dict[str, float]]:
+    """Which runs count, or None if the fit fails, and the errors of those that it cannot reach."""
+    kept = [True] * len(problem.targets)
+    problem.solve(problem.weights(kept))
+    for target in problem.targets:
+        surrogate = target.surrogate
+        if surrogate.model.share < 1 and surrogate.replay.program.instructions <= _EXACT_INSTRUCTIONS:
+            surrogate.anchor(target.hardware(problem.values(problem.positions)))
+    problem.move_to(problem.positions)
+    missed: dict[str, float] = {}
+    while True:
+        for row, (target, error) in enumerate(zip(problem.targets, problem.run_errors.tolist(), strict=True)):
+            if kept[row] and abs(error) > FAILED_ERROR:
+                kept[row], missed[str(target.run.id)] = False, error
+        if 2 * len(missed) >= len(kept):
+            return None, missed
+        problem.solve(problem.weights(kept))
+        if (abs(problem.run_errors[kept]) <= FAILED_ERROR).all():
+            return kept, missed
+
+
+def fits_of(problem: Problem, weights: Array) -> dict[Free, Fit]:
+    """Each parameter that the runs depend on."""
+    found = zip(problem.free, problem.positions, problem.spreads(weights), problem.felt(weights), strict=True)
+    return {each: _fit(each, position, spread) for each, position, spread, felt in found if felt}
+
+
+def surrogates_for(runs: Sequence[Run], name: str, base: Platform) -> tuple[list[Surrogate], dict[str, str]]:
+    """The runs of a platform's family, and why the rest are skipped."""
+    surrogates, skipped, others = [], {}, []
     for run in runs:
-        if run.use != "calibrate":
-            continue
         try:
             chip = platform_for(run, name)
             if chip.family == base.family:
-                replay = Replay(run, chip)
-                replay.time(replay.launch.platform.hardware)
-                replays.append(replay)
+                surrogates.append(Surrogate(Replay(run, chip)))
             else:
                 others.append(run)
         except NpusimError as error:
@@ -104,7 +148,7 @@ def _replays(runs: Sequence[Run], name: str, base: Platform) -> tuple[list[Repla
         skipped[f"{len(others)} runs on {', '.join(sorted({str(run.soc) for run in others}))}"] = (
             "another family"
         )
-    return replays, skipped
+    return surrogates, skipped
 
 
 def _fingerprint(run: Run) -> bytes:

@@ -1,6 +1,6 @@
-"""Least squares on the logarithms of times, with a weak prior that holds what the runs say nothing about."""
+"""Robust least squares on the logarithms of times, with a weak prior for what the runs leave open."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import exp, log
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from npusim.dtypes import Array
 from npusim.errors import InputError
+from npusim.platforms import Hardware
 from npusim.platforms.parameters import Parameter
 from npusim.progress import Progress
-from npusim.studies.calibration.replay import PIPE_FIGURES, Replay
-from npusim.timing.parameters_used import parameters_used
+from npusim.studies.calibration.replay import PIPE_FIGURES
+from npusim.studies.calibration.surrogate import Surrogate
 
 HEADLINE_NOISE = 0.03
 """The scatter of a headline time around the model. Published runs repeat within about 2%."""
@@ -20,10 +21,14 @@ DETAIL_SHARE = 0.04
 """A pipe or phase is fitted too if it takes this share of its run."""
 PRIOR_SPREAD = 12**-0.5
 """The standard deviation of an even spread over a parameter's limits, which are scaled to 0 and 1."""
+RUNS_PER_KERNEL = 3
+"""Runs of one kernel share its errors, so together they count for no more than this many."""
 
-_STEP = 0.04
-_MAX_ROUNDS = 12
-_NO_EFFECT = 1e-3
+_STEP = 0.06
+_MAX_ROUNDS = 8
+_STEPS_PER_ROUND = 3
+_NEAR = 0.15  # slopes are taken again only for a parameter that has moved further than this
+_NO_EFFECT = 2e-4
 
 
 @dataclass(frozen=True)
@@ -51,117 +56,140 @@ class Free:
 
 
 class Target:
-    """One run's measured figures, and the free parameters that reach it."""
+    """One run's measured figures, the headline first, and the free parameters that reach it."""
 
-    def __init__(self, replay: Replay, free: Mapping[str, int]) -> None:
-        self.replay = replay
-        run, platform = replay.run, replay.launch.platform
-        assert run.headline
-        measured = {name: value for name, value in run.measured_us.items() if value}
+    def __init__(self, surrogate: Surrogate, free: Mapping[str, int]) -> None:
+        self.surrogate, self.run = surrogate, surrogate.replay.run
+        assert self.run.headline
+        measured = {name: value for name, value in self.run.measured_us.items() if value}
         details = [
             name
             for name in (*PIPE_FIGURES, "issue_phase")
-            if measured.get(name, 0) >= DETAIL_SHARE * measured[run.headline]
+            if measured.get(name, 0) >= DETAIL_SHARE * measured[self.run.headline]
+            and name in surrogate.scales
         ]
-        simulated = replay.time(platform.hardware)
-        self.names = [run.headline, *(name for name in details if simulated.get(name))]
+        self.names = [self.run.headline, *details]
         self._measured = np.array([measured[name] for name in self.names])
-        self._noise = np.array([HEADLINE_NOISE] + [DETAIL_NOISE] * (len(self.names) - 1))
-        used = parameters_used(
-            replay.program, platform.hardware, [key for key in free if key not in replay.overrides]
-        )
-        self.columns = {key: free[key] for key in used}
+        self.columns = {key: free[key] for key in surrogate.uses(list(free))}
 
-    def residuals(self, values: Sequence[float]) -> Array:
-        """Log errors in units of their noise, the headline first."""
+    def hardware(self, values: Sequence[float]) -> Hardware:
         changes = {key: values[column] for key, column in self.columns.items()}
-        figures = self.replay.time(self.replay.launch.platform.override(changes).hardware)
-        errors: Array = (
-            np.log(np.array([figures[name] for name in self.names]) / self._measured) / self._noise
+        return self.surrogate.replay.launch.platform.override(changes).hardware
+
+    def errors(self, values: Sequence[float]) -> Array:
+        """The logarithm of predicted over measured."""
+        figures = self.surrogate.time(self.hardware(values))
+        return np.asarray(
+            np.log(np.array([max(figures[name], 1e-9) for name in self.names]) / self._measured)
         )
-        return errors
-
-
-@dataclass(frozen=True)
-class Solution:
-    positions: Array
-    spreads: Array  # standard deviations of the positions
-    felt: Array  # whether any run depends on each parameter
 
 
 class Problem:
+    """The errors of every run as a function of the positions. A run whose weight is 0 is only predicted."""
+
     def __init__(
         self, targets: Sequence[Target], free: Sequence[Free], priors: Array, progress: Progress | None
     ):
-        self._targets, self._free, self._priors, self._progress = targets, free, priors, progress
-        self._idle: set[tuple[int, int]] = set()  # a target and a column that has no effect on it
-        self._latest: tuple[bytes, list[Array]] = (b"", [])
-        self._rounds = 0
+        self.targets, self.free, self._priors, self._progress = targets, free, priors, progress
+        self.owners = np.array([row for row, target in enumerate(targets) for _ in target.names])
+        self.is_headline = np.array([not place for target in targets for place in range(len(target.names))])
+        self._noise = np.where(self.is_headline, HEADLINE_NOISE, DETAIL_NOISE)
+        self.slopes = np.zeros((len(self.owners), len(free)))
+        self._slopes_at = np.full(len(free), np.inf)
+        self._done = 0
+        self.move_to(np.array([each.position(each.parameter.value) for each in free]))
 
-    def _values(self, positions: Array) -> list[float]:
-        return [free.value(float(position)) for free, position in zip(self._free, positions, strict=True)]
+    def values(self, positions: Array) -> list[float]:
+        return [free.value(float(position)) for free, position in zip(self.free, positions, strict=True)]
 
-    def _errors(self, positions: Array) -> list[Array]:
-        if self._latest[0] != positions.tobytes():
-            values = self._values(positions)
-            self._latest = positions.tobytes(), [target.residuals(values) for target in self._targets]
-        return self._latest[1]
-
-    def mean_error(self, positions: Array) -> float:
-        return float(
-            np.mean([abs(exp(errors[0] * HEADLINE_NOISE) - 1) for errors in self._errors(positions)])
+    def move_to(self, positions: Array) -> None:
+        values = self.values(positions)
+        self.positions, self.errors = (
+            positions,
+            np.concatenate([each.errors(values) for each in self.targets]),
         )
 
-    def _residuals(self, positions: Array) -> Array:
-        return np.concatenate(
-            [*map(_softened, self._errors(positions)), (positions - self._priors) / PRIOR_SPREAD]
-        )
+    @property
+    def run_errors(self) -> Array:
+        """Predicted over measured, less one, for each run's headline."""
+        return np.asarray(np.expm1(self.errors[self.is_headline]))
 
-    def _jacobian(self, positions: Array) -> Array:
-        blocks = []
-        for row, (target, base) in enumerate(zip(self._targets, self._errors(positions), strict=True)):
-            block = np.zeros((len(base), len(positions)))
-            for column in target.columns.values():
-                if (row, column) in self._idle:
-                    continue
-                moved, step = positions.copy(), _STEP if positions[column] < 0.5 else -_STEP
+    def weights(self, counted: Sequence[bool]) -> Array:
+        """For each figure, given which runs count."""
+        kernels = [target.run.kernel for target, counts in zip(self.targets, counted, strict=True) if counts]
+        shares = [min(RUNS_PER_KERNEL / max(kernels.count(each.run.kernel), 1), 1) for each in self.targets]
+        return np.asarray((np.array(shares) * np.array(counted))[self.owners])
+
+    def solve(self, weights: Array) -> None:
+        """Gauss-Newton steps. Slopes cost a simulation each, so they serve for several steps."""
+        for _ in range(_MAX_ROUNDS):
+            stale = abs(self.positions - self._slopes_at) > _NEAR
+            self._take_slopes(stale)
+            for _ in range(_STEPS_PER_ROUND):
+                if not self._step(weights):
+                    break
+            if not (abs(self.positions - self._slopes_at) > _NEAR).any():
+                return
+
+    def _step(self, weights: Array) -> bool:
+        """Whether the loss fell by enough to try again."""
+        positions, errors, loss = self.positions, self.errors, self._loss(weights)
+        step = self.linear_step(weights)
+        for share in (1, 0.4):
+            self.move_to(positions + share * step)
+            if self._loss(weights) < loss:
+                return bool(self._loss(weights) < 0.99 * loss)
+        self.positions, self.errors = positions, errors
+        return False
+
+    def _take_slopes(self, stale: Array) -> None:
+        for row, target in enumerate(self.targets):
+            rows = self.owners == row
+            for column in (column for column in target.columns.values() if stale[column]):
+                moved, step = self.positions.copy(), _STEP if self.positions[column] < 0.5 else -_STEP
                 moved[column] += step
-                errors = target.residuals(self._values(moved))
-                block[:, column] = (_softened(errors) - _softened(base)) / step
-                if self._rounds and abs(errors - base).max() < _NO_EFFECT:
-                    self._idle.add((row, column))
-            blocks.append(block)
+                change = target.errors(self.values(moved)) - self.errors[rows]
+                self.slopes[rows, column] = change / step * (abs(change) > _NO_EFFECT)
+            self._done += 1
             if self._progress:
-                self._progress(self._rounds * len(self._targets) + row + 1, _MAX_ROUNDS * len(self._targets))
-        self._rounds += 1
-        return np.vstack([*blocks, np.eye(len(positions)) / PRIOR_SPREAD])
+                self._progress(self._done, max(_MAX_ROUNDS * len(self.targets), self._done))
+        self._slopes_at[stale] = self.positions[stale]
 
-    def solve(self, start: Array) -> Solution:
+    def _loss(self, weights: Array) -> float:
+        """A far-off duration counts by its size, not its square. A far-off pipe counts still less."""
+        squares = (self.errors / self._noise) ** 2
+        losses = np.where(self.is_headline, 8 * (np.sqrt(1 + squares / 4) - 1), 4 * np.log1p(squares / 4))
+        return float(weights @ losses + (((self.positions - self._priors) / PRIOR_SPREAD) ** 2).sum())
+
+    def _scales(self, errors: Array, weights: Array) -> Array:
+        """What each figure is multiplied by, for plain least squares to follow the loss near these errors."""
+        softening = 1 + (errors / self._noise) ** 2 / 4
+        return np.asarray(np.sqrt(weights / softening ** np.where(self.is_headline, 0.5, 1)) / self._noise)
+
+    def linear_step(self, weights: Array) -> Array:
+        """The best change of the positions if the slopes held everywhere. It simulates nothing."""
         try:
-            from scipy.optimize import least_squares
+            from scipy.optimize import lsq_linear
         except ImportError:
             raise InputError("calibration needs SciPy; install npusim with its `fit` extra") from None
-        found = least_squares(
-            _shifted(self._residuals),
-            start + 1,
-            _shifted(self._jacobian),
-            bounds=(1, 2),
-            method="dogbox",
-            ftol=2e-3,
-            xtol=1e-3,
-            max_nfev=_MAX_ROUNDS,
-        )
-        jacobian = np.asarray(found.jac)
-        spreads = np.sqrt(np.diag(np.linalg.inv(jacobian.T @ jacobian)))
-        return Solution(found.x - 1, spreads, abs(jacobian[: -len(start)]).max(axis=0) > 0.05)
+        step, pull = np.zeros(len(self.free)), (self._priors - self.positions) / PRIOR_SPREAD
+        for _ in range(12):
+            scales = self._scales(self.errors + self.slopes @ step, weights)
+            wanted, bounds = (
+                np.concatenate([-self.errors * scales, pull]),
+                (-self.positions, 1 - self.positions),
+            )
+            step = lsq_linear(self._matrix(scales), wanted, bounds, method="bvls").x
+        return step
 
+    def _matrix(self, scales: Array) -> Array:
+        return np.vstack([self.slopes * scales[:, None], np.eye(len(self.free)) / PRIOR_SPREAD])
 
-def _shifted(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    """SciPy's first trust region is as large as the start's norm, so it sees the positions plus one."""
-    return lambda positions: function(positions - 1)
+    def spreads(self, weights: Array) -> Array:
+        """The standard deviation of each position."""
+        matrix = self._matrix(self._scales(self.errors, weights))
+        return np.asarray(np.sqrt(np.diag(np.linalg.inv(matrix.T @ matrix))))
 
-
-def _softened(errors: Array) -> Array:
-    """A pipe that is far off shows a missing mechanism, and must not drag the rest: it gets a Cauchy loss."""
-    details = np.sign(errors[1:]) * np.sqrt(4 * np.log1p(errors[1:] ** 2 / 4))
-    return np.concatenate([errors[:1], details])
+    def felt(self, weights: Array) -> Array:
+        """Whether any run that counts depends on each parameter."""
+        return np.asarray(abs(self.slopes * ((weights > 0) / self._noise)[:, None]).max(axis=0) > 0.05)

@@ -1,14 +1,19 @@
 """Simulating a run. Only its structure and params reach the model."""
 
+import pkgutil
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError, unknown
-from npusim.kernels.microbenchmarks import STRUCTURES
-from npusim.launch.launch import is_warm, prepare
+from npusim.kernels.microbenchmarks import STRUCTURES, everyday
+from npusim.launch.launch import prepare
 from npusim.launch.operators import OperatorLike, operator_names
+from npusim.launch.state import launch_state
 from npusim.platforms import Hardware, Platform, load_platform
 from npusim.platforms.catalog import load_variant
+from npusim.program.program import Program
 from npusim.program.units import PIPE_NAMES
 from npusim.studies.calibration.runs import HEADLINES, Run
 from npusim.timing.costs import PS_PER_US
@@ -18,6 +23,8 @@ PIPE_FIGURES = dict(zip(("scalar", "vec", "mte2", "mte3"), PIPE_NAMES, strict=Tr
 """A run file's name for the busy time of each pipe, and ours."""
 
 _TIMERS = {"timed_loop": "stop", "issue_plus_flush": "stop", "issue_phase": "issued"}
+_USUAL_STATE = {"empty": ("cold", "repeated")}
+"""L2 and the launch, for a structure whose published runs were timed after warm-ups under the profiler."""
 _UNKNOWN_CODE = {
     "builtin": "the vendor's built-in kernel is closed, so its instructions are unknown",
     "copy_small": "the kernel's source is not public, so its instructions are unknown",
@@ -35,8 +42,8 @@ def platform_for(run: Run, platform: str | None) -> Platform:
 class Replay:
     """A run, recorded once and timed on any hardware.
 
-    The one rule for L2: the profiler empties it, so a run starts cold; a run timed inside the kernel is one
-    of many launches on the same buffers, and starts warm. `params.l2` states otherwise.
+    Unless `launch` or `params.l2` says otherwise, a run is under the profiler, which empties L2; but a run
+    timed inside the kernel is one of many launches on the same buffers.
     """
 
     def __init__(self, run: Run, platform: Platform, exact: bool = False) -> None:
@@ -50,7 +57,10 @@ class Replay:
         if not is_structure and not {"shape", "dtype"} <= params.keys():
             raise InputError(f"the params of {run.structure} need a shape and a dtype")
         self.run, self.exact = run, exact
-        self.warm = is_warm(params.pop("l2", "warm" if run.headline in _TIMERS else "cold"))
+        l2, mode = _USUAL_STATE.get(run.structure, (None, None))
+        if run.headline in _TIMERS and not run.launch:
+            l2 = "warm"
+        self.warm, self.mode = launch_state(params.pop("l2", l2), run.launch or mode)
         self.overrides = {"clock_mhz": run.clock_mhz} if run.clock_mhz else {}
         shape, dtype, kernel = (
             params.pop("shape", ()),
@@ -58,13 +68,20 @@ class Replay:
             params.pop("kernel", "auto"),
         )
         self.launch = prepare(operator, platform, shape, dtype, kernel, params, self.overrides)
-        self.program = self.launch.sound_program()
+
+    @cached_property
+    def program(self) -> Program:
+        return self.launch.sound_program()
 
     def result(self) -> Simulation:
-        return Simulation(self.launch, self.program, self.warm, self.exact)
+        return Simulation(self.launch, self.program, self.warm, self.exact, self.mode)
 
-    def time(self, hardware: Hardware) -> dict[str, float]:
-        return self.figures(time_program(self.program, hardware, warm=self.warm, exact=self.exact))
+    def timing(self, hardware: Hardware, program: Program | None = None) -> Timing:
+        timed = program or self.program
+        return time_program(timed, hardware, warm=self.warm, exact=self.exact, launch=self.mode)
+
+    def time(self, hardware: Hardware, program: Program | None = None) -> dict[str, float]:
+        return self.figures(self.timing(hardware, program))
 
     def figures(self, timing: Timing) -> dict[str, float]:
         """Simulated microseconds under the names of `measured_us`."""
@@ -84,7 +101,11 @@ class Replay:
 
 
 def _operator(name: str) -> OperatorLike:
+    ports = [f"everyday.{module.name}" for module in pkgutil.iter_modules(everyday.__path__)]
+    if name in ports:
+        port: OperatorLike = import_module(f"{everyday.__package__}.{name.partition('.')[2]}").OPERATOR
+        return port
     known = {bundled.replace("_", "") for bundled in operator_names()}
     if not name.endswith(".py") and name.lower().replace("_", "") not in known:
-        raise unknown("structure", name, [*STRUCTURES, *operator_names(), "a .py file"])
+        raise unknown("structure", name, [*STRUCTURES, *operator_names(), "a .py file", *ports])
     return name

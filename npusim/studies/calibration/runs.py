@@ -1,5 +1,7 @@
 """The run file format: measurements of known kernels on real chips."""
 
+from collections.abc import Iterator
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,8 +9,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from npusim.errors import InputError
+from npusim.errors import InputError, unknown
 from npusim.files.yaml import check_format_version, read_yaml
+from npusim.formats.msprof_op import BASIC_INFO, is_basic_info, read_basic_info
+from npusim.formats.table import Table
+from npusim.timing.start import LAUNCHES
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("runs.yaml")
@@ -16,11 +21,15 @@ BUNDLED = Path(__file__).with_name("runs.yaml")
 HEADLINES = ("task_duration", "timed_loop", "issue_plus_flush", "kernel_time")
 """A run's headline figure is the first of these that it has."""
 
+FIGURES = (*HEADLINES, "aiv_time", "issue_phase", "scalar", "vec", "mte2", "mte3")
+"""The names in `measured_us` that the model predicts."""
+_PARAMS = ("kernel", "shape", "dtype", "l2", "cores", "wrap", "value", "attrs")
+
 Microseconds = Annotated[float, Meta(ge=0, le=1e12)]
 
 
 class Run(Struct, frozen=True):
-    """Fields other than these are remarks, and are ignored."""
+    """Fields other than these are remarks, and are ignored. `warnings` names those that look like slips."""
 
     id: str | int
     soc: str | int
@@ -31,6 +40,15 @@ class Run(Struct, frozen=True):
     clock_mhz: float | None = None
     source: Any = None
     notes: Any = None
+    launch: str | None = None
+    family: Any = None
+    profile: Any = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def kernel(self) -> str:
+        """What its runs share their errors with, and are left out of a fit with."""
+        return ":".join(map(str, filter(None, (self.structure, self.params.get("kernel")))))
 
     @property
     def headline(self) -> str | None:
@@ -65,15 +83,44 @@ def _parse_run(entry: Any, number: int, file: Path) -> Run:
     if isinstance(entry, dict):
         name = str(entry.get("id", name))
         entry |= {key: _lower_keys(entry[key] or {}) for key in ("params", "measured_us") if key in entry}
-        entry |= {key: str(entry[key]).strip().lower() for key in ("use",) if key in entry}
+        entry |= {key: str(entry[key]).strip().lower() for key in ("use", "launch") if entry.get(key)}
+        entry["warnings"] = [f"{file.name}, run {name}: {slip}" for slip in _slips(entry)]
+        if entry.get("launch") not in (None, *LAUNCHES):
+            raise InputError(f"{file}, run {name}: {unknown('launch', entry['launch'], LAUNCHES)}")
     try:
         run = msgspec.convert(entry, Run, strict=False)
     except msgspec.ValidationError as error:
         hint = "; choose from calibrate, holdout, stress, sanity" if "$.use" in str(error) else ""
         raise InputError(f"{file}, run {name}: {error}{hint}".replace("`", "").replace("$.", "")) from None
+    if isinstance(run.profile, str) and not run.headline:
+        run = _from_profile(run, file.parent / run.profile)
     return msgspec.structs.replace(
         run, id=str(run.id), soc=_beside(run.soc, file), structure=_beside(run.structure, file)
     )
+
+
+def _from_profile(run: Run, folder: Path) -> Run:
+    """A run that states no time takes it, and the clock, from what `msprof op` wrote, if that is there."""
+    found = sorted(folder.rglob(f"{Path(BASIC_INFO).stem}*.csv"))
+    if len(found) > 1:
+        raise InputError(f"run {run.id}: {folder} holds {len(found)} profiles; keep one")
+    if not found:
+        return run
+    info = read_basic_info(Table(found[0], is_basic_info, f"the columns of {BASIC_INFO}", None))
+    measured = run.measured_us | {"task_duration": info.duration_us}
+    return msgspec.structs.replace(run, measured_us=measured, clock_mhz=run.clock_mhz or info.clock_mhz)
+
+
+def _slips(entry: dict[str, Any]) -> Iterator[str]:
+    """Keys that are ignored, but were probably meant to count."""
+    for key in [key for key in entry if key not in Run.__struct_fields__]:
+        if key in _PARAMS or key in FIGURES:
+            yield f"`{key}` is ignored here; move it into `{'params' if key in _PARAMS else 'measured_us'}`"
+        elif near := get_close_matches(key, Run.__struct_fields__, n=1, cutoff=0.75):
+            yield f"`{key}` is ignored; did you mean `{near[0]}`?"
+    for key in entry["measured_us"] if isinstance(entry.get("measured_us"), dict) else ():
+        if key not in FIGURES and (near := get_close_matches(key, FIGURES, n=1, cutoff=0.8)):
+            yield f"`measured_us.{key}` is ignored; did you mean `{near[0]}`?"
 
 
 def _beside(name: object, file: Path) -> str:

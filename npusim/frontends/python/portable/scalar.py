@@ -42,7 +42,7 @@ class ScalarCalls(Calls):
         )
         data = None if values is None or recorder.machine else self._look_up(src, values)
         value = Value(recorder, count, src.dtype, data, origin)
-        grouped = recorder.after_local_load and region.buffer.is_local
+        grouped = recorder.after_local_load if region.buffer.is_local else recorder.after_gm_load
         return value._loaded_by(
             Load(line, region, src.dtype, cached, self._scalar_load_allocates, value._slot, grouped)
         )
