@@ -3,7 +3,7 @@
 `batched` copies several short rows at once, `whole_row` needs a row to fit UB, and `split_row` reads a row of
 any length in tiles. The tiling's thresholds are first guesses, as a new operator's are.
 
-npusim validate row_softmax --platform a2 --dtype float32 --shape 8:512x16:32768
+npusim validate row_softmax --platform a2 --dtype float32 --shape 8:256x16:32768
 """
 
 from dataclasses import dataclass

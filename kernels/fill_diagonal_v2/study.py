@@ -39,7 +39,8 @@ STUDY = Study(
             "wrap is on",
             lambda call, plan: call.attrs["wrap"],
             "sparse",
-            note="Without wrap, dense still copies the whole tensor, while sparse stops at the last column.",
+            note="Do not just drop it: without wrap, dense still copies the whole tensor, while sparse stops "
+            "at the last column.",
             code="wrap",
         ),
         Clause(

@@ -101,7 +101,7 @@ class Validation:
 
     def _platform(self, platform: PlatformLike | None) -> str:
         """A platform of the study, by its name or as it was given."""
-        if platform is None or str(platform) in self._found.platforms:
+        if platform is None or str(platform).lower() in map(str.lower, self._found.platforms):
             return self._found.platform(None if platform is None else str(platform))
         return self._found.platform(load_platform(platform).name)
 

@@ -61,7 +61,7 @@ def read_request(
 ) -> Request:
     operator = load_operator(source)
     study, size = study_of(operator), _elements(elements)
-    families = [from_ranges(shape, study.attrs if study and not attrs else {}) for shape in shapes]
+    families = [from_ranges(shape, {**study.attrs, **attrs} if study else {}) for shape in shapes]
     if not study:
         families = families or around_cases(cases.cases)[:MAX_FORMS]
         _check_default_study(operator, families, size)

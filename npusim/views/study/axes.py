@@ -14,8 +14,8 @@ from npusim.records.thresholds import (
 from npusim.records.validation import Verdicts
 from npusim.views import style
 
-_KERNEL_COLOURS = ("#332288", "#8A7A00", "#882255", "#117733", "#44AA99", "#663300")
-"""Dark tones, most from Paul Tol's muted scheme, which stay apart from the pipes' colours in a timeline."""
+_KERNEL_COLOURS = ("#882255", "#2A8F80", "#8A7A00", "#663300", "#117733", "#555555")
+"""Dark tones, which stay apart from the pipes' colours in a timeline."""
 _MAX_COLUMNS = 4
 
 

@@ -39,7 +39,7 @@ th { border-bottom-color: #6b6b6b }
 code, pre { background: #f4f4f4; font-size: .88em; padding: .1em .25em }
 pre { padding: .7rem }
 figure { margin: 1rem 0; break-inside: avoid }
-img { max-width: 100% }
+img { max-width: 100%; max-height: 38rem }
 figcaption { color: #555; font-size: .9em }
 """
 _HOW_TO_READ = (

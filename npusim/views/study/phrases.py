@@ -77,7 +77,8 @@ def threshold(row: Threshold, named: bool) -> str:
 
 def crossover_and_band(row: Threshold) -> str:
     if row.crossover_step:
-        return f"{row.crossover_step} ({band(row)})"
+        has_width = not row.low_step == row.crossover_step == row.high_step
+        return str(row.crossover_step) + f" ({band(row)})" * has_width
     if row.limit_step and row.always == row.below:
         return f"none; limit {row.limit_step}"
     return "none; they tie" if ties(row) else f"none; {row.always} wins"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from npusim.analysis.uncertainty import COVER
 from npusim.dtypes import parse_dtype
+from npusim.errors import KernelError
 from npusim.launch.check import check_launch
 from npusim.records.rule import MAX_SLOWDOWN, Chip, ChipRule, Line, matching
 from npusim.records.thresholds import TIE, Point, Sample, Threshold
@@ -38,7 +39,10 @@ def chip_of(bench: Bench) -> Chip:
 
 
 def _errors(bench: Bench, point: Point, kernel: str) -> set[str]:
-    return {finding.kind for finding in check_launch(bench.launch(point, kernel)).errors}
+    try:
+        return {finding.kind for finding in check_launch(bench.launch(point, kernel)).errors}
+    except KernelError:
+        return {"a fault"}
 
 
 class Trial(NamedTuple):
