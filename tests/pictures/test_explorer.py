@@ -142,6 +142,11 @@ def test_plot_writes_the_page_by_its_suffix(tmp_path):
         result.plot(tmp_path / "t.html", view="bandwidth")
 
 
+def test_the_command_writes_the_page(cli, tmp_path):
+    assert cli("run add --platform a2 --shape 9000 --dtype fp16 --plot", tmp_path / "t.html").status == 0
+    assert (tmp_path / "t.html").read_text(encoding="utf-8") == add(shape=9000).explore().html
+
+
 def test_a_page_that_is_too_long_holds_fewer_cores_or_only_the_window(monkeypatch):
     result = add(tile=1024, overrides={"cores": 4})
     rows = sum(lane.start.size for lane in result.timed.activity.cores[2])
