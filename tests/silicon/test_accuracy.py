@@ -21,7 +21,7 @@ def correlation():
 
 
 def test_errors_with_each_kernel_left_out(correlation):
-    assert correlation.left_out["all"].count == 92
+    assert correlation.left_out["all"].count == 93
     assert correlation.left_out["all"].mean_error <= 0.10
     assert correlation.left_out["pipes"].mean_error <= 0.20
 
