@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from npusim.analysis.diagnosis import Diagnosis
+from npusim.analysis.uncertainty import tied
 from npusim.launch.check import Checked
 
 RULE = "auto"
@@ -28,6 +29,10 @@ class Trial:
     diagnosis: Diagnosis
     tiling: Mapping[str, Any]
     warnings: tuple[str, ...]
+
+    def ties_with(self, other: "Trial") -> bool:
+        """Whether the model cannot tell which is faster. Errors cancel only within one kernel."""
+        return tied(self, other, same_kernel=self.kernel == other.kernel)
 
 
 @dataclass(frozen=True, kw_only=True)

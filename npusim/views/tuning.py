@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from html import escape
 
-from npusim.analysis.uncertainty import tied
 from npusim.records.tuning import Found, Trial, Tuned
 from npusim.views.findings import check_summary
 from npusim.views.notebook import section_html
@@ -61,7 +60,7 @@ def _best_rows(tuned: Tuned) -> list[tuple[str, str]]:
     time = f"{best.duration_us:,.2f} us ({low:,.2f} to {high:,.2f}), {best.confidence}"
     gain = "the default cannot run"
     if default:
-        doubt = "within" if tied(best, default) else "beyond"
+        doubt = "within" if best.ties_with(default) else "beyond"
         gain = (
             f"{tuned.gain:.2f}x over the default's {default.duration_us:,.2f} us, {doubt} the model's doubt"
         )

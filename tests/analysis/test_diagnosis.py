@@ -112,6 +112,11 @@ def test_faster_memory_helps_a_launch_bound_by_bandwidth_more_than_one_bound_by_
     assert gain(unbuffered) < 1.25 < gain(lambda **change: add(shape=2**23, tile=8192, **change))
 
 
+def test_small_unbuffered_copies_are_not_blamed_on_hbm(cli):
+    words = "run add --platform a2 --shape 1024x1024 --dtype fp16 --attr tile=1024 --attr buffers=1"
+    assert cli(f"{words} --json").json["bottleneck"] == "mte2" and "latency:" in cli(words).out
+
+
 def test_an_empty_launch_has_no_cause():
     assert add(shape=0).to_dict()["diagnosis"]["cause"] == "none"
 

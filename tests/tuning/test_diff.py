@@ -45,6 +45,12 @@ def test_the_doubt_is_the_models(tile):
     assert diff(before, after).changes[0].exceeds_doubt == (not tied(before, after)) == (tile == 256)
 
 
+def test_the_doubt_is_wider_between_two_kernels():
+    stored = npusim.simulate("add", **ADD).to_dict()
+    same, other = (diff(stored, stored | {"kernel": name}).changes[0] for name in ("tiled", "new"))
+    assert other.ratio_interval[1] > same.ratio_interval[1]
+
+
 def test_the_command_has_a_limit_for_ci(cli, tmp_path):
     fast, slow = tmp_path / "fast.json", tmp_path / "slow.json"
     words = "run add --platform a2 --shape 99999 --dtype fp16 --set cores=2 --json"

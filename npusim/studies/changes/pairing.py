@@ -94,6 +94,7 @@ def _name(old: Stored, new: Stored, varying: list[str]) -> str:
 
 def _change(name: str, old: Stored, new: Stored) -> Change:
     first, second = Estimated.of(old), Estimated.of(new)
+    same_kernel = all(old.facts[fact] == new.facts[fact] for fact in ("operator", "platform", "kernel"))
     before, after = old.pipes or {}, new.pipes or {}
     pipes = {pipe: Pair(before.get(pipe, 0), after.get(pipe, 0)) for pipe in before | after}
     lines = [each.explanation.lines if each.explanation else () for each in (old, new)]
@@ -102,7 +103,7 @@ def _change(name: str, old: Stored, new: Stored) -> Change:
         before_us=old.duration_us,
         after_us=new.duration_us,
         ratio=second.duration_us / first.duration_us if first and second else None,
-        ratio_interval=ratio_interval(first, second) if first and second else None,
+        ratio_interval=ratio_interval(first, second, same_kernel) if first and second else None,
         bottlenecks=(old.bottleneck, new.bottleneck),
         pipes=pipes if before and after else {},
         lines=_line_changes(*lines) if all(lines) else (),

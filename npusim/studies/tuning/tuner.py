@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from npusim.analysis.uncertainty import tied
 from npusim.errors import InputError
 from npusim.progress import Progress
 from npusim.records.tuning import Trial
@@ -46,7 +45,7 @@ class Ranking(NamedTuple):
 
     @property
     def ties(self) -> tuple[Trial, ...]:
-        return tuple(trial for trial in self.trials[1:] if tied(self.trials[0], trial))
+        return tuple(trial for trial in self.trials[1:] if self.trials[0].ties_with(trial))
 
 
 class Tuner:
