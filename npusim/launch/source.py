@@ -28,7 +28,7 @@ def load_source(
     auto_sync: bool | None = None,
     reference: Callable[..., Mapping[str, Array]] | None = None,
 ) -> Operator:
-    """An Ascend C kernel file, or a folder with op_host and op_kernel, as an operator.
+    """The Ascend C kernel file at `path`, or a folder with op_host and op_kernel, as an operator.
 
     It serves `simulate`, `check`, `sweep`, `tune` and `validate`, and its kernels are named by their tiling
     keys. The source is compiled and runs with your rights. Load it again after an edit.

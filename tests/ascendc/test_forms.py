@@ -69,6 +69,9 @@ def test_a_main_gets_its_arguments_and_its_results(cli, examples):
 MAIN = """
 #include "kernel_operator.h"
 #include "acl/acl.h"
+#include "tiling/platform/platform_ascendc.h"
+using namespace AscendC;
+enum { DT_UNDEFINED = -1 };
 struct Sizes { int count; };
 template <typename T> __global__ __aicore__ void fill(__gm__ T* x, Sizes sizes) {
     for (int i = 0; i < sizes.count; ++i) x[i] += 2;
@@ -82,6 +85,7 @@ int main() {
                            Sizes{4});
     if (x) fill<<<1, 0>>>(x, Sizes{3});
     aclrtMemcpy(host, 16, x, 16, ACL_MEMCPY_DEVICE_TO_HOST);
+    printf("%u", platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAiv());
     return host[0] * 10 + host[3];
 }
 """
@@ -91,6 +95,7 @@ def test_each_launch_has_a_result_and_a_failing_main_is_a_fault(cli, tmp_path):
     (tmp_path / "two.asc").write_text(MAIN)
     outcome = cli("run --platform a2 --json", tmp_path / "two.asc")
     assert (outcome.status, outcome.json["main_status"], len(outcome.json["launches"])) == (1, 42, 2)
+    assert outcome.err.startswith("48")
 
 
 def test_a_struct_takes_its_fields_and_a_template_its_arguments(cli, tmp_path):
@@ -140,7 +145,7 @@ KEYS = """
 #include "ascendc/host_api/tiling/template_argument.h"
 ASCENDC_TPL_ARGS_DECL(Total, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_INT32, ASCENDC_TPL_INPUT(0)),
                       ASCENDC_TPL_UINT_DECL(TIMES, 2, ASCENDC_TPL_UI_LIST, 5, 10, ), );
-struct Plain { int64_t start; };
+struct Plain { int64_t start; SoftMaxTiling rows; };
 """
 HOST = """
 #include "register/op_impl_registry.h"
@@ -150,6 +155,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     for (volatile int64_t spins = numbers[1]; spins == 1;) {}
     if (numbers[1] == 2) return *(volatile int*)8;
     context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>();
+    AscendC::SoftMaxTilingFunc(ge::Shape({2, 8}), 4, 0, context->GetTilingData<Plain>()->rows);
     ASCENDC_TPL_SEL_PARAM(context, ge::DT_INT32, context->GetOptionalInputShape(1) ? 10 : 5);
     return context->SetBlockDim(1);
 }
@@ -175,7 +181,7 @@ __global__ __aicore__ void total(GM_ADDR parts, GM_ADDR more, GM_ADDR y, GM_ADDR
     GET_TILING_DATA(data, tiling);
     AscendC::ListTensorDesc list(parts);
     for (uint32_t i = 0; i < list.GetSize(); ++i) data.start += TIMES * *list.GetDataPtr<T>(i);
-    *(__gm__ DTYPE_Y*)y = data.start + (more ? *(__gm__ T*)more : 0);
+    *(__gm__ DTYPE_Y*)y = data.start + data.rows.srcK - 8 + (more ? *(__gm__ T*)more : 0);
 }
 """
 

@@ -41,6 +41,8 @@ def macros(hardware: Hardware, *, with_cores: bool) -> list[str]:
         f"__NPU_ARCH__={hardware.arch}",
         f"NPUSIM_UB_BYTES={hardware.ub.physical_bytes}",
         f"NPUSIM_SYSTEM_WORKSPACE_BYTES={chip.system_workspace_bytes}",
+        f"NPUSIM_TILING_UB_BYTES={hardware.ub.bytes}",
+        f"NPUSIM_L2_BYTES={hardware.l2.bytes if with_cores else 0}",
         f"NPUSIM_CORES={hardware.cores if with_cores else 1}",
         f"NPUSIM_AI_CORES={ai_cores(hardware) if with_cores else 1}",
     ]

@@ -7,15 +7,21 @@ from tempfile import TemporaryDirectory
 
 from npusim.errors import KernelError
 from npusim.frontends.ascendc.building.includes import Includes
-from npusim.frontends.ascendc.building.toolchain import CPP, cached, compile_cpp, link
+from npusim.frontends.ascendc.building.toolchain import CPP, cached, compile_cpp, link, system_library
 
-_FLAGS = ("-O0", "-g0", "-Xclang", "-fno-pch-timestamp")
+_HEADER = CPP / "host" / "host.h"
+_FLAGS = ("-c", "-O0", "-g0", "-Xclang", "-fno-pch-timestamp")
+
+
+def _common_flags(common: Path) -> tuple[str | Path, ...]:
+    """The headers are parsed once, as they take longer than most host files. zig's own driver cannot."""
+    return (*_FLAGS, *(("-include-pch", common / "host.pch") if system_library() else ("-include", _HEADER)))
 
 
 def _build_common(folder: Path) -> None:
-    """The headers are parsed once, as they take longer than most host files."""
-    header = compile_cpp(CPP / "host" / "host.h", folder / "host.pch", *_FLAGS, "-x", "c++-header", "-c")
-    compile_cpp(CPP / "host" / "service.cpp", folder / "service.o", *_FLAGS, "-c", "-include-pch", header)
+    if system_library():
+        compile_cpp(_HEADER, folder / "host.pch", *_FLAGS, "-x", "c++-header")
+    compile_cpp(_HEADER.with_name("service.cpp"), folder / "service.o", *_common_flags(folder))
 
 
 def _logging_macros(text: str) -> list[str]:
@@ -42,7 +48,7 @@ def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequen
         objects = [common / "service.o"]
         with TemporaryDirectory() as scratch:
             flags = [
-                *(*_FLAGS, "-c", "-include-pch", common / "host.pch", *includes.flags(Path(scratch))),
+                *(*_common_flags(common), *includes.flags(Path(scratch))),
                 *(*_logging_macros(includes.text), *(f"-D{define}" for define in defines)),
             ]
             for number, source in enumerate(sources):

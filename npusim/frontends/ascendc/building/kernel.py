@@ -18,6 +18,7 @@ from npusim.frontends.ascendc.building.source import (
     Entry,
     Parameter,
     find_entry,
+    has_main,
     standard_cpp,
     with_main_task,
     with_task,
@@ -89,7 +90,8 @@ class KernelSource:
 
     def _macros(self, hardware: Hardware, includes: Includes) -> list[str]:
         with_cores = self.runs_main or "asc_get_core_id" in includes.text
-        main = ["NPUSIM_WITH_MAIN"] * self.runs_main
+        text = includes.files[self.path].decode(errors="replace")
+        main = ["NPUSIM_WITH_MAIN"] * self.runs_main + ["NPUSIM_HAS_MAIN"] * has_main(text)
         return [*chips.macros(hardware, with_cores=with_cores), *main, *self.defines]
 
     def _cached(self, kind: str, hardware: Hardware, build: Callable[[Path, Path, Includes], None]) -> Path:

@@ -37,15 +37,17 @@ def _zig() -> Path:
 
 
 @cache
-def _system_library() -> Path | None:
+def system_library() -> Path | None:
     """The machine's C++ library, if its headers are there too. Else zig builds its own, which is slow."""
     found = sorted(Path("/usr/lib/gcc").glob(f"{platform.machine()}*/*/libstdc++.so"))
     return next((path for path in found if Path("/usr/include/c++", path.parent.name).is_dir()), None)
 
 
-def _driver() -> list[str | Path]:
+def _driver(needs_headers: bool = True) -> list[str | Path]:
     zig, target = _zig(), f"{platform.machine()}-linux-gnu"
-    if not (library := _system_library()):
+    if not needs_headers:
+        return [zig, "clang", f"--target={target}"]
+    if not (library := system_library()):
         return [zig, "c++", "-target", target, "-mcpu=baseline", "-fno-sanitize=all"]
     builtins = zig.parent / "lib" / "include"
     return [zig, "clang", f"--target={target}", f"--gcc-install-dir={library.parent}", "-isystem", builtins]
@@ -69,14 +71,14 @@ def _run(command: Sequence[str | Path], notes: str = "") -> None:
 
 def compile_cpp(source: Path, output: Path, *flags: str | Path, notes: str = "") -> Path:
     """`notes` end the message of a compile error."""
-    _run([*_driver(), *_FLAGS, *flags, source, "-o", output], notes)
+    _run([*_driver(source.suffix not in (".ii", ".ll")), *_FLAGS, *flags, source, "-o", output], notes)
     return output
 
 
 def link(objects: Sequence[Path], output: Path, *, uses_cpp_library: bool) -> None:
     """Make a library that running/child.py can start."""
     objects = [*objects, *sorted(cached("runtime", [], _build_runtime).glob("*.o"))]
-    library = _system_library()
+    library = system_library()
     if uses_cpp_library and not library:
         _run([*_driver(), "-shared", "-Wl,-Bsymbolic", *objects, "-o", output])
     else:
@@ -100,7 +102,9 @@ def _cache_folder() -> Path:
 def _own_digest() -> str:
     """Of all that decides a build, beside the user's files."""
     files = sorted([*CPP.rglob("*.*"), *Path(__file__).parent.glob("*.py")])
-    return _digest([__version__, _driver(), _zig().stat().st_size, *(file.read_bytes() for file in files)])
+    return _digest(
+        [__version__, CPP, _driver(), _zig().stat().st_size, *(file.read_bytes() for file in files)]
+    )
 
 
 def _digest(parts: Iterable[object]) -> str:

@@ -147,7 +147,7 @@ class Description:
 def _member(type_name: str, name: str, count: str, size: str) -> str:
     """A type of the host's own goes as an integer of its size."""
     if type_name.startswith("struct "):
-        type_name = type_name.removeprefix("struct ").rpartition("::")[2]
+        type_name = "alignas(8) " + type_name.removeprefix("struct ").rpartition("::")[2]
     elif not re.fullmatch(r"u?int\d*(_t)?|float|double|bool|char|size_t", type_name):
         type_name = f"int{8 * int(size)}_t"
     return f"{type_name} {name}" + (";" if count == "0" else f"[{count}];")

@@ -88,7 +88,10 @@ class Folder:
         warnings = self._infer(
             host, ports, Question(self._name, call.hardware, inputs, ports.outputs, attributes)
         )
-        tiling = host.tile(Question(self._name, call.hardware, inputs, ports.outputs, attributes))
+        try:
+            tiling = host.tile(Question(self._name, call.hardware, inputs, ports.outputs, attributes))
+        except InputError as error:
+            raise InputError("; ".join([str(error), *warnings])) from None
         for at in dict.fromkeys(tiling.read):
             if ports.tensors[at][0].values is None:
                 name = config.ports[at].name

@@ -15,7 +15,7 @@ from typing import IO
 from npusim.errors import InputError
 
 DEFAULT_SECONDS = 10
-_SILENCE = 3  # times the limit of CPU time, for a process that sleeps or shares its CPU
+_SILENCE = 3  # times the limit of CPU time, or its default, for a process that sleeps or shares its CPU
 _LOADER = """
 import ctypes, sys
 c = ctypes.CDLL(None)
@@ -143,10 +143,10 @@ class Child:
         return f"has not ended after {seconds} s of {what}; {advice}"
 
     def _read(self, size: int) -> bytes:
-        data = bytearray()
+        data, silence = bytearray(), _SILENCE * max(self._seconds, DEFAULT_SECONDS)
         while len(data) < size:
-            if not self._poll.poll(1000 * _SILENCE * self._seconds):
-                raise Failure("time", self._overtime(_SILENCE * self._seconds, "waiting"))
+            if not self._poll.poll(1000 * silence):
+                raise Failure("time", self._overtime(silence, "waiting"))
             if not (part := self._replies.read(min(size - len(data), 2**20))):
                 break
             data += part

@@ -164,6 +164,6 @@ namespace optiling {}
     void set_##name(const Type* values) { memmove(name##_, values, sizeof name##_); }                       \
     Type* get_##name() { return name##_; }                                                                  \
     NPUSIM_FIELD(Type, name, count)
-#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) alignas(8) Type name; NPUSIM_FIELD(struct Type, name, 0)
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) alignas(8) Type name = {}; NPUSIM_FIELD(struct Type, name, 0)
 #define END_TILING_DATA_DEF };
 #define REGISTER_TILING_DATA_CLASS(op, Name) static int NPUSIM_UNIQUE(__COUNTER__) = ::npusim::describe_struct(#op, #Name);

@@ -1,5 +1,6 @@
 // Logging, checks, and the small helpers of the vendor's common headers.
 #pragma once
+#include "../shared/softmax.h"
 
 namespace npusim {
 // The first error that is logged becomes the message with which the call is refused.
@@ -105,6 +106,11 @@ NPUSIM_TMP_SIZE(Sin, 3) NPUSIM_TMP_SIZE(Cos, 3) NPUSIM_TMP_SIZE(Tan, 4) NPUSIM_T
 NPUSIM_TMP_SIZE(Acos, 4) NPUSIM_TMP_SIZE(Sinh, 1) NPUSIM_TMP_SIZE(Cosh, 1) NPUSIM_TMP_SIZE(Asinh, 3)
 inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&, const ge::Shape&, uint32_t, bool,
                                       uint32_t& most, uint32_t& least) { most = least = 32; }
+inline uint32_t GetSoftMaxMinTmpSize(const ge::Shape&, uint32_t, bool) { return 2400; }
+inline uint32_t GetSoftMaxMaxTmpSize(const ge::Shape& shape, uint32_t, bool) { return (shape.GetShapeSize() / shape.extents.back() + 7) / 8 * 2400; }
+inline void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t, uint32_t, SoftMaxTiling& tiling) {
+    tiling = {uint32_t(shape.GetShapeSize() / shape.extents.back()), uint32_t(shape.extents.back()), uint32_t(shape.GetShapeSize())};
+}
 enum class ReducePattern { AR, RA, R };
 #define NPUSIM_REDUCE_TMP_SIZE(Name) \
     inline void GetReduce##Name##MaxMinTmpSize(const ge::Shape&, ge::DataType, ReducePattern, bool, bool, uint32_t& most, uint32_t& least) { most = least = 256; }

@@ -1,5 +1,6 @@
 // Library calls that fill, spread and sum, as the basic calls into which they expand on A2.
 #pragma once
+#include "../shared/softmax.h"
 #include "calls/copies.h"
 #include "calls/rearranging.h"
 #include "calls/reductions.h"
@@ -144,11 +145,6 @@ template <class T> NPUSIM_INLINE void softmax(L<T> dst, const LocalTensor<T>* su
     }
 }
 }
-
-struct SoftMaxTiling {
-    uint32_t srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize;
-    uint32_t rangeM, tailM, tailSplitSize, tailReduceSize;
-};
 
 namespace AscendC {
 NPUSIM_BROADCAST(Broadcast) NPUSIM_BROADCAST(BroadCast)

@@ -2,6 +2,7 @@
 #pragma once
 #include "language.h"
 
+#ifndef NPUSIM_HAS_MAIN  // whose helpers often have an enum of these names
 #define DT_FLOAT 0
 #define DT_FLOAT16 1
 #define DT_INT8 2
@@ -23,6 +24,7 @@
 #define FORMAT_NCHW 0
 #define FORMAT_NHWC 1
 #define FORMAT_ND 2
+#endif
 
 #ifndef TILING_KEY_VAR
 #define TILING_KEY_VAR 0
@@ -60,8 +62,8 @@ template <uint64_t value> struct KeyValue {
 
 template <int code> struct TypeOf;
 #define NPUSIM_TYPE(code, T) template <> struct TypeOf<code> { using Type = T; };
-NPUSIM_TYPE(DT_FLOAT, float) NPUSIM_TYPE(DT_FLOAT16, half) NPUSIM_TYPE(DT_BF16, bfloat16_t) NPUSIM_TYPE(DT_DOUBLE, double)
-NPUSIM_TYPE(DT_INT8, int8_t) NPUSIM_TYPE(DT_INT16, int16_t) NPUSIM_TYPE(DT_INT32, int32_t) NPUSIM_TYPE(DT_INT64, int64_t)
-NPUSIM_TYPE(DT_UINT8, uint8_t) NPUSIM_TYPE(DT_UINT16, uint16_t) NPUSIM_TYPE(DT_UINT32, uint32_t)
-NPUSIM_TYPE(DT_UINT64, uint64_t) NPUSIM_TYPE(DT_BOOL, bool) NPUSIM_TYPE(DT_COMPLEX64, int64_t)
+NPUSIM_TYPE(C_DT_FLOAT, float) NPUSIM_TYPE(C_DT_FLOAT16, half) NPUSIM_TYPE(C_DT_BF16, bfloat16_t) NPUSIM_TYPE(C_DT_DOUBLE, double)
+NPUSIM_TYPE(C_DT_INT8, int8_t) NPUSIM_TYPE(C_DT_INT16, int16_t) NPUSIM_TYPE(C_DT_INT32, int32_t) NPUSIM_TYPE(C_DT_INT64, int64_t)
+NPUSIM_TYPE(C_DT_UINT8, uint8_t) NPUSIM_TYPE(C_DT_UINT16, uint16_t) NPUSIM_TYPE(C_DT_UINT32, uint32_t)
+NPUSIM_TYPE(C_DT_UINT64, uint64_t) NPUSIM_TYPE(C_DT_BOOL, bool) NPUSIM_TYPE(C_DT_COMPLEX64, int64_t)
 }

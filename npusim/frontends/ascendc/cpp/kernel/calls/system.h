@@ -1,5 +1,9 @@
 // The launch, the workspace, the modes of a core, the DCache, and syncs between cores.
 #pragma once
+#ifdef NPUSIM_WITH_MAIN
+#include <stdio.h>
+#endif
+
 #include "pipe.h"
 
 namespace npusim {
@@ -28,7 +32,11 @@ NPUSIM_INLINE GM_ADDR GetSysWorkSpacePtr() { return (GM_ADDR)npusim_kept(npusim:
 NPUSIM_INLINE GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + NPUSIM_SYSTEM_WORKSPACE_BYTES; }
 
 template <class... A> NPUSIM_INLINE void PRINTF(const A&...) {}
+#ifdef NPUSIM_WITH_MAIN  // or ours would silence a main that uses this namespace
+using ::printf;
+#else
 template <class... A> NPUSIM_INLINE void printf(const A&...) {}
+#endif
 template <class... A> NPUSIM_INLINE void DumpTensor(const A&...) {}
 template <class... A> NPUSIM_INLINE void DumpAccChkPoint(const A&...) {}
 template <class... A> NPUSIM_INLINE void OOMCheckAddrRange(const A&...) {}
