@@ -5,12 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/.installed
 	@mkdir -p out
-	$(BIN)/npusim sweep fill_diagonal_v2 --platform a2 --dtype float32 --wrap \
-		--shape 100000x100 --shape 20000x500 --shape 4096x4096 --out out/sweep.csv
-	$(BIN)/npusim run fill_diagonal_v2 --platform a2 --shape 100000x100 --dtype float32 --wrap \
-		--explain --plot out/timeline.png
-	$(BIN)/npusim validate fill_diagonal_v2 --dtype float32 --l2 cold --jobs 2 --report out/thresholds.html
-	@echo "Open out/timeline.png and out/thresholds.html."
+	@$(BIN)/npusim validate fill_diagonal_v2 --platform 310p --dtype float32 --jobs 2 \
+		--emit out/rule.h --report out/study.html
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 2 --dist loadfile

@@ -28,7 +28,7 @@ OPERATOR = Operator(
         "dense": Kernel(dense, key=1, record_once=True),
         "dense_aligned": Kernel(dense_aligned, key=2, auto_sync=False, candidate=True),
         "sparse_balanced": Kernel(sparse_balanced, key=3, candidate=True),
-        "strided_dma": Kernel(strided_dma, key=4, candidate=True),
+        "strided_dma": Kernel(strided_dma, key=4, auto_sync=False, candidate=True),
     },
     attributes={"wrap": False, "value": 1.0},
     reference=reference,

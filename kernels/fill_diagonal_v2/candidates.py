@@ -69,6 +69,8 @@ def strided_dma(core: Core, tiling: Tiling, x: Tensor, value: Tensor) -> None:
     block, bursts = BLOCK_BYTES // x.dtype.itemsize, min(BURSTS, last - first)
     source = core.local_tensor(x.dtype, bursts * block, name="fill")
     core.set_value(source[::block], fill)
+    core.set_flag(Pipe.S, Pipe.MTE3)
+    core.wait_flag(Pipe.S, Pipe.MTE3)
     for index in core.loop(first, last, bursts):
         count = min(bursts, last - index)
         core.data_copy_pad(x[index * tiling.step :].rows(count, 1, tiling.step), source)

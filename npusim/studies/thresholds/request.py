@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from npusim.dtypes import parse_dtype
@@ -21,6 +22,7 @@ from npusim.studies.thresholds.statement import Vocabulary, competing, study_of
 
 DEFAULT_DTYPES = ("float32", "float16")
 DEFAULT_PLATFORMS = ("950", "a2", "a3", "310p", "kirin")
+FOLDER_SHAPES = "1000:200000x16:2048"
 MAX_FORMS = 8
 """Of the forms of call in a file of cases, the commonest are studied."""
 
@@ -62,6 +64,11 @@ def read_request(
     operator = load_operator(source)
     study, size = study_of(operator), _elements(elements)
     families = [from_ranges(shape, {**study.attrs, **attrs} if study else {}) for shape in shapes]
+    assumed = (
+        not (study or shapes or cases.cases) and isinstance(source, str | Path) and Path(source).is_dir()
+    )
+    if assumed:
+        families = [from_ranges(FOLDER_SHAPES, {})]
     if not study:
         families = families or around_cases(cases.cases)[:MAX_FORMS]
         _check_default_study(operator, families, size)
@@ -100,6 +107,8 @@ def read_request(
         raise InputError(refusals[0])
     typed = [replace(c, dtype=name) for c in cases.cases for name in ([c.dtype] if c.dtype else dtypes)]
     notes = [*(f"Skipped {line}" for line in refusals), *cases.notes]
+    if assumed:
+        notes.insert(0, f"The shapes are {FOLDER_SHAPES}; `--shape` and `--attr` choose other calls")
     return Request(subjects, list(states), size, families, typed, parse_dtype(usual[0]).name, notes)
 
 
