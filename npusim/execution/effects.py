@@ -1,5 +1,7 @@
 """What each instruction does to the bytes of GM, the local memories and the DCache."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from npusim.dtypes import Array, DType
@@ -17,15 +19,19 @@ from npusim.program.units import GM, CoreKind
 class Effects:
     """The memories that one core sees. Its own start as `junk`, as they do on the chip."""
 
-    def __init__(self, hardware: Hardware, kind: CoreKind, gm: Memory, junk: Array) -> None:
+    def __init__(
+        self, hardware: Hardware, kind: CoreKind, gm: Memory, junk: Array, others: Sequence["Effects"] = ()
+    ) -> None:
+        """`others` are those of every core, in a launch whose cores write into each other's memories."""
+        self._others = others
         self._gm, self._junk, self._memories = gm, junk, {GM: gm}
-        self._sizes = {row.space: getattr(hardware, row.section).physical_bytes for row in kind.memories}
+        self._sizes = {row.space: row.size_bytes(hardware) for row in kind.memories}
         self._cache = Cache(hardware.dcache, gm)
 
     def apply(self, instruction: isa.Instruction, registers: Registers) -> Array | None:
         """Returns what a load or an atomic reads. Other work that is far out of bounds is skipped."""
         trips = registers.trips
-        if isinstance(instruction, isa.Copy | isa.Vector | isa.Store) and any(
+        if isinstance(instruction, isa.Copy | isa.Vector | isa.Cube | isa.Store) and any(
             is_far_outside(region.at(trips)) for _, region, _ in isa.accesses(instruction)
         ):
             self._gm.has_skipped = True
@@ -33,6 +39,8 @@ class Effects:
             self._copy(instruction, registers)
         elif isinstance(instruction, isa.Vector):
             self._vector(instruction, registers)
+        elif isinstance(instruction, isa.Cube):
+            self._cube(instruction, registers)
         elif isinstance(instruction, isa.ScalarAccess):
             return self._scalar(instruction, registers)
         elif isinstance(instruction, isa.Arithmetic):
@@ -81,6 +89,18 @@ class Effects:
             if type(result) is not np.ndarray and np.ma.isMaskedArray(result):
                 keep = np.repeat(np.ma.getmaskarray(result), operand.dtype.itemsize)
             self._memory(span).write(span, _raw(result, operand.dtype), keep)
+
+    def _cube(self, cube: isa.Cube, registers: Registers) -> None:
+        spans, sources = ([each.region.at(registers.trips) for each in side] for side in (cube.dst, cube.src))
+        if not cube.amount or not any(span.bytes for span in spans):
+            return
+        with np.errstate(all="ignore"):
+            results = cube.formula.apply(registers, [self._memory(span).read(span) for span in sources])
+        for number, (span, result) in enumerate(zip(spans, results, strict=True)):
+            if cube.atomic:
+                self._update(span, cube.atomic[1], cube.atomic[0], result.view(cube.atomic[1]))
+            else:
+                (self._others[cube.owners[number]] if cube.owners else self)._memory(span).write(span, result)
 
     def _scalar(self, access: isa.ScalarAccess, registers: Registers) -> Array | None:
         span, dtype = access.region.at(registers.trips), access.dtype

@@ -81,7 +81,7 @@ def _share(span: Span, address: int) -> float | None:
 def _name(instruction: Instruction) -> str:
     name = (
         instruction.name
-        if isinstance(instruction, isa.Vector)
+        if isinstance(instruction, isa.Vector | isa.Cube)
         else f"the {type(instruction).__name__.lower()}"
     )
     return f"{name} at {instruction.line}"

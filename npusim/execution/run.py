@@ -45,9 +45,12 @@ class Device:
     ) -> None:
         """Run cores whose instructions `issue` makes as it goes, as a kernel that branches on data does."""
         signals: Counter[Hashable] = Counter()
+        mixed: list[Effects] = []
+        if len(set(kinds)) > 1:
+            mixed += [Effects(self._hardware, kind, self.gm, self._junk, mixed) for kind in kinds]
 
         def run_core(index: int) -> None:
-            effects = Effects(self._hardware, kinds[index], self.gm, self._junk)
+            effects = mixed[index] if mixed else Effects(self._hardware, kinds[index], self.gm, self._junk)
             machine = CoreMachine(index, effects, turns, Counters(index, len(kinds), signals), may_spin)
             issue(index, machine)
             machine.drain()

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from npusim.dtypes import Array
 from npusim.frontends.plan import Call, Plan
 from npusim.frontends.study import Study
+from npusim.program.cube import KernelKind
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,10 @@ class Kernel:
     Cores that differ only in their addresses share one recording if the kernel is proved to have no side
     effects; `record_once` vouches for that. A sweep or a search that names no
     kernel leaves this one out of the calls for which `serves` is false.
+
+    `kind` says which cores run each block: a vector core, a `"cube"` core, or with `"mix_1_1"` and
+    `"mix_1_2"` a cube core and one or two vector cores. All run `function`, which tells them apart by
+    `core.is_cube`.
     """
 
     function: Callable[..., None]
@@ -24,6 +29,7 @@ class Kernel:
     key: int = 0
     auto_sync: bool | Literal["always"] = True
     candidate: bool = False
+    kind: KernelKind = "vector"
     record_once: bool = False
     serves: Callable[[Call], bool] | None = None
 

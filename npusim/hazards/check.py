@@ -13,8 +13,10 @@ from npusim.hazards.global_memory.dirty_lines import report_lost_stores, stays
 from npusim.hazards.global_memory.races import TensorRules
 from npusim.hazards.global_memory.uninitialised import report_uninitialised_reads
 from npusim.hazards.global_memory.unwritten_outputs import never_written, unwritten_part
+from npusim.hazards.local_memory.shared import SharedMemories
 from npusim.hazards.ordering.clocks import Meetings
 from npusim.hazards.ordering.schedule import report_schedule
+from npusim.hazards.ordering.sync_misuse import report_unanswered
 from npusim.hazards.report.findings import Finding, Findings, Site
 from npusim.hazards.report.recorded_faults import report_faults
 from npusim.hazards.walk import CoreWalk, Progress
@@ -40,6 +42,7 @@ def find_hazards(
     findings = Findings()
     report_faults(program, hardware, findings)
     report_schedule(program, hardware, is_batch, findings)
+    report_unanswered(program, findings)
     if not program.cores:
         return [never_written(buffer) for buffer in outputs if buffer.bytes]
 
@@ -124,8 +127,11 @@ def _walk_all(
     Returns all, those that have not ended, and their meetings.
     """
     meetings, progress = Meetings(len(program.cores), max(program.pipes) + 1), Progress()
+    shared = SharedMemories(program, hardware, meetings, findings)
     walks = [
-        CoreWalk(core, hardware, CoreRules(index, program, hardware, sites, findings), meetings, progress)
+        CoreWalk(
+            core, hardware, CoreRules(index, program, hardware, sites, findings, shared), meetings, progress
+        )
         for index, core in enumerate(program.cores)
     ]
     live, before = {walk: walk.steps() for walk in walks}, -1

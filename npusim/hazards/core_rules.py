@@ -3,6 +3,7 @@
 from npusim.hazards.data_flow.flow import DataFlow
 from npusim.hazards.global_memory.access_log import Log, Mode, Sites
 from npusim.hazards.local_memory.races import LocalRaces
+from npusim.hazards.local_memory.shared import SharedMemories
 from npusim.hazards.local_memory.uninitialised import Uninitialised
 from npusim.hazards.ordering.clocks import Clock
 from npusim.hazards.ordering.sync_misuse import SyncMisuse
@@ -17,20 +18,32 @@ from npusim.program.units import Pipe
 
 class CoreRules:
     def __init__(
-        self, core: int, program: Program, hardware: Hardware, sites: Sites, findings: Findings
+        self,
+        core: int,
+        program: Program,
+        hardware: Hardware,
+        sites: Sites,
+        findings: Findings,
+        shared: SharedMemories,
     ) -> None:
         self.core = core
         self.flow = DataFlow(core, program.cores[core].body)
         memories = program.cores[core].kind.memories
-        sizes = {row.space: getattr(hardware, row.section).physical_bytes for row in memories}
+        sizes = {row.space: row.size_bytes(hardware) for row in memories}
         self.bounds = Bounds(
-            hardware, sizes, (*program.tensors, *program.cores[core].buffers), self.flow.values, findings
+            hardware,
+            shared.sizes,
+            (*program.tensors, *program.cores[core].buffers),
+            self.flow.values,
+            findings,
         )
         self.sync_misuse = SyncMisuse(core, findings)
         self.races = LocalRaces(findings, hardware.features.vector_registers)
         self.log = Log(sites)
-        used = {buffer.space: sizes[buffer.space] for buffer in program.cores[core].buffers}
+        used = {each.space: sizes[each.space] for each in program.cores[core].buffers if each.space in sizes}
         self._uninitialised = Uninitialised(dict.fromkeys(sizes, 0) | used, findings)
+        self._shared = shared
+        shared.marks[core] = self._uninitialised
 
     def state(self) -> object:
         """With equal states and equal clocks, equal instructions give equal findings."""
@@ -39,6 +52,9 @@ class CoreRules:
     def run(self, instruction: Instruction, trips: tuple[int, ...], position: int, clock: Clock) -> None:
         if isinstance(instruction, isa.Preload | isa.Clean | isa.DataBarrier):
             self._cache_control(instruction, trips, position, clock)
+            return
+        if isinstance(instruction, isa.Cube):
+            self._cube(instruction, trips, position, clock)
             return
         name = instruction.name if isinstance(instruction, isa.Vector) else _NAMES.get(type(instruction), "")
         reads: list[Site] = []
@@ -50,6 +66,7 @@ class CoreRules:
                 continue
             if region.buffer.is_local:
                 self.races.access(site, write, position, clock)
+                self._shared.access(self.core, site, write, position, clock)
             else:
                 known = [position - 1, *clock[1:]] if pipe is Pipe.S else clock
                 self.log.add(site, _mode(instruction, write), position, known)
@@ -64,6 +81,29 @@ class CoreRules:
                 self._uninitialised.copy_out(reads[0], writes[0].span)
             else:
                 self._uninitialised.load(reads[0])
+
+    def _cube(self, cube: isa.Cube, trips: tuple[int, ...], position: int, clock: Clock) -> None:
+        reads, writes = (
+            [Site(self.core, cube.pipe, cube.line, cube.name, each.region.at(trips)) for each in side]
+            for side in (cube.src, cube.dst)
+        )
+        owners = cube.owners or (self.core,) * len(writes)
+        accesses = [(self.core, site, False) for site in reads]
+        accesses += [(owner, site, True) for owner, site in zip(owners, writes, strict=True)]
+        for owner, site, write in accesses:
+            assert site.span
+            if not self.bounds.access(cube, site, write, position):
+                continue
+            if not site.span.buffer.is_local:
+                self.log.add(site, _mode(cube, write), position, clock)
+                continue
+            self._shared.access(owner, site, write, position, clock)
+            if owner == self.core:
+                self.races.access(site, write, position, clock, cube.in_order)
+        marks = self._uninitialised.cube(cube, reads)
+        for number, (owner, site) in enumerate(zip(owners, writes, strict=True)):
+            if site.span and site.span.buffer.is_local:
+                self._shared.marks[owner].mark(site.span, marks[number] if marks else None)
 
     def _cache_control(
         self,
@@ -95,7 +135,7 @@ _NAMES: dict[type, str] = {
 
 def _mode(instruction: Instruction, write: bool) -> Mode:
     if isinstance(instruction, isa.Atomic) or (
-        write and isinstance(instruction, isa.Copy) and instruction.atomic
+        write and isinstance(instruction, isa.Copy | isa.Cube) and instruction.atomic
     ):
         return Mode.ATOMIC
     if isinstance(instruction, isa.ScalarAccess) and instruction.cached:

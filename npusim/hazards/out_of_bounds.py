@@ -35,7 +35,7 @@ class Bounds:
         if isinstance(instruction, isa.Copy) and not span.buffer.is_local:
             self._copy(site, span, write)
         if not span.bytes:
-            if isinstance(instruction, isa.Copy | isa.Vector):
+            if isinstance(instruction, isa.Copy | isa.Vector | isa.Cube):
                 self._empty(site, span)
             return False
         if isinstance(instruction, isa.ScalarAccess):

@@ -14,7 +14,6 @@ from npusim.frontends.plan import CompiledTiling, GlobalTensor, Plan, seeded_val
 from npusim.frontends.python.record import lay_out, open_session, record_core
 from npusim.platforms import Hardware
 from npusim.program.program import CoreProgram, Program
-from npusim.program.units import VECTOR_CORE
 
 MAX_BYTES = 2**31
 
@@ -59,8 +58,8 @@ def record_on_data(kernel: Kernel, plan: Plan, hardware: Hardware, inputs: Mappi
     def issue(index: int, machine: CoreMachine) -> None:
         cores[index] = record_core(kernel, plan, session, index, machine)
 
-    device.drive([VECTOR_CORE] * plan.cores, issue)
-    return Execution(plan, session.program(cores[index] for index in range(plan.cores)), device)
+    device.drive([seat.kind(hardware.arch) for seat in session.seats], issue)
+    return Execution(plan, session.program(cores[index] for index in sorted(cores)), device)
 
 
 def record_compiled(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:

@@ -107,6 +107,26 @@ class Vector(Instruction, frozen=True):
     passes: tuple[Pass, ...] = ()
 
 
+class Cube(Instruction, frozen=True):
+    """Work of the cube unit: a copy that may change the layout, or a product. Its operands are bytes.
+
+    `work` names its path or its kind of product. `amount` is the bytes that a copy writes, or for a product
+    the elements along K summed over the fractals of C.
+    """
+
+    name: str
+    pipe: Pipe
+    work: str
+    dst: tuple[Operand, ...]
+    src: tuple[Operand, ...]
+    formula: Formula
+    amount: int
+    allocate: bool = True
+    atomic: tuple[Literal["add", "max", "min"], DType] | None = None
+    in_order: bool = False  # it needs no barrier after earlier work of its pipe
+    owners: tuple[int, ...] = ()  # the core in whose memory each of `dst` lies, if that is another
+
+
 class ScalarAccess(Instruction, frozen=True):
     """A scalar loop over every element of a region."""
 
@@ -193,7 +213,7 @@ class Mark(Instruction, frozen=True):
     label: str
 
 
-Issuer: TypeAlias = Literal["kernel", "queue", "library", "compiler"]
+Issuer: TypeAlias = Literal["kernel", "queue", "library", "compiler", "unit"]
 
 
 class Flag(Instruction, frozen=True):
@@ -233,11 +253,15 @@ class Unlock(Mutex, frozen=True):
 
 
 class CrossCore(Instruction, frozen=True):
-    """`group` consecutive cores meet at a counter; 0 means all of the launch."""
+    """`group` consecutive cores meet at a counter; 0 means all of the launch.
+
+    With `peers`, a wait needs the arrivals of those cores instead, and `group` only names the counters.
+    """
 
     pipe: Pipe
     id: int
     group: int = 0
+    peers: range | None = None
 
 
 class Arrive(CrossCore, frozen=True):
@@ -252,7 +276,7 @@ def accesses(instruction: Instruction) -> list[tuple[Pipe, Region, bool]]:
     """The pipe, the region and whether it is written, for all that an instruction reads and then writes."""
     if isinstance(instruction, Copy):
         return [(instruction.pipe, instruction.src, False), (instruction.pipe, instruction.dst, True)]
-    if isinstance(instruction, Vector):
+    if isinstance(instruction, Vector | Cube):
         reads = [(instruction.pipe, operand.region, False) for operand in instruction.src]
         return reads + [(instruction.pipe, operand.region, True) for operand in instruction.dst]
     if isinstance(instruction, ScalarAccess):

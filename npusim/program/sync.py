@@ -57,7 +57,9 @@ def pipe_of(node: Instruction) -> Pipe | None:
 
 
 def members(flag: isa.CrossCore, core: int, cores: int) -> range:
-    """The cores that a core meets at a cross-core flag, itself included."""
+    """The cores that a core meets at a cross-core flag: itself too, unless it waits for another kind."""
+    if flag.peers is not None:
+        return flag.peers
     size = flag.group or cores
     return range(core - core % size, min(core - core % size + size, cores))
 

@@ -4,7 +4,10 @@ Timing, execution and hazards read these rows from the Program, so a new pipe or
 row's `section` names the part of the platform that holds its numbers.
 """
 
-from enum import IntEnum
+from collections.abc import Iterator
+from enum import EnumMeta, IntEnum
+from itertools import islice
+from typing import Any
 
 from msgspec import Struct
 
@@ -12,13 +15,22 @@ GM = "GM"
 """The memory that all cores share. Every other memory is local to a core."""
 
 
-class Pipe(IntEnum):
-    """The pipes of a core. S, the scalar unit, dispatches to the others."""
+class _VectorPipesFirst(EnumMeta):
+    def __iter__(cls) -> Iterator[Any]:
+        """Kernels write `S, V, MTE2, MTE3 = Pipe`, so iteration stops there. `__members__` has them all."""
+        return islice(super().__iter__(), 4)
+
+
+class Pipe(IntEnum, metaclass=_VectorPipesFirst):
+    """The pipes of every kind of core. S, the scalar unit, dispatches to the others."""
 
     S = 0
     V = 1
     MTE2 = 2
     MTE3 = 3
+    MTE1 = 4
+    M = 5
+    FIX = 6
 
 
 class PipeRow(Struct, frozen=True):
@@ -27,11 +39,16 @@ class PipeRow(Struct, frozen=True):
     pipe: Pipe
     label: str
     section: str
+    queue_depth: int | None = None  # where the platform has no such section
 
 
 class MemoryRow(Struct, frozen=True):
     space: str
     section: str
+    bytes: int | None = None  # where the platform has no such section
+
+    def size_bytes(self, hardware: object) -> int:
+        return self.bytes or getattr(hardware, self.section).physical_bytes
 
 
 class CoreKind(Struct, frozen=True, cache_hash=True):

@@ -81,6 +81,9 @@ class _Lister:
                     " ".join(filter(None, [node.name, dst, src and f"<- {src}"]))
                     + f"; {node.repeats:,} repeats"
                 )
+            case isa.Cube():
+                dst, src = (", ".join(self._region(x.region) for x in side) for side in (node.dst, node.src))
+                return " ".join(filter(None, [node.name, dst, src and f"<- {src}"]))
             case isa.Store():
                 return f"store {self._region(node.region)} <- {self._scalar(node.value)}"
             case isa.Load(result=Slot() as result) | isa.Atomic(result=Slot() as result):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from npusim.errors import InputError, KernelError
+from npusim.errors import InputError, KernelError, unknown
 from npusim.frontends.operator import Kernel
 from npusim.frontends.overflow import watching_overflow
 from npusim.frontends.plan import Plan
@@ -20,6 +20,7 @@ from npusim.frontends.python.recording.index import Frame, Index
 from npusim.frontends.python.recording.recorder import Machine, Recorder, Session
 from npusim.frontends.python.recording.tensor import whole
 from npusim.platforms import Hardware
+from npusim.program.cube import CORES_OF_A_BLOCK, CUBE_ARCHS
 from npusim.program.instructions import Line
 from npusim.program.memory import TENSOR_ALIGN_BYTES, TENSORS_START, Buffer
 from npusim.program.program import CoreProgram, Program
@@ -44,20 +45,27 @@ def open_session(kernel: Kernel, plan: Plan, hardware: Hardware) -> Session:
     """What the cores of a launch share while they are recorded."""
     if not 0 <= plan.cores <= MAX_BLOCKS:
         raise InputError(f"the launch asks for {plan.cores:,} blocks; it may have 0 to {MAX_BLOCKS:,}")
+    if kernel.kind not in CORES_OF_A_BLOCK:
+        raise unknown("kind of kernel", kernel.kind, CORES_OF_A_BLOCK)
+    if kernel.kind != "vector" and hardware.arch not in CUBE_ARCHS:
+        raise InputError(
+            f"the kernel is of the kind {kernel.kind}, but only the cube of A2/A3 and the 950 is modelled"
+        )
     buffers = lay_out(plan, hardware)
     inputs = {
         buffers[name]: None if tensor.values is None else np.ascontiguousarray(tensor.values, tensor.dtype)
         for name, tensor in plan.tensors.items()
         if tensor.role == "input"
     }
-    return Session(hardware, plan.cores, kernel.auto_sync, buffers, inputs)
+    return Session(hardware, plan.cores, kernel.auto_sync, buffers, inputs, kind=kernel.kind)
 
 
 def record_core(
     kernel: Kernel, plan: Plan, session: Session, index: int, machine: Machine | None = None
 ) -> CoreProgram:
     """Run the kernel for one core. With a machine, it runs on data and every loop is unrolled."""
-    return _run(kernel, plan, Recorder(session, index, machine), index)
+    recorder = Recorder(session, index, machine)
+    return _run(kernel, plan, recorder, recorder.seat.block)
 
 
 def _run(kernel: Kernel, plan: Plan, recorder: Recorder, block_idx: Any) -> CoreProgram:
@@ -97,6 +105,8 @@ def _record_alike(kernel: Kernel, plan: Plan, session: Session, first: int) -> l
 def record(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
     """The Program of a launch, without data."""
     session = open_session(kernel, plan, hardware)
+    if len(seats := session.seats) > plan.cores:
+        return session.program([record_core(kernel, plan, session, seat.index) for seat in seats])
     cores: list[CoreProgram] = []
     may_share = kernel.record_once or state_of(kernel.function, plan.tiling) is not None
     lone = 0  # recordings that served one core only; a kernel with several gains nothing from sharing

@@ -62,12 +62,12 @@ class LocalRaces:
         self._streams: dict[Hashable, _Stream] = {}
         self._reported: set[Hashable] = set()
 
-    def access(self, site: Site, write: bool, position: int, clock: Clock) -> None:
+    def access(self, site: Site, write: bool, position: int, clock: Clock, in_order: bool = False) -> None:
         assert site.span
         pipe, space, (low, high) = site.pipe, site.span.buffer.space, extent(site.span)
         for stream in self._streams.values():
             if stream.low < high and low < stream.high and (write or stream.write) and stream.space == space:
-                if stream.pipe is pipe and (pipe in self._in_order or low >= stream.top):
+                if stream.pipe is pipe and (in_order or pipe in self._in_order or low >= stream.top):
                     continue
                 for other, (its_position,) in reversed(stream.accesses.items()):
                     if its_position <= clock[stream.pipe]:

@@ -9,11 +9,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from npusim.dtypes import Array
-from npusim.hazards.data_flow.dependence import can_try, dependent
+from npusim.hazards.data_flow.dependence import MAX_OPERAND_BYTES, can_try, dependent
 from npusim.hazards.report.findings import Findings, Severity, Site
 from npusim.hazards.spans import address_at, extent, first_run
-from npusim.program.instructions import Vector
+from npusim.program.instructions import Cube, Vector
 from npusim.program.memory import BLOCK_BYTES, Span
+from npusim.program.operations.fractals import CubeFormula
 
 
 class Uninitialised:
@@ -70,6 +71,29 @@ class Uninitialised:
                 self._view(site.span)[self._index(site.span)] = result
             else:
                 self.write(site.span)
+
+    def cube(self, cube: Cube, reads: list[Site]) -> list[Array] | None:
+        """Reports the marked bytes that decide a result. Returns the marks of the results, if any."""
+        spans = [site.span for site in reads if site.span]
+        found = [self._marked(span) if span.buffer.is_local else None for span in spans]
+        if all(marks is None for marks in found) or any(span.bytes > MAX_OPERAND_BYTES for span in spans):
+            return None
+        assert isinstance(cube.formula, CubeFormula)
+        marks = [
+            np.zeros(span.bytes, bool) if each is None else each
+            for span, each in zip(spans, found, strict=True)
+        ]
+        for site, used in zip(reads, cube.formula.used(marks), strict=True):
+            if used.any():
+                self._report("error", site, used)
+        return cube.formula.carried(marks)
+
+    def mark(self, span: Span, marks: Array | None) -> None:
+        """A write of bytes of which some may come from unwritten ones."""
+        if marks is None:
+            self.write(span)
+        elif self._inside(span):
+            self._view(span)[self._index(span)] = marks
 
     def _view(self, span: Span) -> Array:
         return np.frombuffer(self._marks[span.buffer.space], np.bool_)

@@ -27,7 +27,7 @@ class Meetings:
         self.signals: Counter[Hashable] = Counter()
         self.knowledge: list[Array] = [np.zeros((cores, pipes), np.int64)]
         self._joined: dict[tuple[int, int], int] = {}
-        self._open: dict[Hashable, list[tuple[int, Clock]]] = {}
+        self._arrivals: dict[Hashable, Clock] = {}
         self._complete: dict[Hashable, int] = {}
 
     def merge(self, clock: Clock, other: Clock) -> None:
@@ -39,23 +39,20 @@ class Meetings:
             clock[REMOTE] = self._join(clock[REMOTE], other[REMOTE])
 
     def arrive(self, flag: CrossCore, core: int, round_: int, clock: Clock) -> None:
-        meeting = self._meeting(flag, core, round_)
-        present = self._open.setdefault(meeting, [])
-        present.append((core, clock))
-        if len(present) == len(members(flag, core, self.cores)):
-            known = np.max([self.knowledge[entry] for entry in {c[REMOTE] for _, c in present}], axis=0)
-            for member, its_clock in self._open.pop(meeting):
-                known[member] = np.maximum(known[member], its_clock[PIPES])
-            self._complete[meeting] = len(self.knowledge)
-            self.knowledge.append(known)
+        self._arrivals[flag.id, flag.group, core, round_] = clock
 
     def outcome(self, flag: CrossCore, core: int, round_: int) -> Clock:
         """What a waiting core learns once all have arrived."""
-        entry = self._complete[self._meeting(flag, core, round_)]
+        cores = members(flag, core, self.cores)
+        if (meeting := (flag.id, flag.group, cores, round_)) not in self._complete:
+            present = {member: self._arrivals[flag.id, flag.group, member, round_] for member in cores}
+            known = np.max([self.knowledge[entry] for entry in {c[REMOTE] for c in present.values()}], axis=0)
+            for member, its_clock in present.items():
+                known[member] = np.maximum(known[member], its_clock[PIPES])
+            self._complete[meeting] = len(self.knowledge)
+            self.knowledge.append(known)
+        entry = self._complete[meeting]
         return [*self.knowledge[entry][core].tolist(), entry]
-
-    def _meeting(self, flag: CrossCore, core: int, round_: int) -> Hashable:
-        return flag.id, flag.group, members(flag, core, self.cores).start, round_
 
     def _join(self, first: int, second: int) -> int:
         if (first, second) not in self._joined:

@@ -7,17 +7,16 @@ from npusim.program.program import Program, recorded
 
 
 def report_schedule(program: Program, hardware: Hardware, is_batch: bool, findings: Findings) -> None:
-    blocks = len(program.cores)
+    cubes = sum(core.kind.name == "cube" for core in program.cores)
+    blocks, room = (cubes, hardware.cores // 2) if cubes else (len(program.cores), hardware.cores)
     nodes = ((index, node) for index, each in enumerate(program.cores) for node, _ in recorded(each.body))
     for core, wait in nodes:
         if not isinstance(wait, Await) or wait.group:
             continue
         site = Site(core, wait.pipe, wait.line)
-        if blocks > hardware.cores:
-            message = (
-                f"deadlock: this waits for all {blocks:,} blocks, but only {hardware.cores} can run at once"
-            )
-            findings.add("error", "deadlock", message, f"launch at most {hardware.cores} blocks", site)
+        if blocks > room:
+            message = f"deadlock: this waits for all {blocks:,} blocks, but only {room} can run at once"
+            findings.add("error", "deadlock", message, f"launch at most {room} blocks", site)
         elif blocks > 1 and not is_batch:
             message = (
                 "this waits for all cores in the normal schedule mode, so two such launches on different "

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from npusim.hazards.report.findings import Findings, Site
 from npusim.program import instructions as isa
+from npusim.program.program import Program, executions
 from npusim.program.sync import counter_name
 from npusim.program.units import Pipe
 
@@ -25,7 +26,7 @@ class SyncMisuse:
             self._flag(sync)
         elif isinstance(sync, isa.Mutex):
             self._mutex(sync)
-        elif isinstance(sync, isa.CrossCore):
+        elif isinstance(sync, isa.CrossCore) and (sync.peers is None or self._core in sync.peers):
             self._cross_core(sync)
 
     def _flag(self, flag: isa.Flag) -> None:
@@ -111,3 +112,30 @@ class SyncMisuse:
     def _site(self, flag: isa.Flag) -> Site:
         pipe: Pipe = flag.src if isinstance(flag, isa.SetFlag) else flag.dst
         return Site(self._core, pipe, flag.line)
+
+
+def report_unanswered(program: Program, findings: Findings) -> None:
+    """Arrivals at a core of the other kind, for which it does not wait."""
+    if len({core.kind for core in program.cores}) < 2:
+        return
+    times: Counter[tuple[object, ...]] = Counter()  # from a core, to a core
+    last: dict[tuple[int, int, int, int], isa.CrossCore] = {}
+    for core, each in enumerate(program.cores):
+        for node, count in executions(each.body):
+            if isinstance(node, isa.CrossCore) and node.peers is not None and core not in node.peers:
+                for peer in node.peers:
+                    key = (
+                        node.id,
+                        node.group,
+                        *((core, peer) if isinstance(node, isa.Arrive) else (peer, core)),
+                    )
+                    times[type(node), *key] += count
+                    last |= {key: node} if isinstance(node, isa.Arrive) else {}
+    for key, node in last.items():
+        if (left := times[isa.Arrive, *key] - times[isa.Await, *key]) > 0:
+            message = f"cross-core flag {node.id} has {left:,} more arrivals than core {key[3]} has waits"
+            site, fix = Site(key[2], node.pipe, node.line), "wait once for each arrival"
+            if left > MAX_CROSS_CORE_COUNT:
+                findings.add("error", "flag_overflow", f"{message}, and counts only to 15", fix, site)
+            else:
+                findings.add("warning", "flag_leak", f"{message}, so its counter is left above 0", fix, site)

@@ -13,6 +13,7 @@ from npusim.errors import KernelError, QueueError
 from npusim.frontends.python.recording.autosync import AutoSync
 from npusim.frontends.python.recording.index import Frame, Index
 from npusim.platforms import Hardware
+from npusim.program.cube import CORES_OF_A_BLOCK, KernelKind, Seat
 from npusim.program.instructions import (
     Barrier,
     Flag,
@@ -65,6 +66,12 @@ class Session:
     budget: int = MAX_RECORDED
     trips: int = 0
     apis: set[str] = field(default_factory=set)  # through which the cores do their copies and vector work
+    kind: KernelKind = "vector"
+
+    @property
+    def seats(self) -> list[Seat]:
+        """`cores` counts blocks, and a mixed kernel has several cores for each."""
+        return [Seat(self.kind, self.cores, n) for n in range(self.cores * sum(CORES_OF_A_BLOCK[self.kind]))]
 
     def program(self, cores: Iterable[CoreProgram]) -> Program:
         tensors, notes = tuple(self.tensors.values()), tuple(self.notes.values())
@@ -80,6 +87,7 @@ class Recorder:
         self.session = session
         self.hardware = session.hardware
         self.index = index
+        self.seat = Seat(session.kind, session.cores, index)
         self.machine = machine
         self.block: list[Instruction | Loop] = []
         self.frames: list[Frame] = []  # the loops around the next instruction that have a symbolic index
@@ -258,4 +266,4 @@ class Recorder:
             action(self.last_line)
         for frame in self.frames:  # a core index that the kernel has kept is a constant from here on
             frame.open = False
-        return CoreProgram(tuple(self.block), tuple(self.buffers))
+        return CoreProgram(tuple(self.block), tuple(self.buffers), self.seat.kind(self.hardware.arch))
