@@ -5,14 +5,18 @@ import re
 
 import numpy as np
 import pytest
-from api.harness import in_gm, launched, loaded, operator_of, program_of
+from api.harness import in_gm, launched, loaded, operator_of, plan_for, program_of
 
 import npusim
 from npusim.errors import KernelError
-from npusim.frontends.python.c_api.retired import CUBE_CALLS
 from npusim.frontends.python.c_api.rows import C_TYPES
 from npusim.frontends.python.c_api.table import OVERLOADS, SECTIONS
+from npusim.lang import Kernel
+from npusim.launch.on_data import record_on_data
+from npusim.platforms import load_platform
 
+MIXED = ("asc_copy_ub2l1", "asc_sync_block", "asc_sync_intra")
+CUBE_CALLS = [name for name in OVERLOADS if OVERLOADS[name][0].row.core == "cube" or name.startswith(MIXED)]
 PLATFORMS = {2201: "a2", 3510: "950"}
 COMPARISON = re.compile(r"asc_(lt|le|gt|ge|eq|ne)(_scalar)?$")
 FIXED = {
@@ -106,7 +110,12 @@ def call_on_memory(core, name, form, gm, tile):
 @pytest.mark.parametrize("arch", PLATFORMS)
 def test_every_form_runs(section, arch):
     rows = [id(row) for row in section.rows if arch in row.archs]
-    forms = [(name, form) for name in OVERLOADS for form in OVERLOADS[name] if id(form.row) in rows]
+    forms = [
+        (name, form)
+        for name in OVERLOADS
+        for form in OVERLOADS[name]
+        if id(form.row) in rows and name not in CUBE_CALLS
+    ]
 
     def body(core, gm):
         tile = core.local_tensor("uint8", 32768)
@@ -132,13 +141,62 @@ def test_every_name_of_the_release_notes_is_on_every_core(shared):
         seen = []
         program_of(lambda core, *_, seen=seen: seen.extend(dir(core)), platform)
         assert set(groups) <= set(seen)
-    assert set(CUBE_CALLS) == {name for name, group in groups.items() if group == "cube"}
+    assert set(CUBE_CALLS) >= {name for name, group in groups.items() if group == "cube"}
+
+
+def call_on_cube(core, name, form, gm):
+    """Both cores of a block come here. Every size and stride is the least that does some work."""
+    dtype = "float32" if "l0c2" in name else (*form.row.dtypes, "float16")[0]
+    views = {
+        space.lower(): core.local_tensor(dtype, 4096, memory=space) for space in ("UB", "L1", "L0A", "L0B")
+    }
+    views |= {
+        "gm": gm.view(dtype),
+        "l0c": core.local_tensor("int32" if "s4" in name else "float32", 4096, memory="L0C"),
+    }
+    args = {parameter: int(bool(ONES.search(parameter))) for parameter in form.parameters}
+    special = {
+        "c": views["l0c"],
+        "a": views["l0a"],
+        "b": views["l0b"],
+        "size": 64,
+        "len_burst": 2,
+        "n_dim": 64,
+    }
+    special |= {"n_size": 16, "pipe": "PIPE_MTE2", "dst": views["l1"]}
+    if path := re.match(r"asc_copy_(gm|l1|l0c|ub)2([a-z0-9]+)", name):
+        special |= {"src": views[path[1]], "dst": views.get(path[2], 0)}
+    args |= {parameter: value for parameter, value in special.items() if parameter in args}
+    if core.is_cube:
+        core.asc_set_l13d_fmatrix(1 | 16 << 16)
+        core.asc_set_l13d_rpt(1 << 16)
+        if core.hardware.arch == 3510:
+            core.asc_set_gm2l1_nz_para(1 | 1 << 16 | 16 << 32)
+    if name.endswith("_wait"):
+        getattr(core, name.replace("wait", "arrive"))(**args)
+    if form.row.only_core in ("", "cube" if core.is_cube else "vector"):
+        getattr(core, name)(**args)
+
+
+ONES = re.compile(
+    r"burst|repeat|step|^[nd]_value|nd_num|stride|extension|filter_[wh]|_size$|height|width|config"
+)
 
 
 @pytest.mark.parametrize("name", CUBE_CALLS)
-def test_a_vector_core_refuses_a_cube_call_by_name(name):
-    with pytest.raises(KernelError, match=f"{name} needs the cube unit"):
-        program_of(lambda core, *_: getattr(core, name)(), "950")
+def test_every_cube_form_runs_and_the_wrong_core_refuses_it(name):
+    for form in OVERLOADS[name]:
+        for arch in form.row.archs:
+            kernel = Kernel(
+                lambda core, tiling, gm, form=form: call_on_cube(core, name, form, gm), kind="mix_1_1"
+            )
+            arrays = {"gm": np.zeros(8192, "u1")}
+            run = record_on_data(kernel, plan_for(arrays), load_platform(PLATFORMS[arch]).hardware, arrays)
+            assert not run.program.faults
+    with pytest.raises(KernelError, match=f"{name}.*(needs the cube unit|mix_1_2|takes)"):
+        program_of(
+            lambda core, *_: getattr(core, name)(*["PIPE_V", 0][: 2 * ("sync_" in name)]), PLATFORMS[arch]
+        )
 
 
 def on(name, *operands):

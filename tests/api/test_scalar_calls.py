@@ -11,7 +11,6 @@ import npusim
 from npusim.api.check import check
 from npusim.errors import KernelError
 from npusim.frontends.python.c_api.reference import reference_tables
-from npusim.frontends.python.c_api.retired import is_cube_call
 from npusim.frontends.python.c_api.table import OVERLOADS
 from npusim.frontends.python.record import record
 from npusim.lang import GlobalTensor, Kernel, Pipe, Plan
@@ -280,10 +279,10 @@ def test_a_deprecated_name_works_and_the_result_names_its_replacement():
 @pytest.mark.parametrize(
     ("body", "platform", "message"),
     [
-        (lambda core, gm: core.asc_mmad(1, 2, 3), "950", "cube unit, which is not modelled"),
+        (lambda core, gm: core.asc_mmad(1, 2, 3), "950", "needs the cube unit"),
         (lambda core, gm: core.asc_copy_gm2l1_nd2nz(gm), "a2", "cube unit"),
         (lambda core, gm: core.asc_copy_l0c2gm(gm), "a2", "cube unit"),
-        (lambda core, gm: core.asc_sync_block_wait(Pipe.V, 0), "a2", "cube unit.*asc_sync_inter"),
+        (lambda core, gm: core.asc_sync_block_wait(Pipe.V, 0), "a2", "mix_1_2.*asc_sync_inter"),
         (lambda core, gm: core.asc_lock(Pipe.V, 0), "a2", "only on 950"),
         (lambda core, gm: core.asc_lock(Pipe.V, 32), "950", "0 to 31"),
         (lambda core, gm: core.asc_sync_pipe(Pipe.S), "a2", "no barrier on PIPE_S"),
@@ -309,9 +308,8 @@ def test_every_call_in_the_vendor_s_lists_has_an_answer(shared):
     text = (shared / "hardware/c_api.md").read_text(encoding="utf-8") + notes[: notes.index("\nBug")]
     names = set(re.findall(r"\basc_\w+", text, re.ASCII))
     patterns = {"asc_simd", "asc_X2Y", "asc_set_atomic_add_T", "asc_set_scalar_cache_mode_impl"}
-    missing = [name for name in names - patterns if name not in OVERLOADS and not is_cube_call(name)]
+    missing = [name for name in names - patterns if name not in OVERLOADS]
     assert missing == ["asc_repeat_reduce_max"]  # it exists only with a suffix
-    assert not any(map(is_cube_call, OVERLOADS))
 
 
 @pytest.mark.parametrize("barrier", [False, True])

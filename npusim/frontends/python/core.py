@@ -1,4 +1,4 @@
-"""The object that a kernel receives: one vector core."""
+"""The object that a kernel receives: one vector core or cube core."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Any
 from npusim.frontends.python.loops.trips import record_loop
 from npusim.frontends.python.portable.core import PortableCalls
 from npusim.frontends.python.recording.index import untyped
-from npusim.frontends.python.recording.tensor import Tensor
+from npusim.frontends.python.recording.tensor import Tensor, whole
+from npusim.program.cube import ALIGN_BYTES, NO_EVENT, memory_bytes
 from npusim.program.instructions import Copy, Vector
+from npusim.program.memory import Buffer
+from npusim.program.units import GM, Pipe
 
 if TYPE_CHECKING:
     from npusim.frontends.python.c_api.state import State
+
+_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C")
 
 
 class Core(PortableCalls):
@@ -28,6 +33,80 @@ class Core(PortableCalls):
         indices = record_loop(self._recorder, start, stop, step, sys._getframe(1))
         function = self._c_state and self._c_state.function
         return function.follow(indices, untyped(start), int(step)) if function else indices
+
+    @property
+    def is_cube(self) -> bool:
+        """Whether this is a cube core. Every core of a mixed kernel runs the same function."""
+        return self._recorder.seat.is_cube
+
+    def local_tensor(
+        self, dtype: object, size: int, *, name: str = "", address: int | None = None, memory: str = "UB"
+    ) -> Tensor:
+        """A buffer of `size` elements, after the others or at a byte address, in UB, L1, L0A, L0B or L0C.
+
+        In a mixed kernel each core may name the other kind's memories, for the copies between them.
+        """
+        recorder = self._recorder
+        if memory not in _MEMORIES:
+            raise recorder.error(f"unknown memory {memory!r}; choose from {', '.join(_MEMORIES)}")
+        if not recorder.seat.is_mixed and (memory == "UB") == self.is_cube:
+            raise recorder.error(self._wrong_core(memory))
+        if memory == "UB":
+            return super().local_tensor(dtype, size, name=name, address=address)
+        element, unit = self._dtype(dtype), ALIGN_BYTES[memory]
+        top = max((each.address + each.bytes for each in recorder.buffers if each.space == memory), default=0)
+        start, size_bytes = (
+            top + -top % unit if address is None else int(address),
+            int(size) * element.itemsize,
+        )
+        if start < 0 or size_bytes < 0:
+            raise recorder.error(f"a buffer in {memory} has a negative size or address")
+        buffer = Buffer(
+            memory, name or f"buffer{len(recorder.buffers)}", start, size_bytes + -size_bytes % unit
+        )
+        if (stop := start + buffer.bytes) > (capacity := memory_bytes(self.hardware.arch, memory)):
+            recorder.fault(
+                "out_of_bounds",
+                f"{memory} overflow: with {buffer} ({buffer.bytes:,} B) the kernel asks for {stop:,} B of "
+                f"the {capacity:,} B available; use smaller tiles or fewer buffers",
+            )
+        recorder.buffers.append(buffer)
+        return whole(buffer, element, int(size))
+
+    def _wrong_core(self, what: str) -> str:
+        if self._recorder.seat.is_mixed:
+            return (
+                f"{what} belongs to the {'vector' if self.is_cube else 'cube'} core; branch on core.is_cube"
+            )
+        if self.is_cube:
+            return f'{what} belongs to the vector core; give the kernel some with Kernel(..., kind="mix_1_2")'
+        return f'{what} needs the cube unit; give the kernel a cube core with Kernel(..., kind="cube")'
+
+    def _require_tensors(self, call: str, *operands: object) -> None:
+        """Every portable call on memory comes by here. Of those, a cube core has only scalar work on GM."""
+        super()._require_tensors(call, *operands)
+        if self._recorder.seat.kernel == "vector":
+            return
+        for space in {operand._buffer.space for operand in operands if isinstance(operand, Tensor)} - {GM}:
+            if space != "UB":
+                raise self._recorder.error(f"{call} cannot reach {space}; use the cube's asc_* calls")
+            if self.is_cube:
+                raise self._recorder.error(self._wrong_core(f"{call} on UB"))
+
+    def _pipe(self, pipe: object) -> Pipe:
+        found, seat = super()._pipe(pipe), self._recorder.seat
+        if seat.kernel != "vector" or found > Pipe.MTE3:
+            kind = seat.kind(self.hardware.arch)
+            if found not in (pipes := [row.pipe for row in kind.pipes]):
+                names = ", ".join(each.name for each in pipes)
+                raise self._recorder.error(f"a {kind.name} core has no PIPE_{found.name}, only {names}")
+        return found
+
+    def _flag(self, src: Pipe, dst: Pipe, event_id: int) -> tuple[Pipe, Pipe, int]:
+        flag = super()._flag(src, dst, event_id)
+        if {src, dst} == NO_EVENT:
+            raise self._recorder.error("no event joins M and MTE3; go through FIX or MTE1")
+        return flag
 
     def data_copy_nd(
         self,
@@ -72,7 +151,6 @@ class Core(PortableCalls):
         raise AttributeError(f"a core has no call {name}" + (f"; did you mean {near[0]}?" if near else ""))
 
     def __dir__(self) -> Iterable[str]:
-        from npusim.frontends.python.c_api.retired import CUBE_CALLS
         from npusim.frontends.python.c_api.table import ENUMS, OVERLOADS
 
-        return {*super().__dir__(), *OVERLOADS, *ENUMS, *CUBE_CALLS}
+        return {*super().__dir__(), *OVERLOADS, *ENUMS}

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
+from npusim.frontends.python.c_api.cube.unit_flag import settle_at_exit
 from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.leaks import report_at_exit
-from npusim.frontends.python.c_api.retired import is_cube_call, refuse_cube
 from npusim.frontends.python.c_api.rows import ARCH_NAMES
 from npusim.frontends.python.c_api.state import State, ctrl_at_start
 from npusim.frontends.python.c_api.table import ENUMS, LIBRARY, OVERLOADS, Overload
@@ -16,8 +16,6 @@ def look_up(core: Any, name: str) -> Any:
     if name in OVERLOADS:
         arch = core.hardware.arch
         return partial(_invoke, core, [each for each in OVERLOADS[name] if arch in each.row.archs], name)
-    if is_cube_call(name):
-        return lambda *args, **keywords: refuse_cube(core._recorder, name)
     return ENUMS.get(name)
 
 
@@ -33,10 +31,13 @@ def _invoke(core: Any, overloads: list[Overload], name: str, /, *args: Any, **ke
     recorder = core._recorder
     if not overloads:
         raise recorder.error(_absence(name, recorder.hardware.arch))
+    if overloads[0].row.only_core == ("vector" if recorder.seat.is_cube else "cube"):
+        raise recorder.error(core._wrong_core(name))
     state = core._c_state
     if state is None:
         state = core._c_state = State(ctrl=ctrl_at_start(recorder.hardware.arch))
         recorder.at_exit.append(partial(report_at_exit, recorder, state))
+        recorder.at_exit.append(partial(settle_at_exit, recorder, state.cube))
         recorder.stateful.append(state.snapshot)
     if overloads[0].row.in_function and state.function is None:
         raise recorder.error(
@@ -60,6 +61,8 @@ def _invoke(core: Any, overloads: list[Overload], name: str, /, *args: Any, **ke
 
 
 def _absence(name: str, arch: int) -> str:
+    if arch not in ARCH_NAMES and OVERLOADS[name][0].row.core:
+        return f"{name} needs the cube unit, which is modelled only on A2/A3 and the 950"
     if arch not in ARCH_NAMES:
         return f"{name}: the C API exists only on A2/A3 and the 950; use calls such as data_copy and add"
     row = OVERLOADS[name][0].row

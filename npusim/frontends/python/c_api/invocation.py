@@ -67,16 +67,20 @@ class Invocation:
         dtype: DType = operands[0].dtype
         for other in operands[1:]:
             if other.dtype != dtype:
-                raise self.error(f"the operands must have one dtype, not {dtype} and {other.dtype}")
+                raise self.error(
+                    f"the operands must have one dtype, not {dtype_name(dtype)} and {dtype_name(other.dtype)}"
+                )
         if real := self.row.invented_dtypes.get(dtype_name(dtype)):
             self.warn_invented(real, f"call on {dtype}")
         elif self.row.dtypes and dtype_name(dtype) not in self.row.dtypes:
-            raise self.recorder.error(f"{self.name} takes {', '.join(self.row.dtypes)}, not {dtype}")
+            raise self.recorder.error(
+                f"{self.name} takes {', '.join(self.row.dtypes)}, not {dtype_name(dtype)}"
+            )
         return dtype
 
     def require(self, parameter: str, operand: Any, *dtypes: str) -> None:
         if dtype_name(operand.dtype) not in dtypes:
-            raise self.error(f"{parameter} must be {' or '.join(dtypes)}, not {operand.dtype}")
+            raise self.error(f"{parameter} must be {' or '.join(dtypes)}, not {dtype_name(operand.dtype)}")
 
     def whole(self, parameter: str, value: Any) -> int:
         try:

@@ -45,7 +45,12 @@ class Row:
     invented_dtypes: Mapping[str, str] = field(default_factory=dict)  # the same for types
     when: Callable[[dict[str, Any]], bool] | None = None  # takes these arguments before rows of equal length
     advances: str = ""  # the pointer that C moves on, and that is returned here
+    core: str = ""  # the kind that runs it; by default the vector core, or for scalar work and syncs either
     family: str = ""  # rows of one family share a line of the reference
+
+    @property
+    def only_core(self) -> str:
+        return self.core or ("vector" if self.pipe in ("V", "MTE2", "MTE3", "V, MTE2, MTE3") else "")
 
 
 class Section(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from npusim.frontends.python.portable.copies import AtomicOp
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value, operand_of
 from npusim.program.instructions import Copy, Line
+from npusim.program.units import Pipe
 
 NDIM_LEVELS = 5
 FULL_MASK = (1 << 128) - 1
@@ -81,6 +82,23 @@ class Scope:
                 self.loops.pop()
 
 
+class Signal(NamedTuple):
+    """Unit flags that an mmad has set or a fixpipe cleared, and that the other has not yet waited for."""
+
+    src: Pipe
+    dst: Pipe
+    id: int
+    units: int
+
+
+@dataclass
+class CubeState:
+    settings: dict[str, Any] = field(default_factory=dict)  # by the name of the setter
+    units_set: int = 0  # a bit for each unit flag
+    units_line: Line | None = None
+    signals: list[Signal] = field(default_factory=list)
+
+
 @dataclass
 class State:
     mask: int | None = FULL_MASK  # None once a count form has overwritten it
@@ -94,6 +112,7 @@ class State:
     ndim_pad: Any = 0
     addresses: dict[int, tuple[Tensor, ...]] = field(default_factory=dict)
     whole_ub: Tensor | None = None
+    cube: CubeState = field(default_factory=CubeState)
     function: Scope | None = None
     # The calls that last set each setting, and the bits that asc_set_ctrl has changed
     mask_line: Line | None = None
@@ -119,6 +138,7 @@ class State:
         pad = None if self.pad is None else operand_of(self.pad)
         ndim = self.ndim_strides, self.ndim_pad_counts, operand_of(self.ndim_pad)
         lines = self.mask_line, self.mode_line, self.atomic_line
+        cube = dict(self.cube.settings), self.cube.units_set, tuple(self.cube.signals)
         return (
             self.mask,
             self.mask_counts,
@@ -129,4 +149,5 @@ class State:
             addresses,
             ndim,
             lines,
+            cube,
         )

@@ -2,13 +2,15 @@
 
 from functools import partial
 
+from npusim.frontends.python.c_api.cube.side_copies import partner
 from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.rows import A2, A950, BOTH, Row, Section
 from npusim.program.instructions import Arrive, Await
 from npusim.program.units import Pipe
 
-_PIPES = {f"PIPE_{pipe.name}": pipe for pipe in Pipe}
+_PIPES = {f"PIPE_{name}": pipe for name, pipe in Pipe.__members__.items()}
 _RESERVED_EVENTS = (6, 7)
+_BLOCK, _INTRA = -2, -4  # the vendor's modes 2 and 4, as groups that only name counters
 _LOCK_MODES = ("ASC_LOCK_BLOCK", "ASC_LOCK_NON_BLOCK")
 
 
@@ -59,10 +61,28 @@ def _mutex(call: Invocation, locks: bool) -> None:
 
 
 def _meet(call: Invocation, waits: bool, group: int) -> None:
-    pipe, flag = _pipe(call), call.number("flag_id", 15)
-    if waits and not group and call.recorder.hardware.arch in A2:
+    seat, pipe = call.recorder.seat, call.core._pipe(_pipe(call))
+    flag = call.number("flag_id", 31 if group == _INTRA and seat.is_cube else 15)
+    peers = seat.alike if seat.is_mixed and not group else None
+    if group < 0 and not seat.is_mixed:
+        raise call.error(
+            'it joins a cube core and its vector cores, so it needs Kernel(..., kind="mix_1_2"); between '
+            "cores "
+            "of one kind use asc_sync_inter_* or asc_sync_subblock_*"
+        )
+    if group == 2 and seat.kernel not in ("vector", "mix_1_2"):
+        raise call.error("it joins the two vector cores of an AI Core, and this kind of kernel lacks them")
+    if group < 0:
+        peers = seat.vector_cores if seat.is_cube else range(seat.cube_core, seat.cube_core + 1)
+    if group == _INTRA and seat.is_cube:
+        peers = range(core := partner(call, number=flag // 16), core + 1)
+    elif group == _INTRA:
+        flag += 16 * seat.sub_block
+    if group == _BLOCK and pipe is Pipe.S and not waits:
+        raise call.error("it arrives on any pipe but PIPE_S; name the one that produces the data")
+    if waits and group != 2 and call.recorder.hardware.arch in A2:
         pipe = Pipe.S
-    call.recorder.emit((Await if waits else Arrive)(call.recorder.line(), pipe, flag, group))
+    call.recorder.emit((Await if waits else Arrive)(call.recorder.line(), pipe, flag, group, peers))
 
 
 _FLAG, _MUTEX, _COUNTER = "src_pipe, dst_pipe, id", "pipe, mutex_id, mode=0", "pipe, flag_id"
@@ -75,7 +95,7 @@ scalar unit issues each of these calls, and the pipe column says where it acts. 
 they take `scalar.dispatch_cycles` and `sync.flag_cycles`, and between cores the assumed `sync.cross_core_ns`.
 """,
     [
-        Row(name, (signature,), issue, meaning, pipe=pipe, archs=archs)
+        Row(name, (signature,), issue, meaning, pipe=pipe, archs=archs, core="vector" * ("subblock" in name))
         for name, signature, issue, pipe, archs, meaning in (
             (
                 "asc_sync_notify",
@@ -128,7 +148,7 @@ they take `scalar.dispatch_cycles` and `sync.flag_cycles`, and between cores the
             (
                 "asc_sync_inter_arrive",
                 *(_COUNTER, partial(_meet, waits=False, group=0), "that", BOTH),
-                "Arrives at a counter, 0 to 15, of all the launch's cores.",
+                "Arrives at a counter, 0 to 15, of all the launch's cores of its kind.",
             ),
             (
                 "asc_sync_inter_wait",
@@ -144,6 +164,26 @@ they take `scalar.dispatch_cycles` and `sync.flag_cycles`, and between cores the
                 "asc_sync_subblock_wait",
                 *(_COUNTER, partial(_meet, waits=True, group=2), "that", BOTH),
                 "Waits until both have arrived.",
+            ),
+            (
+                "asc_sync_block_arrive",
+                *(_COUNTER, partial(_meet, waits=False, group=_BLOCK), "that", BOTH),
+                "A cube core signals its vector cores, or one of those signals it.",
+            ),
+            (
+                "asc_sync_block_wait",
+                *(_COUNTER, partial(_meet, waits=True, group=_BLOCK), "that", BOTH),
+                "A vector core waits for its cube core, and that for both. A2/A3 holds the scalar unit.",
+            ),
+            (
+                "asc_sync_intra_arrive",
+                *(_COUNTER, partial(_meet, waits=False, group=_INTRA), "that", A950),
+                "The same with one partner. The cube core adds 16 to the id for its second vector core.",
+            ),
+            (
+                "asc_sync_intra_wait",
+                *(_COUNTER, partial(_meet, waits=True, group=_INTRA), "that", A950),
+                "Waits for that partner.",
             ),
         )
     ],

@@ -33,6 +33,11 @@ def unmodelled(call: Invocation) -> Value:
     return calculate(call.recorder, "move", _UINT64, np.zeros(1, _UINT64))
 
 
+def _sub_blocks(call: Invocation) -> int:
+    seat = call.recorder.seat
+    return 1 if seat.is_cube else len(seat.vector_cores)
+
+
 def _system_cycle(call: Invocation) -> Value:
     call.core.mark(str(call.recorder.line()))
     return unmodelled(call)
@@ -83,8 +88,8 @@ _UNMODELLED = ("status", "program_counter", "phy_stack_base", "sys_virtual_base"
 SECTION = Section(
     "System variables and bits",
     """
-Each read or write costs one scalar operation. A launch has vector cores only, as a kernel that is not of a
-MIX type does. A value that is *unknown* is opaque without data, and 0 with data.
+Each read or write costs one scalar operation. A value that is *unknown* is opaque without data, and 0 with
+data.
 """,
     [
         *(
@@ -93,8 +98,13 @@ MIX type does. A value that is *unknown* is opaque without data, and 0 with data
                 ("block_idx", lambda call: call.core.block_idx, BOTH, "This core's place in the launch."),
                 ("block_num", lambda call: call.core.block_num, BOTH, "The cores launched."),
                 ("core_id", lambda call: call.core.block_idx, BOTH, "Block n runs on core n."),
-                ("sub_block_id", lambda call: 0, BOTH, "0."),
-                ("sub_block_num", lambda call: 1, BOTH, "1."),
+                (
+                    "sub_block_id",
+                    lambda call: call.recorder.seat.sub_block,
+                    BOTH,
+                    "Which vector core of its block.",
+                ),
+                ("sub_block_num", _sub_blocks, BOTH, "2 on the vector cores of a `mix_1_2` kernel, else 1."),
                 (
                     "arch_ver",
                     lambda call: int(str(call.recorder.hardware.arch), 16),

@@ -20,6 +20,7 @@ from npusim.frontends.python.c_api import (
     sync,
     system,
 )
+from npusim.frontends.python.c_api.cube import fixpipe, into_l0, into_l1, mmad, settings, side_copies
 from npusim.frontends.python.c_api.rows import PATTERNS, Row
 from npusim.frontends.python.c_api.state import LoadMode, StoreMode
 
@@ -27,6 +28,7 @@ SECTIONS = (
     *(module.SECTION for module in (copies, ndim_copy, arithmetic, casts, reductions, rearranging, sorting)),
     registers.SECTION,
     *(register_moves.LOADS, register_moves.STORES, register_arithmetic.ARITHMETIC, register_arithmetic.CASTS),
+    *(module.SECTION for module in (into_l1, into_l0, side_copies, mmad, fixpipe, settings)),
     *(module.SECTION for module in (sync, atomics, caches, system, retired)),
 )
 ENUMS = {"asc_load_l2_cache_mode": LoadMode, "asc_store_l2_cache_mode": StoreMode}
@@ -65,7 +67,7 @@ def _by_name() -> dict[str, list[Overload]]:
         forms = [_overload(row, signature) for signature in row.signatures]
         overloads.setdefault(row.name, []).extend(forms)
         if row.sync:
-            overloads.setdefault(f"{row.name}_sync", []).append(forms[0])
+            overloads.setdefault(f"{row.name}_sync", []).extend(forms if row.core else forms[:1])
     return {name: sorted(forms, key=lambda form: not form.row.when) for name, forms in overloads.items()}
 
 
