@@ -90,6 +90,48 @@ vector:
     cast: {value: 1, basis: documented, range: [1, 2], source: "[devkit]; 2 to or from int32"}
     reduce: {value: 1, basis: documented, source: "[devkit]"}
     gather: {value: 2, basis: documented, source: "[devkit]"}
+cube:
+  l1_bytes: 524288
+  l0_bytes: 65536
+  l0c_bytes: 262144
+  bias_bytes: {value: 4096, basis: documented, source: "[devkit]"}
+  quant_bytes: {value: 4096, basis: documented, source: "[devkit]"}
+  slope_bytes: {value: 2048, basis: documented, source: "[devkit]"}
+  scale_bytes: {value: 4096, basis: documented, source: "[devkit]"}
+  bursts_in_flight: {value: 96, basis: fitted, range: [16, 256], limits: [16, 256], source: "[matmul]"}
+  l2_read_ratio: {value: 1.15, basis: fitted, range: [0.4, 1.6], limits: [0.4, 1.6], source: "[matmul]"}
+  mte2:
+    queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+    latency_ns: {value: 131, range: [84, 170], source: "as a vector core's MTE2; [mskpp] has at least 139 cycles"}
+    bytes_per_cycle: {value: 121, basis: measured, range: [100, 128], source: "[mskpp]: the peak of GM to L1"}
+    issue_cycles: {value: 139, basis: measured, range: [39, 160], source: "[mskpp]: the shortest copy to L1"}
+  mte1:
+    queue_depth: {value: 32, basis: documented, source: "[devkit]"}
+    issue_cycles: {value: 0, basis: measured, range: [0, 4], source: "[mskpp]"}
+    latency_cycles: {value: 27, basis: measured, range: [20, 60], source: "[devkit] Matmul sample: two loads on an idle pipe"}
+    bytes_per_cycle:
+      l0a: {value: 256, basis: documented, source: "[devkit]"}
+      l0b: {value: 256, basis: documented, source: "[devkit]"}
+      l0b_squares: {value: 128, basis: documented, source: "[devkit]"}
+      side: {value: 32, basis: documented, source: "[devkit]"}
+      ub: {value: 128, basis: documented, source: "[devkit]"}
+  mac:
+    queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+    issue_cycles: {value: 0.3, basis: measured, range: [0, 4], source: "[mskpp]"}
+    latency_cycles: {value: 90, basis: measured, range: [60, 110], source: "[devkit] Matmul sample: an mmad on an idle pipe"}
+    k_per_cycle:
+      of_4: {value: 64, basis: documented, source: "[devkit]"}
+      of_8: {value: 32, basis: documented, source: "[devkit]"}
+      of_16: {value: 16, basis: documented, source: "[devkit]"}
+      of_32: {value: 1, basis: documented, source: "[devkit]"}
+      of_hf32: {value: 8, basis: documented, source: "[devkit]"}
+  fix:
+    queue_depth: {value: 32, basis: documented, source: "[devkit]"}
+    latency_ns: {value: 165, range: [120, 200], source: "as a vector core's MTE3"}
+    bytes_per_cycle: {value: 94, basis: measured, range: [64, 128], source: "[mskpp]"}
+    issue_cycles: {value: 135, basis: measured, range: [80, 160], source: "[mskpp]"}
+    local_bytes_per_cycle: {value: 128, basis: documented, source: "[devkit]"}
+    elements_per_cycle: {value: 64, basis: documented, source: "[devkit]"}
 l2:
   bytes: 134217728
   line_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}

@@ -7,6 +7,7 @@ sources:
   ini: "CANN runtime, src/platform/platform_config: the SoC's .ini file"
   devkit: "github.com/cannmirror/asc-devkit 9.1.0: the programming guide, API reference and headers"
   runs: "npusim calibrate, on the bundled runs that are marked calibrate"
+  matmul: "benchmarks/refit_cube.py, on the bundled matmul runs that are marked calibrate"
   probe: "github.com/hengliao1972/simpler at 0e946a1df, tests/atomic_probe/cache_preload_usage_guide.md"
   simpler: "github.com/hw-native-sys/simpler at 6ebaf7715, docs/investigations"
   mskpp: "github.com/Ascend/mskpp at 065b75cc9, csrc/prof_data/resource910b.cpp"
@@ -112,6 +113,48 @@ vector:
     reduce: {value: 7, basis: documented, source: "[devkit]"}
     gather: {value: 12.8, basis: documented, source: "[devkit]: 5 elements a cycle"}
     sort: {value: 16, basis: documented, source: "[devkit]: 2 elements a cycle"}
+cube:
+  l1_bytes: 524288
+  l0_bytes: 65536
+  l0c_bytes: 131072
+  bias_bytes: {value: 1024, basis: documented, source: "[devkit]"}
+  quant_bytes: {value: 2048, basis: documented, source: "[devkit]"}
+  slope_bytes: {value: 1024, basis: assumed, source: "half the parameters' buffer, as on the 950"}
+  scale_bytes: {value: 0, basis: documented, source: "[devkit]: there are no MX types"}
+  bursts_in_flight: {value: 52, basis: fitted, range: [16, 256], limits: [16, 256], source: "[matmul]"}
+  l2_read_ratio: {value: 0.7, basis: fitted, range: [0.4, 1.6], limits: [0.4, 1.6], source: "[matmul]"}
+  mte2:
+    queue_depth: {value: 32, basis: documented, source: "[devkit]"}
+    latency_ns: {value: 111, basis: measured, range: [80, 160], source: "[mskpp]: 206 cycles, the intercept of GM to L1"}
+    bytes_per_cycle: {value: 174, basis: measured, range: [110, 256], source: "[mskpp]: the slope of GM to L1"}
+    issue_cycles: {value: 21, basis: assumed, range: [8, 60], source: "as a vector core's MTE2"}
+  mte1:
+    queue_depth: {value: 32, basis: documented, source: "[devkit]"}
+    issue_cycles: {value: 2, basis: measured, range: [0, 4], source: "[mskpp]"}
+    latency_cycles: {value: 43, basis: measured, range: [20, 60], source: "[devkit] Matmul sample: two loads on an idle pipe add 47"}
+    bytes_per_cycle:
+      l0a: {value: 256, basis: documented, source: "[devkit]"}
+      l0b: {value: 128, basis: documented, source: "[devkit]"}
+      l0b_squares: {value: 128, basis: documented, source: "[devkit]"}
+      side: {value: 32, basis: documented, source: "[devkit]"}
+      ub: {value: 128, basis: assumed, source: "unused: only the 950 has this path"}
+  mac:
+    queue_depth: {value: 16, basis: documented, source: "[devkit]"}
+    issue_cycles: {value: 2, basis: measured, range: [0, 23], source: "[mskpp]"}
+    latency_cycles: {value: 60, basis: documented, range: [40, 110], source: "[devkit]: once for a chain of mmads"}
+    k_per_cycle:
+      of_4: {value: 64, basis: documented, source: "[devkit]"}
+      of_8: {value: 32, basis: documented, source: "[devkit]"}
+      of_16: {value: 16, basis: documented, source: "[devkit]"}
+      of_32: {value: 4, basis: documented, source: "[devkit]"}
+      of_hf32: {value: 8, basis: documented, source: "[devkit]"}
+  fix:
+    queue_depth: {value: 32, basis: documented, source: "[devkit]"}
+    latency_ns: {value: 125, basis: assumed, range: [60, 160], source: "as a vector core's MTE3"}
+    bytes_per_cycle: {value: 116, basis: measured, range: [64, 128], source: "[mskpp]"}
+    issue_cycles: {value: 85, basis: measured, range: [40, 120], source: "[mskpp]"}
+    local_bytes_per_cycle: {value: 128, basis: documented, source: "[devkit]"}
+    elements_per_cycle: {value: 64, basis: documented, source: "[devkit]"}
 l2:
   bytes: 201326592
   line_bytes: {value: 128, basis: documented, source: "[devkit]: the smallest request, and the unit of the hit counters"}

@@ -198,8 +198,8 @@ def plan(call: Call) -> Plan:
     if chosen["out_dtype"] == "bfloat16":
         import ml_dtypes  # noqa: F401  (gives NumPy the name)
     k_unit = SCALE_PAIR if bits < 16 else 16
-    _check_attributes(chosen, call.hardware.cores // 2, k_unit)
-    chosen["cores"] = chosen["cores"] or call.hardware.cores // 2
+    _check_attributes(chosen, call.hardware.cube_cores, k_unit)
+    chosen["cores"] = chosen["cores"] or call.hardware.cube_cores
     _choose_tiles(chosen, max(m, 1), k, max(n, 1), bits, arch, k_unit)
     _choose_blocks(chosen, max(m, 1), max(n, 1))
     if bits < 16:

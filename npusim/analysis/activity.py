@@ -133,7 +133,7 @@ def pipe_labels(program: Program) -> dict[Pipe, str]:
 def work_name(instruction: Instruction) -> str:
     if isinstance(instruction, isa.Copy):
         return "copy_out" if instruction.is_outbound else "copy_in"
-    if isinstance(instruction, isa.Vector):
+    if isinstance(instruction, isa.Vector | isa.Cube):
         return instruction.name
     return _WORK_NAMES.get(type(instruction), "dispatch")
 

@@ -24,7 +24,7 @@ class Signals:
             return
         meeting = row.link
         if meeting not in self._arrived:
-            self._arrived[meeting] = {core: deque() for core in meeting.channels}
+            self._arrived[meeting] = {core: deque() for core in meeting.senders}
         arrived = self._arrived[meeting]
         arrived[row.core].append(row)
         if all(arrived.values()):

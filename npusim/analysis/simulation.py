@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from npusim.analysis.timed import Timed
 from npusim.analysis.uncertainty import interval_us
+from npusim.dtypes import dtype_name
 from npusim.errors import unknown
 from npusim.launch.launch import Launch
 from npusim.launch.shapes import format_shapes
@@ -33,7 +34,7 @@ class Simulation:
         self.platform: str = launch.platform.name
         self.soc: str = launch.platform.soc
         self.shape: str = format_shapes(launch.call.shapes)
-        self.dtype: str = launch.call.dtype.name
+        self.dtype: str = dtype_name(launch.call.dtype)
         self.attrs: dict[str, Any] = dict(launch.call.attrs)
         self.overrides: dict[str, Any] = launch.platform.overrides
         self.l2: str = "warm" if warm else "cold"
@@ -45,12 +46,13 @@ class Simulation:
 
     @property
     def pipes(self) -> dict[str, float]:
-        """The busy microseconds of each pipe, as a mean over the cores."""
-        cores = self.timed.timing.cores
-        return {
-            row.label: sum(core.busy_ps[pipe] for core in cores) / max(len(cores), 1) / PS_PER_US
-            for pipe, row in self.timed.program.pipes.items()
-        }
+        """The busy microseconds of each pipe, as a mean over the cores that have it."""
+        program = self.timed.program
+        busy: dict[str, list[int]] = {row.label: [] for row in program.pipes.values()}
+        for core, timing in zip(program.cores, self.timed.timing.cores, strict=True):
+            for row in core.kind.pipes:
+                busy[row.label].append(timing.busy_ps[row.pipe])
+        return {label: sum(times) / max(len(times), 1) / PS_PER_US for label, times in busy.items()}
 
     @property
     def traffic(self) -> dict[str, int]:

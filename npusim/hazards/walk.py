@@ -54,10 +54,7 @@ class CoreWalk:
         ]  # each starts with a wait that cannot end
         self.counters = Counters(rules.core, meetings.cores, meetings.signals)
         self._meetings, self._progress = meetings, progress
-        self._depths = {
-            row.pipe: row.queue_depth or getattr(hardware, row.section).queue_depth
-            for row in core.kind.pipes[1:]
-        }
+        self._depths = {row.pipe: row.spec(hardware).queue_depth for row in core.kind.pipes[1:]}
         self._depths[Pipe.S] = 1
         self._position = self._data_barrier = 0
         self._clocks: list[Clock] = [[0] * (width + 1) for _ in range(width)]

@@ -103,6 +103,7 @@ def _resolve(file: PlatformFile, soc: str | None, children: tuple[Path, ...], fa
             confidence = parent.confidence
     else:
         parameters = {key: Parameter(value, source="not in the file") for key, value in ADDED.items()}
+        parameters |= {} if family else _cube_of(file.base.parameters.get("arch"))
     soc = soc or file.soc or (parent.soc if parent else file.name)
     for layer in (file.base, file.variants.get(soc, Layer({}, None))):
         parameters |= layer.parameters
@@ -117,6 +118,15 @@ def _resolve(file: PlatformFile, soc: str | None, children: tuple[Path, ...], fa
         hardware=build_hardware(parameters, str(file.path)),
         sources={**(parent.sources if parent else {}), **file.sources},
     )
+
+
+def _cube_of(arch: Parameter | None) -> dict[str, Parameter]:
+    """A complete file need not describe the cube, and then borrows that of its architecture."""
+    lender = load_platform("950")
+    if not arch or arch.value != lender.hardware.arch:
+        lender = load_platform("a2")
+    cube = {key: each for key, each in lender.parameters.items() if key.startswith("cube.")}
+    return {key: _borrowed(key, each, lender.name) for key, each in cube.items()}
 
 
 def _borrowed(key: str, parameter: Parameter, lender: str) -> Parameter:

@@ -128,6 +128,57 @@ class Vector(Struct, frozen=True):
     repeat_cycles: RepeatCycles
 
 
+class LoadRates(Struct, frozen=True):
+    l0a: Annotated[Rate, _doc("From L1 to L0A")]
+    l0b: Annotated[Rate, _doc("From L1 to L0B")]
+    l0b_squares: Annotated[Rate, _doc("The same, transposing square by square")]
+    side: Annotated[Rate, _doc("From L1 to the MX scales, the bias table or the fixpipe's buffer")]
+    ub: Annotated[Rate, _doc("Between L1 and UB")]
+
+
+class Mte1(Struct, frozen=True):
+    queue_depth: Annotated[Count, _doc("Instructions that may wait in the pipe's queue")]
+    issue_cycles: Annotated[Time, _doc("Added to each load")]
+    latency_cycles: Annotated[Time, _doc("Until a copy inside the core lands; the next overlaps it")]
+    bytes_per_cycle: LoadRates
+
+
+class ProductRates(Struct, frozen=True):
+    of_4: Annotated[Rate, _doc("Elements along K for one 16 x 16 fractal of C, of 4-bit types")]
+    of_8: Annotated[Rate, _doc("The same of 8-bit types")]
+    of_16: Annotated[Rate, _doc("The same of 16-bit types")]
+    of_32: Annotated[Rate, _doc("The same of float32")]
+    of_hf32: Annotated[Rate, _doc("The same of float32 in HF32 mode")]
+
+
+class Mac(Struct, frozen=True):
+    queue_depth: Annotated[Count, _doc("Instructions that may wait in the pipe's queue")]
+    issue_cycles: Annotated[Time, _doc("Added to each mmad")]
+    latency_cycles: Annotated[Time, _doc("Until an mmad's result lands; the next overlaps it")]
+    k_per_cycle: ProductRates
+
+
+class Fix(MtePipe, frozen=True):
+    local_bytes_per_cycle: Annotated[Rate, _doc("From L0C to L1, or to each UB")]
+    elements_per_cycle: Annotated[Rate, _doc("The most results that it converts, for each destination")]
+
+
+class Cube(Struct, frozen=True):
+    l1_bytes: Annotated[LocalSize, _doc("A cube core's L1")]
+    l0_bytes: Annotated[LocalSize, _doc("Each of L0A and L0B")]
+    l0c_bytes: Annotated[LocalSize, _doc("L0C")]
+    bias_bytes: Annotated[LocalSize, _doc("The bias table")]
+    quant_bytes: Annotated[LocalSize, _doc("The fixpipe's buffer of quantisation parameters")]
+    slope_bytes: Annotated[LocalSize, _doc("The fixpipe's buffer of ReLU slopes")]
+    scale_bytes: Annotated[Size, _doc("The MX scales of each of L0A and L0B")]
+    bursts_in_flight: Annotated[Factor, _doc("Rows of one copy that can wait for memory at once")]
+    l2_read_ratio: Annotated[Rate, _doc("L2's read bandwidth for cube cores over that for vector cores")]
+    mte2: MtePipe
+    mte1: Mte1
+    mac: Mac
+    fix: Fix
+
+
 class L2(Struct, frozen=True):
     bytes: Annotated[Size, _doc("L2 size; 0 for a chip without one")]
     line_bytes: Annotated[LineSize, _doc("The line in which traffic, hits and misses are counted")]
@@ -176,5 +227,11 @@ class Hardware(Struct, frozen=True):
     mte2: MtePipe
     mte3: MtePipe
     vector: Vector
+    cube: Cube
     l2: L2
     hbm: Hbm
+
+    @property
+    def cube_cores(self) -> int:
+        """An AI Core has one for two vector cores."""
+        return max(self.cores // 2, 1)

@@ -1,34 +1,37 @@
 """The cube core of each architecture, and where each core of a launch sits."""
 
-from functools import cache
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from npusim.program.units import VECTOR_CORE, CoreKind, MemoryRow, Pipe, PipeRow
 
-_KIB = 1024
-_MEMORIES = {
-    2201: {"L1": 512, "L0A": 64, "L0B": 64, "L0C": 128, "BT": 1, "FB": 2, "FB_SLOPES": 1},
-    3510: {
-        "L1": 512,
-        "L0A": 64,
-        "L0B": 64,
-        "L0C": 256,
-        "BT": 4,
-        "FB": 4,
-        "FB_SLOPES": 2,
-        "L0A_MX": 4,
-        "L0B_MX": 4,
-    },
+_PIPES = (
+    VECTOR_CORE.pipes[0],
+    PipeRow(Pipe.MTE2, "mte2", "cube.mte2"),
+    PipeRow(Pipe.MTE1, "mte1", "cube.mte1"),
+    PipeRow(Pipe.M, "mac", "cube.mac"),
+    PipeRow(Pipe.FIX, "fix", "cube.fix"),
+)
+_SIZES = {
+    "L1": "l1",
+    "L0A": "l0",
+    "L0B": "l0",
+    "L0C": "l0c",
+    "BT": "bias",
+    "FB": "quant",
+    "FB_SLOPES": "slope",
 }
-_QUEUE_DEPTHS = {
-    2201: {Pipe.MTE2: 32, Pipe.MTE1: 32, Pipe.M: 16, Pipe.FIX: 32, Pipe.MTE3: 32},
-    3510: {Pipe.MTE2: 16, Pipe.MTE1: 32, Pipe.M: 16, Pipe.FIX: 32},
+_SCALE_SIZES = {"L0A_MX": "scale", "L0B_MX": "scale"}
+_MEMORIES = {space: MemoryRow(space, f"cube.{key}_bytes") for space, key in (_SIZES | _SCALE_SIZES).items()}
+_CUBE_CORES = {
+    2201: CoreKind(
+        "cube", (*_PIPES, VECTOR_CORE.pipes[Pipe.MTE3]), tuple(map(_MEMORIES.__getitem__, _SIZES))
+    ),
+    3510: CoreKind("cube", _PIPES, tuple(_MEMORIES.values())),
 }
-"""Both from the architecture pages of the vendor's asc-devkit."""
 
-CUBE_ARCHS = tuple(_MEMORIES)
+CUBE_ARCHS = tuple(_CUBE_CORES)
 ALIGN_BYTES = {
     **{"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024},
     **{"BT": 64, "FB": 128, "FB_SLOPES": 64, "L0A_MX": 32, "L0B_MX": 32},
@@ -37,17 +40,16 @@ NO_EVENT = frozenset({Pipe.M, Pipe.MTE3})
 """The one pair of a cube core's queued pipes that no flag joins."""
 
 
-def memory_bytes(arch: int, space: str) -> int:
-    return _MEMORIES[arch][space] * _KIB
+def memory_bytes(hardware: object, space: str) -> int:
+    return _MEMORIES[space].size_bytes(hardware)
 
 
-@cache
 def cube_core(arch: int) -> CoreKind:
-    labels = {pipe: "mac" if pipe is Pipe.M else pipe.name.lower() for pipe in _QUEUE_DEPTHS[arch]}
-    pipes = (PipeRow(pipe, label, label, _QUEUE_DEPTHS[arch][pipe]) for pipe, label in labels.items())
-    memories = (MemoryRow(space, space.lower(), memory_bytes(arch, space)) for space in _MEMORIES[arch])
-    return CoreKind("cube", (VECTOR_CORE.pipes[0], *pipes), tuple(memories))
+    return _CUBE_CORES[arch]
 
+
+BLOCK_GROUP, INTRA_GROUP = -2, -4
+"""The `group` of a flag between a cube core and all its vector cores, or one: the vendor's modes 2 and 4."""
 
 KernelKind: TypeAlias = Literal["vector", "cube", "mix_1_1", "mix_1_2"]
 CORES_OF_A_BLOCK = {"vector": (1, 0), "cube": (0, 1), "mix_1_1": (1, 1), "mix_1_2": (2, 1)}

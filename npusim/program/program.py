@@ -59,9 +59,17 @@ class Program(Struct, frozen=True):
 
     @property
     def pipes(self) -> dict[Pipe, PipeRow]:
-        """The pipes of every kind of core in the launch."""
+        """The pipes of every kind of core in the launch. Where two have a pipe, the row is the first's."""
         kinds = dict.fromkeys(core.kind for core in self.cores) or [VECTOR_CORE]
-        return {row.pipe: row for kind in kinds for row in kind.pipes}
+        pipes: dict[Pipe, PipeRow] = {}
+        for kind in kinds:
+            pipes |= {row.pipe: row for row in kind.pipes if row.pipe not in pipes}
+        return pipes
+
+    @property
+    def cube_cores(self) -> int:
+        """They follow the vector cores, and there is one for each block."""
+        return sum(core.kind.name == "cube" for core in self.cores)
 
     @property
     def instructions(self) -> int:

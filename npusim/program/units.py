@@ -7,6 +7,7 @@ row's `section` names the part of the platform that holds its numbers.
 from collections.abc import Iterator
 from enum import EnumMeta, IntEnum
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -39,16 +40,20 @@ class PipeRow(Struct, frozen=True):
     pipe: Pipe
     label: str
     section: str
-    queue_depth: int | None = None  # where the platform has no such section
+
+    def spec(self, hardware: object) -> Any:
+        return attrgetter(self.section)(hardware)
 
 
 class MemoryRow(Struct, frozen=True):
+    """Its `section` may be the key of the size itself."""
+
     space: str
     section: str
-    bytes: int | None = None  # where the platform has no such section
 
     def size_bytes(self, hardware: object) -> int:
-        return self.bytes or getattr(hardware, self.section).physical_bytes
+        spec = attrgetter(self.section)(hardware)
+        return int(getattr(spec, "physical_bytes", spec))
 
 
 class CoreKind(Struct, frozen=True, cache_hash=True):

@@ -13,9 +13,10 @@ from npusim.program.memory import Address, Affine, Buffer, PhasedSpan, Region, S
 from npusim.program.program import Program, recorded
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
+from npusim.timing.cube import CubeCosts, costs_of, gm_copy
 from npusim.timing.dcache import DataCache, geometry
 from npusim.timing.lines import distinct_lines
-from npusim.timing.start import on_cores, prologue, start_times, usual_launch
+from npusim.timing.start import core_starts, on_cores, prologue, usual_launch
 
 _ROUNDING = 0.999  # the engine rounds its times to picoseconds
 _MAX_PIECES = 100_000
@@ -30,14 +31,17 @@ def lower_bounds_us(
     bounds = dict.fromkeys((*(row.label for row in pipes.values()), "l2", "hbm"), 0.0)
     if not program.cores:
         return bounds
-    costs, starts = Costs(hardware, pipes.values()), start_times(hardware, len(program.cores), warm, launch)
-    footprints, l2, l2_ps = _Footprints(hardware), hardware.l2, 0.0
+    starts, footprints, l2_ps = core_starts(program, hardware, warm, launch), _Footprints(hardware), 0.0
+    by_kind = {core.kind: costs_of(core.kind, hardware) for core in program.cores}
     for core, start in zip(program.cores, starts, strict=True):
-        busy = dict.fromkeys((row.pipe for row in core.kind.pipes), 0.0)
+        costs = by_kind[core.kind]
+        l2, busy = costs.hardware.l2, dict.fromkeys((row.pipe for row in core.kind.pipes), 0.0)
         footprints.next_core()
         scalar = _ScalarBound(costs)
         for instruction, loops in recorded(core.body):
             times = prod(map(len, loops))
+            if isinstance(instruction, isa.Cube):
+                instruction = gm_copy(instruction) or instruction
             for pipe, least_ps in _least_times(costs, instruction, [trips[0] for trips in loops]):
                 busy[pipe] += times * max(least_ps - 1, 0)  # the engine rounds each to a picosecond
             scalar.add(instruction, times)
@@ -46,7 +50,7 @@ def lower_bounds_us(
                 rate = ps_per_byte(
                     l2.write_bandwidth_gb_s if instruction.is_outbound else l2.read_bandwidth_gb_s
                 )
-                l2_ps += times * max(instruction.src.at(()).bytes * rate - 1, 0)
+                l2_ps += times * max(instruction.gm.at(()).bytes * rate - 1, 0)
         busy[Pipe.S] = costs.prologue(prologue(core, launch)).fixed_ps + scalar.least_ps(busy[Pipe.S])
         for pipe, least in busy.items():
             bounds[pipes[pipe].label] = max(bounds[pipes[pipe].label], start + least)
@@ -65,11 +69,14 @@ def _least_times(
     hardware = costs.hardware
     if isinstance(instruction, isa.Copy):
         spec = costs.pipes[instruction.pipe]
-        cycles = instruction.src.at(trips).bytes / spec.bytes_per_cycle
+        cycles = (instruction.gm or instruction.src).at(trips).bytes / spec.bytes_per_cycle
         return [
             (Pipe.S, costs.dispatch_ps),
             (instruction.pipe, max(cycles, spec.issue_cycles) * costs.cycle_ps),
         ]
+    if isinstance(instruction, isa.Cube):
+        cube = costs if isinstance(costs, CubeCosts) else CubeCosts(hardware)
+        return [(Pipe.S, costs.dispatch_ps), (instruction.pipe, cube.hold_ps(instruction))]
     if isinstance(instruction, isa.Vector):
         vector = costs.pipes[instruction.pipe]
         each = sum(getattr(vector.repeat_cycles, name) for name in instruction.work) / vector.issue_width

@@ -14,7 +14,7 @@ from npusim.program.instructions import Instruction
 from npusim.program.units import CoreKind
 from npusim.timing.costs import Costs
 from npusim.timing.memory import SharedMemory
-from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK, Channel, Op
+from npusim.timing.ops import ARRIVE, COPY, EARLY_SET, GM, PIPED, QUEUE_FULL, SET, WAIT, WORK, Channel, Op
 from npusim.timing.scalar_path import ScalarPath
 
 
@@ -108,7 +108,7 @@ class CoreModel:
         self._slots = [Channel() for _ in range(width)]  # when each place in a queue became free
         self._turns = {int(row.pipe): _Turn(scheduler, index * width + row.pipe) for row in kind.pipes}
         for row in kind.pipes[1:]:
-            self._slots[row.pipe].times.extend([0] * costs.pipes[row.pipe].queue_depth)
+            self._slots[row.pipe].times.extend([0] * row.spec(costs.hardware).queue_depth)
 
     def start(self, ops: Iterator[Op], time_ps: int) -> None:
         for pipe, turn in self._turns.items():
@@ -194,6 +194,7 @@ class CoreModel:
         waiting, take, free_slot = queue.times, queue.times.popleft, slots.times.append
         copy, take_turn, core = self._memory.copy, turn.at, self.index
         now = done = 0  # when the pipe can start an operation, and when all that it started is complete
+        began = 0  # the start of its last copy or piped work
         while True:
             if not waiting:
                 queue.waiter = me
@@ -228,7 +229,7 @@ class CoreModel:
                     slots.waiter = None
                 take_turn(now)
                 yield
-                address = next(link)
+                address, began = next(link), start
                 now, end, queued = copy(start, operand, address, core)
                 if end > done:
                     busy_ps[pipe] += end - (start if start > done else done)
@@ -239,6 +240,22 @@ class CoreModel:
                 free_slot(now)
                 end = done = now = now + next(operand)
                 busy_ps[pipe] += end - start
+            elif kind == PIPED:
+                free_slot(now)
+                now += operand
+                end = now + link
+                if end > done:
+                    busy_ps[pipe] += end - (start if start > done else done)
+                    done = end
+                kind, link, began = WORK, None, start
+            elif kind == EARLY_SET:
+                end = max(done - link, began)
+                operand.times.append(end + flag_ps)
+                if operand.waiter:
+                    ready.append(operand.waiter)
+                    operand.waiter = None
+                free_slot(now)
+                kind, link, start = SET, None, end
             elif kind == ARRIVE:
                 free_slot(now)
                 end = max(now, done)

@@ -55,7 +55,7 @@ class Costs:
 
     def __init__(self, hardware: Hardware, pipes: Iterable[PipeRow] = VECTOR_CORE.pipes) -> None:
         self.hardware = hardware
-        self.pipes: dict[Pipe, Any] = {row.pipe: getattr(hardware, row.section) for row in pipes}
+        self.pipes: dict[Pipe, Any] = {row.pipe: row.spec(hardware) for row in pipes}
         self.cycle_ps = PS_PER_US / hardware.clock_mhz
         self.flag_ps = self.cycles(hardware.sync.flag_cycles)
         self.dispatch_ps = max(self.cycles(hardware.scalar.dispatch_cycles), 1)
@@ -68,6 +68,8 @@ class Costs:
         """The scalar unit's time to issue an instruction for a pipe."""
         if isinstance(instruction, Vector) and instruction.counted:
             return self.dispatch_ps + self.cycles(self.hardware.scalar.count_cycles)
+        if isinstance(instruction, Flag) and instruction.issuer == "unit":  # no instruction at all
+            return 0
         from_queue = isinstance(instruction, Flag) and instruction.issuer == "queue"
         return self.queue_call_ps if from_queue else self.dispatch_ps
 

@@ -12,7 +12,7 @@ from npusim.timing.deadlock import deadlock_error
 from npusim.timing.l2 import L2Cache
 from npusim.timing.lowering import Lowering
 from npusim.timing.memory import Service, SharedMemory, Traffic
-from npusim.timing.start import on_cores, start_times, usual_launch
+from npusim.timing.start import core_starts, on_cores, usual_launch
 from npusim.timing.transfer import Transfer
 
 MAX_INSTRUCTIONS = 50_000_000
@@ -98,8 +98,8 @@ class _Launches:
         if not programs:
             return Timing(0, (), Traffic())
         launch = launch or usual_launch(warm)
-        starts_ps = self._starts_ps or start_times(costs.hardware, len(programs), warm, launch)
-        lowering = Lowering(costs, len(programs), self._exact, self._transfers)
+        starts_ps = self._starts_ps or core_starts(self._program, costs.hardware, warm, launch)
+        lowering = Lowering(costs, self._program, self._exact, self._transfers)
         streams = [lowering.stream(index, core, launch) for index, core in enumerate(programs)]
         self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
         memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)

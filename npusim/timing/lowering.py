@@ -6,6 +6,7 @@ that running a loop is C-level iteration in constant memory.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, repeat
 from math import prod
 
@@ -20,17 +21,20 @@ from npusim.program.memory import (
     Region,
     Span,
 )
-from npusim.program.program import Block, CoreProgram, Loop, count_instructions, recorded
+from npusim.program.program import Block, CoreProgram, Loop, Program, count_instructions, recorded
 from npusim.program.sync import members, sync_of
 from npusim.program.units import Pipe
 from npusim.timing.costs import Costs, ns
+from npusim.timing.cube import CubeCosts, gm_copy
 from npusim.timing.ops import (
     ARRIVE,
     COPY,
     DRAIN,
+    EARLY_SET,
     GM,
     MARK,
     MUTEX,
+    PIPED,
     SET,
     WAIT,
     WORK,
@@ -40,7 +44,7 @@ from npusim.timing.ops import (
 )
 from npusim.timing.scalar_path import MAX_PIECES
 from npusim.timing.scalar_unit import Work
-from npusim.timing.start import prologue
+from npusim.timing.start import own_side, prologue
 from npusim.timing.transfer import Transfer
 from npusim.timing.trips import Loops, Repeated, each_address, each_trip, each_ub_work
 
@@ -54,8 +58,10 @@ _TILING = Buffer("GM", "tiling", 0, 4096)
 class Lowering:
     """What the cores of one launch share: costs, transfers and meetings."""
 
-    def __init__(self, costs: Costs, cores: int, exact: bool, transfers: dict[object, Transfer]) -> None:
-        self.costs, self.cores, self.exact = costs, cores, exact
+    def __init__(
+        self, costs: Costs, program: Program, exact: bool, transfers: dict[object, Transfer]
+    ) -> None:
+        self.costs, self.program, self.exact = costs, program, exact
         self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
         self.has_copies = False
         self.flags: dict[
@@ -66,8 +72,13 @@ class Lowering:
         self._transfers = transfers
         self._meetings: dict[object, Meeting] = {}
 
-    def transfer(self, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
+    @cached_property
+    def cube_costs(self) -> CubeCosts:
+        return CubeCosts(self.costs.hardware)
+
+    def transfer(self, costs: Costs, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
         key = (
+            type(costs),
             copy.pipe,
             copy.is_outbound,
             length,
@@ -78,7 +89,7 @@ class Lowering:
             copy.expands,
         )
         if key not in self._transfers:
-            self._transfers[key] = Transfer(self.costs, copy, length, dims, copies)
+            self._transfers[key] = Transfer(costs, copy, length, dims, copies)
         return self._transfers[key]
 
     def flag(self, flag: isa.Flag) -> tuple[int, int, int, int]:
@@ -86,6 +97,7 @@ class Lowering:
         sync, numbers = sync_of(flag), self._channel_numbers
         assert sync
         kind, number = SET if sync.signals else WAIT, numbers.setdefault(sync.counter, len(numbers))
+        kind = EARLY_SET if sync.signals and flag.issuer == "unit" else kind
         lowered = self.flags[id(flag)] = kind, int(sync.pipe), self.costs.dispatch(flag), number
         return lowered
 
@@ -101,12 +113,10 @@ class Lowering:
             for place, trips in zip(places, each_trip(loops), strict=False)
         )
 
-    def meeting(self, counter: Hashable, cores: range) -> Meeting:
-        if (counter, cores) not in self._meetings:
-            self._meetings[counter, cores] = Meeting(
-                cores, max(ns(self.costs.hardware.sync.cross_core_ns), 1)
-            )
-        return self._meetings[counter, cores]
+    def meeting(self, counter: Hashable, senders: range, cores: range) -> Meeting:
+        if (key := (counter, senders, cores)) not in self._meetings:
+            self._meetings[key] = Meeting(cores, max(ns(self.costs.hardware.sync.cross_core_ns), 1), senders)
+        return self._meetings[key]
 
     def stream(self, core: int, program: CoreProgram, launch: str) -> Iterator[Op]:
         """A core's operations in program order, ending with a wait for all of its pipes."""
@@ -115,7 +125,9 @@ class Lowering:
 
 class _CoreLowering:
     def __init__(self, launch: Lowering, core: int, program: CoreProgram) -> None:
-        self._launch, self._costs, self._core, self._body = launch, launch.costs, core, program.body
+        self._launch, self._core, self._body = launch, core, program.body
+        self._costs = launch.cube_costs if program.kind.name == "cube" else launch.costs
+        self._last: dict[int, isa.Cube] = {}  # by pipe
         self._pipes = [int(row.pipe) for row in program.kind.pipes[1:]]
         self._channels: defaultdict[object, Channel] = defaultdict(Channel)
         self._has_mutexes = False
@@ -134,7 +146,8 @@ class _CoreLowering:
         for node in block:
             if isinstance(node, isa.Flag):  # by far the commonest
                 kind, pipe, cost, name = flags.get(id(node)) or self._launch.flag(node)
-                ops.append((kind, pipe, cost, channels[name], None, node))
+                lead = self._lead_ps(pipe) if kind == EARLY_SET else None
+                ops.append((kind, pipe, cost, channels[name], lead, node))
                 continue
             if isinstance(node, Loop):
                 ops = []
@@ -173,7 +186,7 @@ class _CoreLowering:
         return parts
 
     def _copy(self, copy: isa.Copy, gm: Span | MovingSpan, dims: Dims, loops: Loops, copies: int = 1) -> Op:
-        transfer = self._launch.transfer(copy, gm.length, dims, copies)
+        transfer = self._launch.transfer(self._costs, copy, gm.length, dims, copies)
         self._launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
         return (
             COPY,
@@ -192,6 +205,8 @@ class _CoreLowering:
             assert not isinstance(gm, PhasedSpan)
             self._launch.has_copies = True
             return [self._copy(node, gm, gm.dims, loops)]
+        if isinstance(node, isa.Cube):
+            return [self._cube(node, loops)]
         if isinstance(node, isa.Vector):
             durations = self._launch.vector_durations(node, loops)
             return [(WORK, int(node.pipe), costs.dispatch(node), durations, None, node)]
@@ -218,7 +233,9 @@ class _CoreLowering:
             unpack = (WORK, 0, 0, repeat(Work(ns(costs.hardware.launch.tiling_ns))), None, node)
             return [(kind, pipe, cost, transfer, addresses, node), *self._drain(node), unpack]
         if (sync := sync_of(node)) and isinstance(node, isa.CrossCore):
-            meeting = self._launch.meeting(sync.counter, members(node, self._core, self._launch.cores))
+            program = self._launch.program
+            sides = own_side(node, self._core, program), members(node, self._core, len(program.cores))
+            meeting = self._launch.meeting(sync.counter, *(sides if sync.signals else sides[::-1]))
             if sync.signals:
                 return [(ARRIVE, int(sync.pipe), dispatch, meeting, None, node)]
             return [(WAIT, int(sync.pipe), dispatch, meeting.channels[self._core], meeting, node)]
@@ -227,6 +244,19 @@ class _CoreLowering:
             return [(MUTEX, int(sync.pipe), dispatch, sync, None, node)]
         assert isinstance(node, isa.Mark), node
         return [(MARK, 0, 0, node.label, None, node)]
+
+    def _cube(self, work: isa.Cube, loops: Loops) -> Op:
+        self._last[work.pipe], costs = work, self._launch.cube_costs
+        if copy := gm_copy(work):
+            gm = copy.gm
+            assert isinstance(gm, Span | MovingSpan)
+            self._launch.has_copies = True
+            return (*self._copy(copy, gm, gm.dims, loops)[:-1], work)
+        return PIPED, int(work.pipe), costs.dispatch_ps, costs.hold_ps(work), costs.latency_ps(work), work
+
+    def _lead_ps(self, pipe: int) -> int:
+        producer, mmad = self._last.get(pipe), self._last.get(Pipe.M)
+        return self._launch.cube_costs.lead_ps(producer, mmad) if producer and mmad else 0
 
     def _spans(self, region: Region | None, loops: Loops) -> Iterator[Span | None]:
         if region is None:

@@ -6,14 +6,15 @@ from typing import Any, TypeAlias
 
 from npusim.program.instructions import Instruction
 
-SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, MUTEX, QUEUE_FULL = range(10)
+SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, MUTEX, QUEUE_FULL, PIPED, EARLY_SET = range(12)
 
 Op: TypeAlias = tuple[int, int, int, Any, Any, Instruction]
 """Kind, pipe, dispatch time, two operands and the instruction: a plain tuple, as it is the hot path.
 
 SET and WAIT hold a channel. COPY holds a transfer and an iterator of its addresses, WORK an iterator of its
 durations (on the scalar unit, of its `Work`), GM an iterator of its spans, ARRIVE a meeting. A pipe is a
-plain integer, for speed.
+plain integer, for speed. PIPED is work with a duration and then a latency that the next may overlap, and
+EARLY_SET a set that fires so long before its pipe's last work ends. A trace has them as WORK and SET.
 """
 
 
@@ -28,11 +29,11 @@ class Channel:
 
 
 class Meeting:
-    """A counter at which a group of cores meets. Each round releases every core's channel."""
+    """A counter at which a group of cores meets. Each round of `senders` releases every core's channel."""
 
-    def __init__(self, cores: range, latency_ps: int) -> None:
-        self.channels = {core: Channel() for core in cores}
-        self._arrivals: dict[int, deque[int]] = {core: deque() for core in cores}
+    def __init__(self, cores: range, latency_ps: int, senders: range) -> None:
+        self.channels, self.senders = {core: Channel() for core in cores}, senders
+        self._arrivals: dict[int, deque[int]] = {core: deque() for core in senders}
         self._latency_ps = latency_ps
 
     def arrive(self, core: int, time_ps: int, ready: list[Iterator[None]]) -> None:

@@ -7,6 +7,7 @@ from npusim.program import instructions as isa
 from npusim.program.program import Program, recorded
 from npusim.program.units import Pipe, PipeRow
 from npusim.timing.costs import SCALAR_COSTS
+from npusim.timing.cube import gm_copy
 from npusim.timing.start import on_cores, prologue, usual_launch
 
 _MEMORY = ("l2.", "hbm.")
@@ -30,6 +31,9 @@ def _uses(instruction: isa.Instruction, pipes: Mapping[Pipe, PipeRow]) -> tuple[
         case isa.Copy():
             pipe = f"{pipes[instruction.pipe].section}."
             return (pipe, *_COPY, *(["mte.expand_cycles"] if instruction.expands else []))
+        case isa.Cube():
+            shared_way = [key for key in _COPY if key != "mte.burst"] + ["mte.burst_cycles"]
+            return ("cube.", *(shared_way if gm_copy(instruction) else ()))
         case isa.Vector():
             shared = (
                 "vector.queue_depth",
@@ -113,7 +117,7 @@ def assumed_costs(program: Program) -> list[str]:
             if isinstance(instruction, isa.Vector) and instruction.assumed:
                 names.add(instruction.name)
             elif isinstance(instruction, isa.Atomic) or (
-                isinstance(instruction, isa.Copy) and instruction.atomic
+                isinstance(instruction, isa.Copy | isa.Cube) and instruction.atomic
             ):
                 names.add("atomics")
             elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:

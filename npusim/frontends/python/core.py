@@ -64,7 +64,7 @@ class Core(PortableCalls):
         buffer = Buffer(
             memory, name or f"buffer{len(recorder.buffers)}", start, size_bytes + -size_bytes % unit
         )
-        if (stop := start + buffer.bytes) > (capacity := memory_bytes(self.hardware.arch, memory)):
+        if (stop := start + buffer.bytes) > (capacity := memory_bytes(self.hardware, memory)):
             recorder.fault(
                 "out_of_bounds",
                 f"{memory} overflow: with {buffer} ({buffer.bytes:,} B) the kernel asks for {stop:,} B of "

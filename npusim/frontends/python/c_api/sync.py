@@ -5,12 +5,12 @@ from functools import partial
 from npusim.frontends.python.c_api.cube.side_copies import partner
 from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.rows import A2, A950, BOTH, Row, Section
+from npusim.program.cube import BLOCK_GROUP, INTRA_GROUP
 from npusim.program.instructions import Arrive, Await
 from npusim.program.units import Pipe
 
 _PIPES = {f"PIPE_{name}": pipe for name, pipe in Pipe.__members__.items()}
 _RESERVED_EVENTS = (6, 7)
-_BLOCK, _INTRA = -2, -4  # the vendor's modes 2 and 4, as groups that only name counters
 _LOCK_MODES = ("ASC_LOCK_BLOCK", "ASC_LOCK_NON_BLOCK")
 
 
@@ -62,7 +62,7 @@ def _mutex(call: Invocation, locks: bool) -> None:
 
 def _meet(call: Invocation, waits: bool, group: int) -> None:
     seat, pipe = call.recorder.seat, call.core._pipe(_pipe(call))
-    flag = call.number("flag_id", 31 if group == _INTRA and seat.is_cube else 15)
+    flag = call.number("flag_id", 31 if group == INTRA_GROUP and seat.is_cube else 15)
     peers = seat.alike if seat.is_mixed and not group else None
     if group < 0 and not seat.is_mixed:
         raise call.error(
@@ -74,11 +74,11 @@ def _meet(call: Invocation, waits: bool, group: int) -> None:
         raise call.error("it joins the two vector cores of an AI Core, and this kind of kernel lacks them")
     if group < 0:
         peers = seat.vector_cores if seat.is_cube else range(seat.cube_core, seat.cube_core + 1)
-    if group == _INTRA and seat.is_cube:
+    if group == INTRA_GROUP and seat.is_cube:
         peers = range(core := partner(call, number=flag // 16), core + 1)
-    elif group == _INTRA:
+    elif group == INTRA_GROUP:
         flag += 16 * seat.sub_block
-    if group == _BLOCK and pipe is Pipe.S and not waits:
+    if group == BLOCK_GROUP and pipe is Pipe.S and not waits:
         raise call.error("it arrives on any pipe but PIPE_S; name the one that produces the data")
     if waits and group != 2 and call.recorder.hardware.arch in A2:
         pipe = Pipe.S
@@ -167,22 +167,22 @@ they take `scalar.dispatch_cycles` and `sync.flag_cycles`, and between cores the
             ),
             (
                 "asc_sync_block_arrive",
-                *(_COUNTER, partial(_meet, waits=False, group=_BLOCK), "that", BOTH),
+                *(_COUNTER, partial(_meet, waits=False, group=BLOCK_GROUP), "that", BOTH),
                 "A cube core signals its vector cores, or one of those signals it.",
             ),
             (
                 "asc_sync_block_wait",
-                *(_COUNTER, partial(_meet, waits=True, group=_BLOCK), "that", BOTH),
+                *(_COUNTER, partial(_meet, waits=True, group=BLOCK_GROUP), "that", BOTH),
                 "A vector core waits for its cube core, and that for both. A2/A3 holds the scalar unit.",
             ),
             (
                 "asc_sync_intra_arrive",
-                *(_COUNTER, partial(_meet, waits=False, group=_INTRA), "that", A950),
+                *(_COUNTER, partial(_meet, waits=False, group=INTRA_GROUP), "that", A950),
                 "The same with one partner. The cube core adds 16 to the id for its second vector core.",
             ),
             (
                 "asc_sync_intra_wait",
-                *(_COUNTER, partial(_meet, waits=True, group=_INTRA), "that", A950),
+                *(_COUNTER, partial(_meet, waits=True, group=INTRA_GROUP), "that", A950),
                 "Waits for that partner.",
             ),
         )

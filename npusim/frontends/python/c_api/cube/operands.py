@@ -38,7 +38,7 @@ def element_bits(call: Invocation, *tensors: Tensor) -> int:
 
 def at_address(call: Invocation, space: str, address: Any) -> Tensor:
     """A place in a side buffer, which the calls name by a number."""
-    buffer = Buffer(space, space, 0, memory_bytes(call.recorder.hardware.arch, space))
+    buffer = Buffer(space, space, 0, memory_bytes(call.recorder.hardware, space))
     if buffer not in call.recorder.buffers:
         call.recorder.buffers.append(buffer)
     address = address if isinstance(address, Index) else call.whole("dst", address)
