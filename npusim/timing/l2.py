@@ -13,6 +13,14 @@ class L2Cache:
         self._present: dict[int, int] = {}
         self._dirty: dict[int, int] = {}
         self._fills: deque[tuple[int, int, int]] = deque()
+        self._dirty_units = 0
+        self._unit_share = 0.0  # of the cache, once it is full
+        self._capacity = capacity_units
+
+    @property
+    def dirty_share(self) -> float:
+        """The chance that a fill displaces a dirty unit. A hash spreads addresses over the chip's sets."""
+        return self._dirty_units * self._unit_share
 
     def access(self, first_unit: int, mask: int, write: bool, allocate: bool) -> tuple[int, int]:
         """Touch the units of `mask`. Returns how many missed, and how many dirty ones were evicted."""
@@ -32,12 +40,16 @@ class L2Cache:
                         present[page] = held | new
                         self._fills.append((page, new, count))
                 if write and allocate:
-                    dirty[page] = dirty.get(page, 0) | part
+                    stale = dirty.get(page, 0)
+                    self._dirty_units += (part ^ (part & stale)).bit_count()
+                    dirty[page] = stale | part
             mask >>= self._page_units
             page += 1
         if not (missed and allocate):
             return missed, 0
         room, written = self._room - missed, 0
+        if room < 0:
+            self._unit_share = 1 / max(self._capacity, 1)
         while room < 0:
             page, old, count = self._fills.popleft()
             room += count
@@ -49,4 +61,5 @@ class L2Cache:
                 written += stale.bit_count()
                 dirty[page] ^= stale
         self._room = room
+        self._dirty_units -= written
         return missed, written

@@ -117,7 +117,7 @@ class SharedMemory:
             traffic.copied_out_bytes += transfer.bytes
             if allocate and not read:
                 # L2 takes the data, but only the part that displaces dirty lines waits out the whole queue.
-                waits = self._write_share + (1 - self._write_share) * min(evicted / units, 1)
+                waits = self._write_share + (1 - self._write_share) * share * self._cache.dirty_share
                 hbm_served = now + int((self.hbm_free_ps - now) * waits)
         else:
             traffic.copied_in_bytes += transfer.bytes
