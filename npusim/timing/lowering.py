@@ -86,7 +86,7 @@ class Lowering:
             copies,
             copy.allocate,
             copy.atomic is None,
-            copy.expands,
+            copy.expands and copy.dst.at(()).bytes,  # padding takes time too
         )
         if key not in self._transfers:
             self._transfers[key] = Transfer(costs, copy, length, dims, copies)

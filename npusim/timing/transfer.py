@@ -62,7 +62,7 @@ class Transfer:
         else:
             lines = lines_moved(span, l2.line_bytes)
             misaligned, split = float(phase % mte.align_bytes != 0), int(phase % l2.line_bytes != 0)
-        moved = span.bytes if self._copy.expands else lines * l2.line_bytes
+        moved = self._copy.dst.at(()).bytes if self._copy.expands else lines * l2.line_bytes
         cycles = moved / self._pipe.bytes_per_cycle * (1 + misaligned * (1 / mte.misaligned_rate - 1))
         cycles = max(cycles, span.bursts * (mte.expand_cycles if self._copy.expands else mte.burst_cycles))
         hold_ps = max(costs.cycles(max(cycles, self._copies * self._pipe.issue_cycles)), 1)

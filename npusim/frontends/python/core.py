@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
-from npusim.frontends.python.loops.trips import record_loop
+from npusim.frontends.python.loops.trips import Trips, record_loop
 from npusim.frontends.python.portable.core import PortableCalls
 from npusim.frontends.python.recording.index import untyped
 from npusim.frontends.python.recording.tensor import Tensor, whole
@@ -30,9 +30,11 @@ class Core(PortableCalls):
         """Gives the same instructions as `range`, but trips that are proved to repeat are not run again."""
         if stop is None:
             start, stop = 0, start
-        indices = record_loop(self._recorder, start, stop, step, sys._getframe(1))
-        function = self._c_state and self._c_state.function
-        return function.follow(indices, untyped(start), int(step)) if function else indices
+        trips = record_loop(self._recorder, start, stop, step, sys._getframe(1))
+        if not (function := self._c_state and self._c_state.function):
+            return trips
+        start, step = untyped(start), int(step)
+        return Trips(start, step, len(trips), lambda: function.follow(iter(trips), start, step))
 
     @property
     def is_cube(self) -> bool:
@@ -133,6 +135,10 @@ class Core(PortableCalls):
 
     def _issue(self, vector: Vector) -> None:
         self._has_library_vectors = True
+        if self._c_state and self._c_state.ctrl_written:
+            from npusim.frontends.python.c_api.control import governed_library
+
+            vector = governed_library(self._c_state.ctrl, self.hardware.arch, vector)
         super()._issue(vector)
 
     def _transfer(self, copy: Copy) -> None:

@@ -75,15 +75,17 @@ class Accumulate(Formula, frozen=True):
     op: str
     first: int = 0
     pairs: bool = False
+    saturates: bool = False
 
     def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
         (source,), special = sources, registers.special
         width = REPEAT_BYTES // source.itemsize
         table = np.pad(source, (0, -source.size % width), constant_values=neutral(self.op, source.dtype))
         table = table.reshape(-1, width)
-        values = reduced(self.op, table)
+        values = reduced(self.op, table, self.saturates)
         if self.op == "sum":
-            special["accumulator"] = np.cumsum(values, dtype=np.float32)[-1:].astype(source.dtype)
+            total = np.cumsum(values, dtype=np.float32)[-1:].astype(source.dtype)
+            special["accumulator"] = saturated(total) if self.saturates else total
             return []
         best, bits = getattr(np, f"arg{self.op}"), f"u{source.itemsize}"
         index = int(best(source))

@@ -53,7 +53,10 @@ def _invoke(core: Any, overloads: list[Overload], name: str, /, *args: Any, **ke
     if overload.row.replacement:
         call.warn(f"deprecated since CANN 9.1.0; use {overload.row.replacement}")
     if overload.row.invented:
-        call.warn_invented(overload.row.invented + ", and then asc_sync" * (name != overload.row.name))
+        real = overload.row.invented
+        if name != overload.row.name:
+            real += "_sync" if f"{real}_sync" in OVERLOADS else ", and then asc_sync"
+        call.warn_invented(real)
     result = overload.row.issue(call)
     if name != overload.row.name:
         core.pipe_barrier()

@@ -141,7 +141,7 @@ def place(accesses: Sequence[Access]) -> list[Slip]:
             continue
         if run and follows:
             start = run.start
-        elif run and run.has_tail:
+        elif run:
             message = (
                 f"the unaligned store at {move.line} does not start where the one at {run.last.move.line}"
             )

@@ -39,7 +39,7 @@ class _Level(NamedTuple):
 def _copy(call: Invocation, dst: Tensor, src: Tensor, levels: Sequence[_Level], cache_mode: str) -> None:
     """The levels go from the outermost in."""
     dtype = call.dtype(dst, src)
-    size = length = dtype.itemsize
+    size = length = padded = dtype.itemsize
     if not call.fits_ub(prod(level.places for level in levels) * size):
         return
     levels, border = [level for level in levels if level.places != 1], None
@@ -48,12 +48,11 @@ def _copy(call: Invocation, dst: Tensor, src: Tensor, levels: Sequence[_Level], 
         pad = pad if known(pad) is None else convert(known(pad), dtype)
         fill = operand_of(pad) if call.args["padding_mode"] else None
         border = Border(0, size, fill, tuple((level.size, level.left, level.right) for level in levels))
-    while levels and levels[-1].src_stride * size == levels[-1].dst_stride * size == length:
-        if levels[-1].places != levels[-1].size:
-            break
-        length *= levels.pop().size
+    while levels and levels[-1].src_stride * size == levels[-1].dst_stride * size == length == padded:
+        level = levels.pop()
+        length, padded = length * level.size, length * level.places
     gm = Walk(src, Path(length, tuple((level.size, level.src_stride * size) for level in levels)))
-    ub = Walk(dst, Path(length, tuple((level.places, level.dst_stride * size) for level in levels)))
+    ub = Walk(dst, Path(padded, tuple((level.places, level.dst_stride * size) for level in levels)))
     allocate = cache_mode not in call.args or allocates(call.mode(cache_mode, LoadMode))
     call.issue(Copy(call.recorder.line(), Pipe.MTE2, ub.region, gm.region, allocate, border, expands=True))
 
@@ -119,7 +118,8 @@ SECTION = Section(
     "The N-dimensional copy (950)",
     """
 Level 0 is the innermost, and sizes and strides count elements. A source stride of 0 repeats data. The copy
-takes `mte.expand_cycles` for each contiguous run of its source; its padding is not charged.
+takes `mte.expand_cycles` for each contiguous run of its source, or if that is longer, MTE2's time for the
+bytes that it writes, padding included.
 """,
     [
         _copy_row(

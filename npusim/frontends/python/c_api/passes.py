@@ -1,12 +1,13 @@
 """A vector function as the passes of its loops, which decide what it costs."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from npusim.program.instructions import Instruction, Pass, Vector
+from npusim.frontends.python.c_api.footprints import Steps
+from npusim.program.instructions import Pass, Vector
 from npusim.program.operations.register_steps import Compute, Move
 
 
@@ -58,8 +59,31 @@ class _OpenPass:
         )
 
 
-def split_passes(steps: Iterable[tuple[Instruction, tuple[int, ...]]]) -> Passes:
-    """A pass ends where one of its loads or stores comes round again."""
+def _allocated(steps: Steps, variables: Sequence[Hashable]) -> dict[int, int]:
+    """Each register's place. One that is declared again takes that of a forerunner which is out of use."""
+    first: dict[int, int] = {}
+    last: dict[int, int] = {}
+    for position, (step, _) in enumerate(steps):
+        if isinstance(step, Compute | Move):
+            used = (step.dst, *step.args) if isinstance(step, Compute) else (*step.registers, step.index)
+            for number in (*used, step.mask):
+                if isinstance(number, int) and number >= 0:
+                    first.setdefault(number, position)
+                    last[number] = position
+    places: dict[int, int] = {}
+    busy_until: defaultdict[Hashable, dict[int, int]] = defaultdict(dict)  # by declaration and place
+    for number, start in first.items():
+        ends = busy_until[variables[number]]
+        place = next(iter(ends), number)  # the one taken longest ago
+        place = places[number] = place if ends.get(place, start) <= start else number
+        ends.pop(place, None)
+        ends[place] = last[number]
+    return places
+
+
+def split_passes(steps: Steps, variables: Sequence[Hashable]) -> Passes:
+    """A pass ends where one of its loads or stores comes round again. `variables` has the declarations."""
+    places = _allocated(steps, variables)
     counts: Counter[tuple[Pass, Hashable]] = Counter()
     runs: Counter[Hashable] = Counter()
     levels: dict[int, int] = {}
@@ -68,7 +92,7 @@ def split_passes(steps: Iterable[tuple[Instruction, tuple[int, ...]]]) -> Passes
         if isinstance(step, Compute):
             current.compute(step)
         elif isinstance(step, Move):
-            site = (step.line, step.register, step.writes)
+            site = (step.line, places.get(step.register), step.writes)
             if site in current.sites:
                 counts[current.closed(), tuple(current.sites)] += 1
                 current = _OpenPass(levels)

@@ -52,8 +52,18 @@ def _add(
 ) -> None:
     """`dtype` is that of the operands. `more` has the fields of the step that are not the usual ones."""
     dst, lane_bytes = register(call, "dst"), more.get("lane_bytes", dtype.itemsize)
+    mask, part = mask_of(call, lane_bytes), more.get("part", 0)
+    widens = dst.dtype.itemsize > dtype.itemsize
+    if (
+        part
+        and widens
+        and isinstance(mask, KnownMask)
+        and mask.bits > 1
+        and not mask.lanes(lane_bytes)[1::2].any()
+    ):
+        call.warn(f"its mask has no odd {dtype} lane, so the result is all 0; use a _b{8 * lane_bytes} mask")
     fields = {"work": cost_entry(call.row.cost, dtype), "assumed": call.assumed, "lane_bytes": lane_bytes}
-    fields |= {"dst": dst.number, "dtype": dst.dtype, "value_dtype": dtype, "mask": mask_of(call, lane_bytes)}
+    fields |= {"dst": dst.number, "dtype": dst.dtype, "value_dtype": dtype, "mask": mask}
     add_step(call, Compute(call.recorder.line(), op=op, args=tuple(args), **fields | more))
 
 

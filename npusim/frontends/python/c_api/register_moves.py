@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -46,6 +46,8 @@ def _offset_bytes(call: Invocation, unit_bytes: int) -> Any:
     if isinstance(offset, IterRegister):
         if call.row.advances or offset.function is not scope_of(call).token:
             raise call.error("offset is a whole number, or without post-update an iter_reg of this function")
+        if offset.depth != len(scope_of(call).loops) and "u" not in call.args:
+            call.warn("its iter_reg must be made in the body of the innermost loop around this call")
         return offset.offset_bytes
     return (offset if isinstance(offset, Index) else call.whole("offset", offset)) * unit_bytes
 
@@ -110,7 +112,13 @@ def _warn_of_old_packing(call: Invocation, dtype: str) -> None:
         )
 
 
+def _unsettled(call: Invocation, form: str) -> NoReturn:
+    raise call.error(f"its form {form} is not modelled, as the vendor's sources disagree; pass a count")
+
+
 def _count(call: Invocation, size: int) -> int:
+    if isinstance(call.args["count"], IterRegister) and call.row.advances:
+        _unsettled(call, "with an iter_reg")
     count, lanes = call.whole("count", call.args["count"]), REPEAT_BYTES // size
     if not 1 <= count <= lanes:
         call.fault("field_overflow", f"count is {count}; store 1 to {lanes} elements")
@@ -149,6 +157,8 @@ def _move_blocks(call: Invocation, writes: bool) -> Tensor | None:
 
 def _move_mask(call: Invocation, writes: bool, layout: str = "") -> Tensor | None:
     """With no layout, it appends a bit for each lane of the view's type."""
+    if "u" in call.args and not is_mask(call.args["mask"]):
+        _unsettled(call, "for the lanes that asc_squeeze_v2 kept")
     tensor = _pointer(call, writes)
     size = call.dtype(tensor).itemsize
     layout = layout or ("every_second" if size == 2 else "every_fourth")
@@ -174,11 +184,10 @@ def _move_indexed(call: Invocation, writes: bool, layout: str = "indexed") -> No
     tensor = _pointer(call, writes)
     dtype = call.dtype(tensor)
     if layout == "indexed_blocks":
-        widths, lane_bytes, alignment = [4], dtype.itemsize, BLOCK_BYTES
+        widths, lane_bytes = [4], dtype.itemsize
     else:
         widths = [2, 4] if dtype.itemsize == 2 and not writes else [max(dtype.itemsize, 2)]
         lane_bytes = index.dtype.itemsize
-        alignment = 1 if dtype.itemsize == 1 else BLOCK_BYTES
     if layout == "indexed" and dtype.itemsize == 1 and not writes:
         call.require("dst", held, dtype.name.replace("8", "16"))
     else:
@@ -190,7 +199,7 @@ def _move_indexed(call: Invocation, writes: bool, layout: str = "indexed") -> No
         call,
         tensor,
         path,
-        alignment,
+        BLOCK_BYTES,
         writes=writes,
         dtype=dtype,
         layout=layout,

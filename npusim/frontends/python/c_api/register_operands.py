@@ -42,6 +42,7 @@ class IterRegister(NamedTuple):
 
     function: object
     offset_bytes: int
+    depth: int  # how many of the function's loops lie around it
 
 
 def scope_of(call: Invocation) -> Scope:
@@ -51,6 +52,8 @@ def scope_of(call: Invocation) -> Scope:
 
 def register(call: Invocation, parameter: str) -> VectorRegister:
     found = call.args[parameter]
+    if isinstance(found, KnownMask):
+        raise call.error(f'{parameter} cannot be a mask from a pattern or a count; use asc_register("bool")')
     if not isinstance(found, VectorRegister) or found.function is not scope_of(call).token:
         raise call.error(f"{parameter} must be a register that asc_register has made in this function")
     return found
@@ -78,7 +81,10 @@ def first_lanes(count: int, lane_bytes: int) -> KnownMask:
 
 
 def add_step(call: Invocation, step: Instruction) -> None:
-    scope_of(call).just_declared.clear()
+    scope = scope_of(call)
+    scope.just_declared.clear()
+    if scope.loops:
+        scope.loops[-1].lines.append(step.line)
     call.recorder.append(step)
 
 

@@ -63,21 +63,22 @@ def _update_mask(call: Invocation, size: int) -> KnownMask:
 
 
 def _create_iter_register(call: Invocation, size: int) -> IterRegister:
-    scope, line = scope_of(call), call.recorder.line()
+    scope = scope_of(call)
     steps = [call.field(f"offset{level}") for level in range(len(call.args))]
     if len(steps) > len(scope.loops):
         raise call.error(
             f"it has {len(steps)} steps, but only {len(scope.loops)} of this function's loops lie around it; "
             "write each as `for ... in core.loop(...)`"
         )
-    made = scope.loops[-1].iter_registers
-    if line in made:
+    made, place = scope.loops[-1].iter_registers, (size, *steps, *_callers())
+    if place in made:
         call.warn("it follows only core.loop, yet is made twice in one trip; is a loop written with range?")
-    made.append(line)
+    made.append(place)
     if len(set(made)) > _ITER_REGISTERS:
         call.fault("field_overflow", f"over {_ITER_REGISTERS} address registers are live; share or drop some")
     trips = [loop.trip() for loop in scope.loops[-len(steps) :]]
-    return IterRegister(scope.token, sum(trip * step * size for trip, step in zip(trips, steps, strict=True)))
+    offset = sum(trip * step * size for trip, step in zip(trips, steps, strict=True))
+    return IterRegister(scope.token, offset, len(scope.loops))
 
 
 def _barrier(call: Invocation) -> None:
@@ -166,7 +167,8 @@ load after a store with no barrier at all is a fault. The kinds for scalar acces
                 (
                     *("create_iter_reg", _STEPS, _create_iter_register),
                     "Returns an offset for loads and stores: the trip number of each of the innermost "
-                    "`core.loop`s, outermost first, times its step in elements of that many bits.",
+                    "`core.loop`s, outermost first, times its step in elements of that many bits. Make it "
+                    "in the innermost loop, which holds no `if`; 8 may be live.",
                     {},
                 ),
             )

@@ -57,7 +57,8 @@ class Trip:
     index: Any
     start: Any
     step: int
-    iter_registers: list[Line] = field(default_factory=list)
+    iter_registers: list[Hashable] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)  # of its own steps
 
     def trip(self) -> Any:
         return (self.index - self.start) // self.step
@@ -71,15 +72,20 @@ class Scope:
     variables: list[Hashable] = field(default_factory=list)  # each register's declaration
     just_declared: list[Hashable] = field(default_factory=list)  # since the last step
     loops: list[Trip] = field(default_factory=list)
+    branches: bool = False  # a loop with an iter_reg has trips that make different calls
 
     def follow(self, indices: Iterator[Any], start: Any, step: int) -> Iterator[Any]:
         """The indices of a loop, each noted in `loops` while its trip lasts."""
+        before: Trip | None = None
         for index in indices:
-            self.loops.append(Trip(index, start, step))
+            self.loops.append(trip := Trip(index, start, step))
             try:
                 yield index
             finally:
                 self.loops.pop()
+            if before and (before.iter_registers or trip.iter_registers):
+                self.branches |= before.lines != trip.lines
+            before = trip
 
 
 class Signal(NamedTuple):

@@ -42,6 +42,8 @@ def call_function(call: Invocation) -> None:
     if (count := count_instructions(body)) > MAX_RECORDED:
         raise call.error(f"the function makes {count:,} register calls, over the limit of {MAX_RECORDED:,}")
 
+    if scope.branches:
+        call.warn("a loop that makes an iter_reg may hold no `if`, yet its trips differ; split the loop")
     dst, src, passes, slips, unordered = _analyse(body, recorder.depth, tuple(scope.variables))
     if _meet_on_this_trip(dst, src, recorder.frames):
         trips = tuple(
@@ -99,4 +101,4 @@ def _analyse(body: Block, depth: int, variables: tuple[Hashable, ...]) -> _Analy
     accesses = accesses_of(steps, depth)
     slips = place(accesses)
     unordered = unordered_pairs(steps, accesses, variables)
-    return _Analysis(*operands_of(accesses), split_passes(steps), slips, unordered)
+    return _Analysis(*operands_of(accesses), split_passes(steps, variables), slips, unordered)
