@@ -63,7 +63,7 @@ def call_on_registers(core, name, form, tile):
     if is_store or "load" in name or "gather" in name:
         args["dst" if is_store else "src"] = tile.view(dtype)[1024:]
     others = {
-        "mask": 1 if name == "asc_copy" and row.dtypes == ("uint16", "uint32") else register("bool"),
+        "mask": register("bool"),
         "index": register("uint32" if "datablock" in name else "uint16"),
         "u": core.asc_register("store_unalign"),
     }

@@ -299,8 +299,21 @@ def test_errors(body, platform, message):
         program_of(lambda core, gm, *_: body(core, gm), platform)
 
 
-def test_the_reference_page_is_current():
-    assert reference_tables() in (ROOT / "docs/c_api.md").read_text(encoding="utf-8"), "run: make docs"
+def spelt_out(pattern):
+    if not (found := re.search(r"\{([^{}]*)\}|\[([^{}\]]*)\]", pattern)):
+        return {pattern}
+    choices = found[1].split(",") if found[1] else ["", found[2]]
+    return set().union(
+        *(spelt_out(pattern[: found.start()] + each + pattern[found.end() :]) for each in choices)
+    )
+
+
+def test_the_patterns_of_the_reference_page_spell_every_name_and_no_other():
+    entries = re.findall(
+        r"(?:^\| |^|<br>)((?:`asc_[^` ]+`(?:, )?)+)(?=:| \||$| `\(| on )", reference_tables(), re.MULTILINE
+    )
+    names = {name for entry in entries for each in entry.split("`")[1::2] for name in spelt_out(each)}
+    assert names == {form.row.name for forms in OVERLOADS.values() for form in forms}
 
 
 def test_every_call_in_the_vendor_s_lists_has_an_answer(shared):

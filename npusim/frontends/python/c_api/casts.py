@@ -81,7 +81,7 @@ is ours.
             cast.name,
             ("dst, src, count", "dst, src, U"),
             partial(_cast, conversion=cast.conversion),
-            f"To {cast.conversion.target}.",
+            "",
             archs=A2,
             dtypes=(cast.source,),
             cost="cast",

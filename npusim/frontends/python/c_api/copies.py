@@ -189,7 +189,7 @@ SECTION = Section(
     """
 A gap runs from the end of a burst to the start of the next, and a stride from start to start. `n_burst` is at
 most 4095, and nothing moves if it or the length is 0. On the 950 a stride in UB is a multiple of 32 B, or
-equals `len_burst` to pack the bursts. A copy's time comes from the model of the memory system. Of an
+equals `len_burst` to pack the bursts. A copy's time comes from the fitted model of the memory system. Of an
 `l2_cache_mode`, only whether it allocates is modelled.
 """,
     [
@@ -245,5 +245,5 @@ equals `len_burst` to pack the bursts. A copy's time comes from the model of the
             sync=True,
         ),
     ],
-    "fitted: the memory system",
+    "fitted",
 )

@@ -108,8 +108,6 @@ def _on_masks(call: Invocation, op: str) -> None:
 
 
 def _to_mask(call: Invocation) -> None:
-    if "mask" in call.args:  # by position, the form for data has taken the arguments
-        call.args["part"] = call.args.pop("mask")
     part = call.number("part", 8 * call.dtype(register(call, "src")).itemsize - 1)
     _convert(call, Across("to_mask", part), "bool", masks_sources=False)
 
@@ -240,7 +238,7 @@ ones.
         ),
         _operation_row("log", "asc_ln"),
         _operation_row("mul_add", "asc_madd"),
-        *(row for op in _SHIFTS for row in _shift_rows(op)),
+        *(row for rows in zip(*map(_shift_rows, _SHIFTS), strict=True) for row in rows),
         _operation_row(
             "copy",
             signatures=("dst, src, mask", "dst, src"),
@@ -249,7 +247,7 @@ ones.
         ),
         _operation_row(
             "copy",
-            signatures=("dst, src, part", "dst, src, mask"),
+            signatures="dst, src, part",
             issue=_to_mask,
             meaning="Into a mask: a sixteenth or a thirty-second of `src` has a bit for each lane of its "
             "type.",
@@ -397,7 +395,7 @@ def _cast_rows(cast: Cast) -> Iterator[Row]:
                 cast.name + sat + suffix,
                 "dst, src, mask",
                 partial(_cast, conversion=cast.conversion, part=part, is_named_sat=bool(sat)),
-                f"To {target}.",
+                "",
                 dtypes=(cast.source,),
                 cost="integer" if pair in _TWO_CYCLES else "cast",
                 assumed=() if pair in _DOCUMENTED else A950,

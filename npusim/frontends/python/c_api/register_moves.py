@@ -276,7 +276,7 @@ LOADS = Section(
 `m` is UB from the address that is used, which starts a block unless the row says otherwise. An `offset`
 counts elements, or is an iter_reg. A `_postupdate` call needs its `offset`, uses the address **without** it,
 and returns the advanced view: `src = core.asc_loadalign_postupdate(a, src, 64)`. A load's footprint is the
-lanes that a later mask lets through. An `access` is one turn of UB's ports, and 512 B take two.
+lanes that a later mask lets through. An `access` takes `vector.ub_access_cycles`, and 512 B take two.
 """,
     [
         *_data_rows(

@@ -24,7 +24,7 @@ class Row:
     """A call on some architectures. `issue` turns it into instructions, with their meaning and footprints.
 
     A parameter that ends in `=0` is optional. `cost` is a class of `cost_entry`, which is only
-    an analogy on the architectures in `assumed`.
+    an analogy on the architectures in `assumed`. A cast has no `meaning`: its name says it, and its types.
     """
 
     name: str
