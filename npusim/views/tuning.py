@@ -1,5 +1,6 @@
 """What `npusim tune` prints: the best setting, its ties, and a tiling for each of several shapes."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 
@@ -9,7 +10,7 @@ from npusim.views.notebook import section_html
 from npusim.views.table import Table
 from npusim.views.text import shorten
 
-_MOST_TIES, _MOST_VALUES = 8, 6
+_MOST_TIES, _MOST_VALUES, _MOST_REASONS = 8, 6, 4
 
 
 def tuning_text(tuned: Tuned) -> str:
@@ -103,9 +104,19 @@ def _search_rows(tuned: Tuned) -> list[tuple[str, str]]:
     return [
         ("Searched", space or "only one setting; give --attr KEY=VALUES, or declare the operator's ranges"),
         ("Simulated", f"{counts}; {tuned.pruned:,} were ruled out by their bounds"),
-        *(("Infeasible", f"{tuned.infeasible:,}, such as {why}") for why in list(tuned.reasons)[:1]),
+        *_infeasible_rows(tuned),
         *(("Note", note) for note in tuned.notes),
     ]
+
+
+def _infeasible_rows(tuned: Tuned) -> list[tuple[str, str]]:
+    """A row for each kind of reason, so that a kernel's bug does not hide among tiles that are too large."""
+    kinds: dict[str, tuple[int, str]] = {}
+    for reason, count in tuned.reasons.items():
+        kind = re.sub(r"^\S+:\d+: |\d[\d,]*", "", reason).partition(":")[0]
+        total, first = kinds.get(kind, (0, reason))
+        kinds[kind] = total + count, first
+    return [("Infeasible", f"{count:,}, such as {why}") for count, why in kinds.values()][:_MOST_REASONS]
 
 
 def _ties_table(tuned: Tuned, best: Trial) -> Table:

@@ -9,6 +9,7 @@ import pytest
 import npusim
 from npusim import tune
 from npusim.analysis.uncertainty import tied
+from npusim.launch.launch import prepare
 from npusim.launch.operators import load_operator
 from npusim.studies.tuning.search import search
 
@@ -167,3 +168,23 @@ def test_attributes_that_the_tiling_ignores_cost_no_launches_and_keep_their_defa
     operator = replace(add, attributes={**add.attributes, "unused": 5})
     found = tune(operator, tile=[4096, 8192], unused=range(50), **ADD)
     assert (found.points, found.simulated, found.best.attrs["unused"]) == (100, 2, 5)
+
+
+def test_launches_count_once_only_if_their_programs_are_equal():
+    add = load_operator("add")
+
+    class Tiling(type(add.plan(prepare("add", **ADD).call).tiling)):
+        def __repr__(self):
+            return "a tiling"
+
+    def plan(call):
+        return replace(made := add.plan(call), tiling=Tiling(**vars(made.tiling)))
+
+    options = ADD | {"shape": 300_000, "tile": 2048, "buffers": [4, 3], "overrides": {"cores": 1}}
+    found = tune(replace(add, plan=plan), **options)
+    assert {trial.attrs["buffers"] for trial in (found.best, *found.ties)} == {3, 4}
+
+
+def test_each_kind_of_failure_is_shown(cli):
+    out = cli(f"{WORDS} --attr tile=7,4096,65536,131072").out
+    assert "1, such as tile must be" in out and "2, such as add.py" in out

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
-from msgspec import structs
+from msgspec import json, structs
 
 from npusim.analysis.diagnosis import diagnose
 from npusim.formats.sweep_table import cell
@@ -64,17 +64,8 @@ def _sketch(point: Point, launch: Launch) -> Sketch:
     changed = tuple(
         repr(pair) for pair in pairs if repr(pair[1]) != repr(launch.operator.attributes[pair[0]])
     )
-    tiling = repr(launch.plan.tiling)
-    is_whole = not ("..." in tiling or " at 0x" in tiling)  # then it has all that the attributes decide
-    facts = (
-        launch.kernel_name,
-        others,
-        tiling if is_whole else changed,
-        launch.plan.tensors,
-        len(cores),
-        running,
-    )
-    identity = hashlib.sha256(repr((facts, program.instructions, bounds)).encode()).hexdigest()
+    facts = json.encode((launch.kernel_name, others, running, program), enc_hook=str)
+    identity = hashlib.sha256(facts).hexdigest()
     bound_us = max(bounds[row.label] for row in program.pipes.values())
     return Sketch(bound_us, running, program.instructions, identity, changed)
 

@@ -14,6 +14,7 @@ from npusim.views.sweep.layout import lay_out
 from npusim.views.sweep.lines import draw_lines
 
 MOST_PANELS = 60
+_LETTER_INCHES = 0.07
 _NEEDED = ("operator", "platform", "dtype", "shape", "l2", "kernel", "duration_us", "vendor_choice", "winner")
 _SELF_EVIDENT = ("platform", "dtype", "kernel")
 
@@ -59,7 +60,8 @@ def draw_sweep(table: pd.DataFrame, path: style.PathLikeOrNone, x: str | None, y
         axes.set_title(style.literal(title, 64), fontsize=9.5, loc="left", pad=15 if layout.y else 6)
 
     handles: list[Any] = list(legend.values())
-    figure.legend(handles, list(legend), loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+    fitting = int(figure.get_figwidth() / (0.6 + _LETTER_INCHES * max(map(len, legend))))
+    figure.legend(handles, list(legend), loc="outside lower center", ncols=fitting, frameon=False, fontsize=9)
     figure.suptitle(style.literal(_title(table)), fontsize=11, color=style.INK)
     return style.save(figure, path)
 

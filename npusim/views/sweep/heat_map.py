@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from npusim.formats.sweep_table import INTERVAL
 from npusim.views import style
@@ -33,7 +32,7 @@ def draw_heat_map(axes: Axes, panel: pd.DataFrame, x: str, y: str) -> Legend:
     bar.set_ticks(
         [float(f"{time:.3g}") for time in np.geomspace(low * 1.005, max(high, 1.01 * low) / 1.005, 5)]
     )
-    bar.ax.yaxis.set(minor_locator=LogLocator(subs=(1,)), minor_formatter=NullFormatter())
+    bar.minorticks_off()
     bar.ax.tick_params(labelsize=8)
     bar.set_label("Simulated time (µs)", size=9)
     for axis, values in ((axes.xaxis, times.columns), (axes.yaxis, times.index)):

@@ -39,8 +39,11 @@ def winners(results: SweepTable) -> str:
     varying = results.varying()
     outcomes = list(_outcomes(results, varying))
     groups = [list(group) for _, group in groupby(outcomes, key=lambda outcome: outcome[:6])]
-    adjacent = len(groups) <= MOST_LINES
-    if not adjacent:
+    one_input = bool(varying) and len({(each.platform, each.dtype, each.shape) for each in outcomes}) == 1
+    adjacent = one_input or len(groups) <= MOST_LINES
+    if one_input and len(groups) > MOST_LINES:
+        groups.sort(key=lambda group: group[0].best_us)
+    elif not adjacent:
         merged: dict[tuple[object, ...], list[_Outcome]] = {}
         for outcome in outcomes:
             merged.setdefault(outcome[:6], []).append(outcome)
@@ -54,8 +57,8 @@ def winners(results: SweepTable) -> str:
     align = f"ll{'r' * len(varying)}lrllrrr"
     lines = [Table(header, (_line(group, adjacent) for group in groups[:MOST_LINES]), align).text()]
     if len(groups) > MOST_LINES:
-        lines.append(f"... and {len(groups) - MOST_LINES:,} more lines")
-    if varying and len({(each.platform, each.dtype, each.shape) for each in outcomes}) == 1:
+        lines.append(f"... and {len(groups) - MOST_LINES:,} {'slower' if one_input else 'more'} lines")
+    if one_input:
         best = min(outcomes, key=lambda outcome: outcome.best_us)
         values = ", ".join(map("{}={}".format, map(setting_name, varying), best.settings))
         lines.append(f"\nFastest: {values}, with {best.winner} at {best.best_us:,.2f} us")
