@@ -56,10 +56,16 @@ def _change(change: Change) -> dict[str, Any]:
     }
 
 
-def diff(before: Comparable, after: Comparable, *, max_slowdown_percent: float | None = None) -> Difference:
+def diff(
+    before: Comparable,
+    after: Comparable,
+    *,
+    max_slowdown_percent: float | None = None,
+    encoding: str | None = None,
+) -> Difference:
     """Say what changed in time, in each pipe and at each source line, and whether the model is sure of it.
 
-    `before` and `after` are each a `Result`, a sweep's table, or a file of either. With
+    `before` and `after` are each a `Result`, a sweep's table, or a file of either, in `encoding`. With
     `max_slowdown_percent`, `ok` is false if any launch is slower by more than that, or no longer runs.
 
     >>> from npusim import simulate
@@ -68,13 +74,13 @@ def diff(before: Comparable, after: Comparable, *, max_slowdown_percent: float |
     >>> diff(slow, fast).changes[0].exceeds_doubt, diff(fast, slow, max_slowdown_percent=5).ok
     (True, False)
     """
-    sides = _launches(before, Path("before")), _launches(after, Path("after"))
+    sides = _launches(before, Path("before"), encoding), _launches(after, Path("after"), encoding)
     return Difference(**vars(find_changes(*sides, max_slowdown_percent)))
 
 
-def _launches(source: Any, place: Path) -> list[Stored]:
+def _launches(source: Any, place: Path, encoding: str | None) -> list[Stored]:
     if isinstance(source, str | PathLike):
-        return read_launches(Path(source))
+        return read_launches(Path(source), encoding)
     if isinstance(source, Result):
         with suppress(InputError):  # too long a launch to explain is compared without its lines
             return [from_result(source.to_dict(explain=True), place)]

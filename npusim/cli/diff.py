@@ -17,8 +17,9 @@ from npusim.errors import InputError
     metavar="PERCENT",
     help="Exit with status 1 if a launch is slower by more, or no longer runs.",
 )
+@common.encoding_option
 @common.json_option
-def command(before: Path, after: Path, max_slowdown: str | None, as_json: bool) -> int:
+def command(before: Path, after: Path, max_slowdown: str | None, encoding: str | None, as_json: bool) -> int:
     """Say what changed between two results or two sweeps, and whether the model is sure of it.
 
     A result is what `npusim run --json --explain` prints, and a sweep is what `npusim sweep --out` writes.
@@ -27,7 +28,7 @@ def command(before: Path, after: Path, max_slowdown: str | None, as_json: bool) 
         limit = None if max_slowdown is None else float(max_slowdown.strip().removesuffix("%"))
     except ValueError:
         raise InputError(f"--max-slowdown takes a percentage, such as 5%, not {max_slowdown!r}") from None
-    difference = diff(before, after, max_slowdown_percent=limit)
+    difference = diff(before, after, max_slowdown_percent=limit, encoding=encoding)
     if as_json:
         common.print_json(difference.to_dict())
     else:

@@ -117,3 +117,12 @@ def test_what_cannot_be_compared_is_refused(cli, tmp_path, text, word):
 @pytest.mark.parametrize("limit", ["much", "-1", "nan"])
 def test_a_bad_limit_is_refused(cli, limit):
     cli(f"diff --max-slowdown={limit}", RELEASED / "sweep.csv", RELEASED / "sweep.csv").refused("percentage")
+
+
+def test_a_slower_default_fails_the_limit_where_other_cases_give_their_own(tmp_path):
+    cases = [{"shape": 9999}, {"shape": 19_999, "tile": 8192}]
+    before, after = (
+        npusim.sweep(SCALE, platform="kirin", dtype="fp16", cases=cases, tile=n) for n in (4096, 64)
+    )
+    found = diff(before, after, max_slowdown_percent=3)
+    assert [change.name for change in found.over_limit] == ["9999, tile=4096 to 64"] and not found.only_after

@@ -67,13 +67,13 @@ class Estimated(Struct):
         return cls(time, (time / spread, time * spread), bottleneck)
 
 
-def read_launches(path: Path) -> list[Stored]:
+def read_launches(path: Path, encoding: str | None) -> list[Stored]:
     """From what `npusim run --json` printed, or from a sweep's file."""
     if path.suffix.lower() not in (".csv", ".parquet"):
-        document = read_json(path, MAX_BYTES)
+        document = read_json(path, MAX_BYTES, encoding)
         if not (isinstance(document, dict) and "rows" in document):
             return [from_result(document, path)]
-    return list(from_sweep(read_table(path), path))
+    return list(from_sweep(read_table(path, encoding), path))
 
 
 def from_result(document: object, place: Path) -> Stored:

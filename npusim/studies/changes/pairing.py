@@ -9,7 +9,7 @@ from numbers import Real
 from npusim.analysis.source_lines import LineTime
 from npusim.analysis.uncertainty import ratio_interval
 from npusim.errors import InputError
-from npusim.formats.sweep_table import setting_name
+from npusim.formats.sweep_table import ATTRIBUTE, setting_name
 from npusim.records.change import Change, Changes, LineChange, Pair
 from npusim.studies.changes.launches import Estimated, Stored
 
@@ -26,11 +26,11 @@ def find_changes(before: Side, after: Side, max_slowdown_percent: float | None) 
     names = list(dict.fromkeys([*first, *second]))
     varying = [name for name in names if len(first[name]) > 1 or len(second[name]) > 1]
     keys = [name for name in varying if first[name] and second[name] and name != "kernel"]
-    groups: defaultdict[tuple[object, ...], tuple[list[Stored], list[Stored]]] = defaultdict(lambda: ([], []))
-    for side, launches in enumerate((before, after)):
-        for launch in launches:
-            groups[tuple(launch.facts.get(name) for name in keys)][side].append(launch)
-    pairs = [pair for group in groups.values() for pair in _pairs(*group, by_kernel="kernel" in varying)]
+    pairs = [
+        pair
+        for point in _points(before, after, keys)
+        for pair in _pairs(*point, by_kernel="kernel" in varying)
+    ]
     if not pairs:
         raise InputError(
             f"the two have no launch in common; they differ in {', '.join(map(setting_name, varying))}"
@@ -70,6 +70,22 @@ def _values(side: Side) -> defaultdict[str, set[object]]:
             if value is not None:
                 found[name].add(value)
     return found
+
+
+def _points(before: Side, after: Side, keys: list[str]) -> Iterator[tuple[Side, Side]]:
+    """An input with one set of attributes on each side pairs up even if they differ, as by a new default."""
+    attributes = [name for name in keys if name.startswith(ATTRIBUTE)]
+    for sides in _grouped(before, after, [name for name in keys if name not in attributes]):
+        is_one = all(len(_grouped(side, (), attributes)) == 1 for side in sides)
+        yield from [sides] if is_one else _grouped(*sides, attributes)
+
+
+def _grouped(before: Side, after: Side, keys: list[str]) -> list[tuple[Side, Side]]:
+    groups: defaultdict[tuple[object, ...], tuple[list[Stored], list[Stored]]] = defaultdict(lambda: ([], []))
+    for side, launches in enumerate((before, after)):
+        for launch in launches:
+            groups[tuple(launch.facts.get(name) for name in keys)][side].append(launch)
+    return list(groups.values())
 
 
 def _pairs(before: Side, after: Side, *, by_kernel: bool) -> Iterator[tuple[Stored, Stored]]:
