@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from operator import itemgetter
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from npusim.files.atomic import as_path
 from npusim.formats.sweep_table import INTERVAL
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike
@@ -60,7 +60,7 @@ class Comparison:
         """Write each distinct launch as a run for `calibrate` and `correlate`."""
         from npusim.studies.profiles.runs import write_runs
 
-        write_runs(self._record.origin, self._record.groups, Path(path))
+        write_runs(self._record.origin, self._record.groups, as_path(path))
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `npusim compare --json` prints."""
@@ -117,7 +117,7 @@ def compare(
     named = load_operator("add" if operator is None else operator)  # no bundled one claims an option's name
     mode, encoding = take_launch(named, attrs), take_encoding(named, attrs)
     record = compare_profile(
-        Path(profile),
+        as_path(profile),
         platform=platform,
         operator=operator,
         shape=shape,

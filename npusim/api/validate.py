@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 
 from npusim.analysis.uncertainty import COVER
 from npusim.errors import InputError
-from npusim.files.atomic import require_writable, write_text
+from npusim.files.atomic import as_path, require_writable, write_text
 from npusim.formats.cases import read_cases
 from npusim.formats.cases.case import CaseList
 from npusim.launch.operators import OperatorLike, load_operator, resolve_attributes
@@ -130,28 +129,28 @@ class Validation:
 
     def save_header(self, path: str | PathLike[str]) -> None:
         """Write the recommended rule as a self-contained C++ header, for all the platforms studied."""
-        require_writable(Path(path))
-        write_text(Path(path), header(self._found, self.recommended_rule))
+        require_writable(as_path(path))
+        write_text(as_path(path), header(self._found, self.recommended_rule))
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page."""
         from npusim.views.study.page import Pair, report_page, telling_steps
 
-        require_writable(Path(path))
+        require_writable(as_path(path))
         found, inquiry = self._found, self._inquiry
         pairs = {
             name: [Pair(row, step, inquiry.runs(row, step)) for row, step in telling_steps(found, name)]
             for name in found.platforms
         }
         run_files = {name: run_file(inquiry.structure, found.measurements(name)) for name in found.platforms}
-        write_text(Path(path), report_page(found, inquiry.rule, inquiry.advice, pairs, run_files))
+        write_text(as_path(path), report_page(found, inquiry.rule, inquiry.advice, pairs, run_files))
 
     def save_runs(self, path: str | PathLike[str]) -> None:
         """Write a run file with a measurement for each platform and each parameter that drives its bands."""
         measurements = [each for name in self._found.platforms for each in self._found.measurements(name)]
         if not measurements:
             raise InputError("no uncertain parameter moves a crossover, so there is nothing to measure")
-        write_text(Path(path), run_file(self._inquiry.structure, measurements))
+        write_text(as_path(path), run_file(self._inquiry.structure, measurements))
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `npusim validate --json` prints."""

@@ -3,9 +3,17 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 
 from npusim.errors import InputError
+
+
+def as_path(given: object) -> Path:
+    """A user's argument as a path."""
+    if not isinstance(given, str | PathLike):
+        raise InputError(f"give the path of a file, not {repr(given)[:60]}")
+    return Path(given)
 
 
 def require_writable(path: Path) -> None:

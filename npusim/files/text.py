@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -10,7 +11,8 @@ from charset_normalizer import from_bytes
 
 from npusim.errors import InputError
 
-_USUAL = ["utf_8", "utf_16", "gb18030"]  # given every encoding to choose from, the library misreads GBK
+_GBK = "gb18030"
+_USUAL = ["utf_8", "utf_16", _GBK]  # given every encoding to choose from, the library misreads GBK
 _SAMPLE_BYTES = 2**20
 
 
@@ -19,14 +21,20 @@ def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:
     return "".join(read_lines(path, max_bytes, encoding))
 
 
-def read_lines(path: Path, max_bytes: int, encoding: str | None = None) -> Iterator[str]:
-    """The same text a line at a time, each with its ending."""
+def read_lines(
+    path: Path, max_bytes: int, encoding: str | None = None, *, has_option: bool = False
+) -> Iterator[str]:
+    """The same text a line at a time, each with its ending. `has_option`: the user can name the encoding."""
     try:
         with path.open("rb") as opened:
             file = opened if path.is_file() else io.BytesIO(opened.read(max_bytes + 1))  # such as a pipe
             if file.seek(0, io.SEEK_END) > max_bytes:
                 raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes")
-            name = encoding or _usual_encoding(file)
+            name = str(encoding or _usual_encoding(file))
+            if has_option and not encoding and name == _GBK:  # cp1252 and Big5 are often valid GBK too
+                warnings.warn(
+                    f"{path} is read as GBK; give its --encoding to confirm or correct that", stacklevel=1
+                )
             file.seek(0)
             with io.TextIOWrapper(file, name, newline="") as text:
                 yield text.readline().removeprefix("\ufeff")

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError
-from npusim.files.atomic import write_text
+from npusim.files.atomic import as_path, write_text
 from npusim.formats.profile import CORE_COLUMNS, PIPE_COLUMNS
 from npusim.formats.table import Table, fold
 from npusim.timing.costs import PS_PER_US
@@ -105,4 +104,4 @@ def write_pipe_utilization(result: Simulation, path: str | PathLike[str]) -> Non
         for key, name in PIPE_COLUMNS.items():
             cells[name.replace("time(us)", "ratio")] = f"{core[key] / (core['core'] or 1):.6f}"
         lines.append("".join(f"{cells.get(name, 'NA')}," for name in names) + "\n")
-    write_text(Path(path), "".join(lines))
+    write_text(as_path(path), "".join(lines))

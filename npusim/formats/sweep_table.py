@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -46,7 +47,7 @@ _ORIGIN: dict[str, type] = {
 }
 _FIXED = _POINT | _OUTCOME | _ORIGIN
 _OPTIONAL = ("launch", *INTERVAL, "cause")  # the first release wrote none of these
-_NEEDS_GUARD = ("=", "+", "-", "@", "'")  # a spreadsheet would run such text as a formula
+_FORMULAS = ("=", "+", "-", "@", "'")  # a spreadsheet would run such text as a formula
 
 
 def cell(value: object) -> object:
@@ -149,11 +150,20 @@ def write_table(table: SweepTable, path: Path) -> None:
             with scratch.open("w", encoding="utf-8", newline="") as file:
                 writer = csv.writer(file, lineterminator="\n")
                 writer.writerow(table.columns)
-                writer.writerows(map(_guarded, row) for row in zip(*table.columns.values(), strict=True))
+                untyped = [name not in _FIXED for name in table.columns]
+                rows = zip(*table.columns.values(), strict=True)
+                writer.writerows(map(_guarded, row, untyped) for row in rows)
 
 
-def _guarded(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_NEEDS_GUARD) else value
+def _guarded(value: object, untyped: bool) -> object:
+    return f"'{value}" if isinstance(value, str) and _needs_guard(value, untyped) else value
+
+
+def _needs_guard(text: str, untyped: bool) -> bool:
+    """In a column of no fixed type, so does text that would come back changed, as `1.10` or `1,2` would."""
+    if untyped and (is_number(text) or text.lower() in ("true", "false")):
+        return not re.fullmatch(r"True|False|(0|[1-9]\d*)(\.0|\.\d{0,14}[1-9])?", text)
+    return text.startswith(_FORMULAS)
 
 
 def read_table(path: Path, encoding: str | None = None) -> SweepTable:
@@ -246,4 +256,4 @@ def _parse(table: Table, text: str, kind: type | None, column: int, line: int) -
         if kind is not float and number.lstrip("+-").isdigit():
             return int(number)
         return int(float(number)) if kind is int and float(number).is_integer() else float(number)
-    return text[1:] if text.startswith("'") and text[1:].startswith(_NEEDS_GUARD) else text
+    return text[1:] if text.startswith("'") and _needs_guard(text[1:], kind is None) else text

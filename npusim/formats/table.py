@@ -65,7 +65,7 @@ class Table:
     ) -> None:
         if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
             raise InputError(f"{path} is a workbook; save the sheet as CSV")
-        self.path, self._lines = path, read_lines(path, MAX_BYTES, encoding)
+        self.path, self._lines = path, read_lines(path, MAX_BYTES, encoding, has_option=True)
         self._decimal: str | None = None
         self._ungrouped: set[int] = set()
         found = None

@@ -85,7 +85,7 @@ def _add_fonts(figure: Figure) -> str:
     texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
     usual = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
     missing = {letter for text in texts for letter in text.get_text() if ord(letter) not in usual} - {"\n"}
-    families = []
+    families, texts = [], [text for text in texts if missing & set(text.get_text())]
     for path in sorted(font_manager.findSystemFonts()) if missing else ():
         with suppress(OSError, RuntimeError):  # a font that FreeType cannot read or scale
             font = font_manager.get_font(path)
@@ -98,6 +98,7 @@ def _add_fonts(figure: Figure) -> str:
             break
     for text in texts if families else ():
         text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
+        text.set_fontweight("normal")  # such fonts seldom have a bold, and matplotlib would log that
     return "".join(sorted(missing))
 
 

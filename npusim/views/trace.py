@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -19,7 +18,7 @@ from npusim.analysis.links import Signals
 from npusim.analysis.simulation import Simulation
 from npusim.analysis.tiles import ub_buffer
 from npusim.errors import InputError
-from npusim.files.atomic import replacing, require_writable
+from npusim.files.atomic import as_path, replacing, require_writable
 from npusim.program.instructions import Flag
 from npusim.program.program import Program, count_instructions
 from npusim.program.units import Pipe
@@ -48,7 +47,7 @@ def write_trace(
     result: Simulation, path: str | PathLike[str], *, cores: Iterable[int] | None = None
 ) -> list[int]:
     """Write the trace of some cores, by default of as many as a viewer can open, and return those cores."""
-    require_writable(Path(path))
+    require_writable(as_path(path))
     program, hardware = result.timed.program, result.timed.hardware
     chosen = _choose_cores(program, cores)
     rows = _RowsOfCores(chosen)
@@ -62,7 +61,7 @@ def write_trace(
     about |= {"simulated_by": f"npusim {__version__}", "format_version": FORMAT_VERSION}
 
     lanes, ids = _lay_out(rows), count(1)
-    with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+    with replacing(as_path(path)) as scratch, scratch.open("wb") as file:
         # Insight takes this for an operator's trace only if profilingType comes before the first bracket.
         file.write(b'{"displayTimeUnit":"ns","profilingType":"op","schemaVersion":2,"traceEvents":[')
         separator = b"\n"

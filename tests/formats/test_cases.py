@@ -21,6 +21,7 @@ def read(tmp_path, name, text, operator=FILL):
 
 
 @pytest.mark.parametrize("how", SAVINGS)
+@pytest.mark.filterwarnings("ignore:.*read as GBK")
 def test_a_plain_table_however_it_was_saved(tmp_path, how):
     listed = read_cases(saved("cases.csv", how, tmp_path), FILL)
     assert listed.cases == PLAIN

@@ -76,6 +76,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         Table(tmp_path / "big.csv", bool, "anything")
 
 
+@pytest.mark.filterwarnings("ignore:.*read as GBK")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_reading_in_pieces_equals_reading_the_whole(tmp_path, monkeypatch, encoding):
     rng = random.Random(0)
@@ -98,3 +99,10 @@ def test_utf_8_is_never_taken_for_gbk(tmp_path):
         text = "name\n" + "".join(rng.choices("La ëüôçîµ-方阵", k=rng.randrange(1, 20)))
         (tmp_path / "t.csv").write_text(text, encoding="utf-8")
         assert read_text(tmp_path / "t.csv", 1000) == text
+
+
+def test_a_table_that_is_read_as_gbk_says_so(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("name,shape\nGröße,9\n", encoding="cp1252")
+    words = f"sweep add --platform kirin --dtype fp16 --cases {tmp_path / 't.csv'} --out {tmp_path / 's.csv'}"
+    assert "read as GBK; give its --encoding" in cli(words).err
+    assert not cli(f"{words} --encoding cp1252").err and "Größe" in (tmp_path / "s.csv").read_text("utf-8")

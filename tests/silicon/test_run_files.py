@@ -2,9 +2,11 @@
 
 import pytest
 import yaml
+from sweeps.operators import write_operator
 
 import npusim
 from npusim.kernels.microbenchmarks import STRUCTURES
+from npusim.studies.calibration.runs import read_runs
 
 EMPTY = {
     "id": "mine",
@@ -52,7 +54,7 @@ def test_yaml_as_people_type_it(tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"structure": "matmul"}, "unknown structure"),
+        ({"structure": "conv3d"}, "unknown structure"),
         ({"soc": "Ascend310B"}, "unsupported platform"),
         ({"params": {"cores": 99_999}}, "99,999 blocks"),
         ({"params": {"unroll": 2}}, "unroll"),
@@ -157,3 +159,17 @@ def test_the_register_form_of_gelu_saves_vector_time():
         for form in ("ub", "register")
     )
     assert register < ub / 2
+
+
+def test_misplaced_keys_are_named_and_a_text_attribute_stays_as_typed(cli, tmp_path):
+    write_operator(tmp_path)
+    (tmp_path / "runs.yaml").write_text(
+        "clock_mhz: 1000\nruns:\n"
+        "- {id: a, soc: a2, structure: mine.py, hold: 7, measured_us: {task_duration: 3},\n"
+        "   params: {shape: 5, dtype: int8, marker: 1.10}}\n"
+    )
+    assert read_runs(tmp_path / "runs.yaml")[0].params["marker"] == "1.10"
+    out = cli("correlate", tmp_path / "runs.yaml").out
+    assert (
+        "`hold` is ignored here; move it into `params`" in out and "`clock_mhz` is ignored at the top" in out
+    )

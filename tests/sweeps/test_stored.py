@@ -1,9 +1,11 @@
+import io
 import json
 
 import pandas as pd
 import pytest
 from formats.saving import SAVINGS
 from pandas.testing import assert_frame_equal
+from sweeps.operators import write_operator
 
 import npusim
 from npusim.platforms import load_platform
@@ -87,3 +89,16 @@ def test_a_name_with_control_characters_is_stored_as_one_line(tmp_path):
     (tmp_path / "c.json").write_text(r'[{"shape": "8", "name": "a\u0000b\nc\ud800"}]')
     npusim.sweep("add", platform="kirin", dtype="half", cases=tmp_path / "c.json", out=tmp_path / "s.csv")
     assert list(npusim.load_sweep(tmp_path / "s.csv")["case"]) == ["a b c"]
+
+
+def test_a_text_attribute_stays_as_typed_from_the_cases_to_the_stored_table(tmp_path):
+    texts = ["1.10", "007", "none", "true", "1,2", "'5", "-1"]
+    (tmp_path / "cases.csv").write_text("shape,marker\n" + "".join(f'5,"{text}"\n' for text in texts))
+    options = {"platform": "kirin", "dtype": "half", "kernel": "every", "cases": tmp_path / "cases.csv"}
+    npusim.sweep(write_operator(tmp_path), out=tmp_path / "s.csv", **options)
+    assert npusim.load_sweep(tmp_path / "s.csv")["attr_marker"].tolist() == texts
+
+
+def test_an_open_file_in_place_of_a_path_is_an_input_error():
+    with pytest.raises(npusim.InputError, match="path of a file"):
+        npusim.load_sweep(io.StringIO())

@@ -42,6 +42,7 @@ def read_plain_table(table: Table, found: Collector) -> None:
     numeric += [
         i for i, name in enumerate(table.names) if _FIELDS.get(name) == "weight" and defaults[i] is None
     ]
+    texts = [index for index, default in enumerate(defaults) if type(default) is str]
     table.learn_decimal_mark(numeric, ragged=True)
     for line, cells in table.rows(ragged=True):
         extents = [cell.strip() for cell in cells[shape : shape + 2]]
@@ -56,7 +57,9 @@ def read_plain_table(table: Table, found: Collector) -> None:
         entry = {
             label: cell.strip()
             for index, (label, cell) in enumerate(zip(labels, cells, strict=False))
-            if not is_missing(cell) or (index in numeric and fold(cell) == "nan")
+            if not is_missing(cell)
+            or (index in numeric and fold(cell) == "nan")
+            or (index in texts and cell.strip().isalpha())  # such as `none`
         }
         try:
             _add(entry, found)
@@ -78,6 +81,10 @@ def read_plain_document(document: object, path: Path, found: Collector) -> None:
         raise InputError(f"{path} must hold a list of cases, such as `- {{shape: 1000x100, dtype: float32}}`")
     for number, entry in enumerate(document, start=1):
         try:
+            if isinstance(entry, int):  # YAML reads a bare 0x10 as 16
+                raise InputError(
+                    f"the shape is read as {entry}; put it in quotes, or write a list like [8, 4]"
+                )
             _add(entry if isinstance(entry, dict) else {"shape": entry}, found)
         except InputError as error:
             raise InputError(f"{path}, case {number}: {error}") from None
@@ -131,13 +138,12 @@ def _refuse_misspelling(label: str, found: Collector) -> None:
 
 
 def _shapes(spec: object) -> ShapeGrid:
-    if isinstance(spec, str):
-        return ShapeGrid(as_ascii(spec))
+    if isinstance(spec, str) or type(spec) is int:
+        return ShapeGrid(as_ascii(str(spec)))
     if isinstance(spec, list | tuple) and spec and all(isinstance(item, str) for item in spec):
         if not all(item.strip().isdigit() for item in spec):
             return ShapeGrid(";".join(spec))
         return ShapeGrid("x".join(spec))
     if isinstance(spec, list | tuple) and not any(isinstance(item, bool) for item in spec):
         return ShapeGrid(spec)
-    # YAML reads 0x10 as 16.
     raise InputError(f"the shape is read as {repr(spec)[:60]}; put it in quotes, or write a list like [8, 4]")

@@ -30,7 +30,8 @@ def read_cases(source: CasesLike, operator: Operator, encoding: str | None = Non
     if isinstance(source, list | tuple):
         read_plain_document(list(source), file, found)
     elif suffix in (".yaml", ".yml", ".json"):
-        texts = [name for name, default in operator.attributes.items() if isinstance(default, str)]
+        names = [name for name, default in operator.attributes.items() if isinstance(default, str)]
+        texts = [*names, *(f"attr_{name}" for name in names)]
         if suffix == ".json":
             document = read_json(file, MAX_JSON_BYTES, encoding)
         else:
@@ -49,8 +50,8 @@ def read_cases(source: CasesLike, operator: Operator, encoding: str | None = Non
         )
     notes = [f"{file.name}: skipped {skipped}"] if skipped else []
     if found.ignored:
-        names = ", ".join(name[:40] for name in list(found.ignored)[:12])
-        notes.append(f"{file.name}: ignored what is not an attribute of {operator.name}: {names}")
+        ignored = ", ".join(name[:40] for name in list(found.ignored)[:12])
+        notes.append(f"{file.name}: ignored what is not an attribute of {operator.name}: {ignored}")
     return CaseList(found.cases, notes)
 
 

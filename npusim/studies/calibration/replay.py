@@ -1,21 +1,19 @@
 """Simulating a run. Only its structure and params reach the model."""
 
-import pkgutil
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from npusim.analysis.simulation import Simulation
-from npusim.errors import InputError, unknown
-from npusim.kernels.microbenchmarks import STRUCTURES, everyday
+from npusim.errors import InputError
+from npusim.kernels.microbenchmarks import STRUCTURES
 from npusim.launch.launch import prepare
-from npusim.launch.operators import OperatorLike, operator_names
+from npusim.launch.operators import load_operator
 from npusim.launch.state import launch_state
 from npusim.platforms import Hardware, Platform, load_platform
 from npusim.platforms.catalog import load_variant
 from npusim.program.program import Program
 from npusim.program.units import PIPE_NAMES
-from npusim.studies.calibration.runs import HEADLINES, Run
+from npusim.studies.calibration.runs import HEADLINES, Run, operator_of
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import Timing, time_program
 
@@ -53,9 +51,11 @@ class Replay:
             raise InputError(f"measured_us has no time yet for any of {', '.join(HEADLINES)}")
         params: dict[str, Any] = dict(run.params)
         is_structure = run.structure in STRUCTURES
-        operator = STRUCTURES[run.structure] if is_structure else _operator(run.structure)
+        operator = operator_of(run.structure)
         if not is_structure and not {"shape", "dtype"} <= params.keys():
             raise InputError(f"the params of {run.structure} need a shape and a dtype")
+        if misplaced := params.keys() & set(Run.__struct_fields__) - set(load_operator(operator).attributes):
+            raise InputError(f"`{min(misplaced)}` belongs beside `params`, not in it")
         self.run, self.exact = run, exact
         l2, mode = _USUAL_STATE.get(run.structure, (None, None))
         if run.headline in _TIMERS and not run.launch:
@@ -98,14 +98,3 @@ class Replay:
         if self.run.headline not in figures:
             raise InputError(f"{self.run.headline} needs a kernel that marks `start` and `stop`")
         return {name: time_ps / PS_PER_US for name, time_ps in figures.items()}
-
-
-def _operator(name: str) -> OperatorLike:
-    ports = [f"everyday.{module.name}" for module in pkgutil.iter_modules(everyday.__path__)]
-    if name in ports:
-        port: OperatorLike = import_module(f"{everyday.__package__}.{name.partition('.')[2]}").OPERATOR
-        return port
-    known = {bundled.replace("_", "") for bundled in operator_names()}
-    if not name.endswith(".py") and name.lower().replace("_", "") not in known:
-        raise unknown("structure", name, [*STRUCTURES, *operator_names(), "a .py file", *ports])
-    return name

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from npusim.errors import InputError, unknown
+from npusim.files.atomic import as_path
 from npusim.formats.cases import CasesLike
 from npusim.formats.sweep_table import Row, SweepTable, check_destination, read_table, write_table
 from npusim.frontends.operator import Operator
@@ -73,7 +74,7 @@ def sweep(
     evaluation, grid = plan_sweep(
         operator, platform, shape, dtype, cases, kernel, states, attrs, overrides, exact, encoding
     )
-    path = None if out is None else Path(out)
+    path = None if out is None else as_path(out)
     frame = run_sweep(evaluation, grid.points, path, resume, jobs, scheduler, progress).frame()
     if grid.notes:
         frame.attrs["notes"] = grid.notes
@@ -87,7 +88,7 @@ def load_sweep(path: str | PathLike[str], encoding: str | None = None) -> "DataF
 
     >>> load_sweep("sweep.csv").query("vendor_choice and not winner")  # doctest: +SKIP
     """
-    file = Path(path)
+    file = as_path(path)
     return (
         SweepTable(journal.read_journal(file))
         if file.suffix == journal.SUFFIX

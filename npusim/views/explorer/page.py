@@ -13,7 +13,7 @@ import msgspec
 
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError
-from npusim.files.atomic import require_writable, write_text
+from npusim.files.atomic import as_path, require_writable, write_text
 from npusim.views import style
 from npusim.views.explorer.data import MAX_ROWS, launch_data
 from npusim.views.lanes import TILE_COLOURS
@@ -31,7 +31,7 @@ class Page:
         self.html, self._height = html, _FRAME_PIXELS + _PIXELS_A_RUN * min(runs, 3)
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_text(Path(path), self.html)
+        write_text(as_path(path), self.html)
 
     def _repr_html_(self) -> str:
         size = f"width:100%;height:{self._height}px;border:0;resize:vertical"
