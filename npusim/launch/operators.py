@@ -2,10 +2,7 @@
 
 import importlib
 import pkgutil
-import sys
-import types
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,6 +16,7 @@ from npusim.files.text import read_text
 from npusim.frontends.operator import Operator
 from npusim.frontends.python.record import blaming_user_code
 from npusim.launch.declarations import checked_operator
+from npusim.launch.imports import Neighbours
 from npusim.launch.source import is_source, load_source
 
 OperatorLike: TypeAlias = str | PathLike[str] | Operator
@@ -49,7 +47,7 @@ def load_operator(operator: OperatorLike) -> Operator:
         return checked_operator(operator)
     name = str(operator).strip()
     if name.lower().endswith(".py"):
-        return checked_operator(_from_file(Path(name), []))
+        return checked_operator(_from_file(Path(name))[0])
     if bundled := _bundled(name):
         found: Operator = importlib.import_module(f"{kernels.__name__}.{bundled}").OPERATOR
         return found
@@ -62,51 +60,24 @@ def operator_files(operator: OperatorLike) -> list[Path]:
     """The user's files of an operator: its own first, then those that it imports or includes."""
     if isinstance(operator, Operator) or not (name := str(operator).strip()).lower().endswith(".py"):
         return list(getattr(load_operator(operator).plan, "files", ()))
-    imported: list[Path] = []
-    _from_file(Path(name), imported)
-    return [Path(name).resolve(), *sorted(imported)]
+    return [Path(name).resolve(), *_from_file(Path(name))[1].files]
 
 
-@contextmanager
-def _importing_from(folder: Path, imported: list[Path]) -> Iterator[None]:
-    """Let a file import its neighbours. They are forgotten afterwards, so that each load sees its own."""
-    before = set(sys.modules)
-    sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # which would hide an edit for a second
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = writes
-        sys.path.remove(str(folder))
-        for name in set(sys.modules) - before:
-            own = folder / name.partition(".")[0]
-            file = getattr(sys.modules[name], "__file__", None)
-            beside = file and (Path(file) == own.with_suffix(".py") or Path(file).is_relative_to(own))
-            if file and beside and own.name not in before:
-                imported.append(Path(file))
-                del sys.modules[name]
-
-
-def _from_file(path: Path, imported: list[Path]) -> Operator:
+def _from_file(path: Path) -> tuple[Operator, Neighbours]:
     try:
         code = compile(read_text(path, MAX_SOURCE_BYTES), str(path), "exec", dont_inherit=True)
     except SyntaxError as error:
         raise InputError(f"{path.name}:{error.lineno}: SyntaxError: {error.msg}") from None
-    module = types.ModuleType(f"_npusim_operator_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses look their module up while they are defined
-    try:
-        with _importing_from(path.resolve().parent, imported), blaming_user_code():
-            exec(code, vars(module))
-    finally:
-        del sys.modules[module.__name__]
+    neighbours = Neighbours(path)
+    module = neighbours.module
+    with neighbours.opened(), blaming_user_code():
+        exec(code, vars(module))
     if isinstance(named := vars(module).get("OPERATOR"), Operator):
-        return named
+        return named, neighbours
     found = [value for value in vars(module).values() if isinstance(value, Operator)]
     if len(found) != 1:
         raise InputError(f"{path} defines {len(found) or 'no'} operators; add `OPERATOR = Operator(...)`")
-    return found[0]
+    return found[0], neighbours
 
 
 def resolve_attributes(operator: Operator, given: Mapping[str, object]) -> dict[str, Any]:

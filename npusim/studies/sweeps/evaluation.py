@@ -56,8 +56,12 @@ class Evaluation:
     def operator(self) -> Operator:
         return self.source.load() if isinstance(self.source, OperatorFiles) else load_operator(self.source)
 
+    @property
+    def files(self) -> list[Path]:
+        return [] if isinstance(self.source, OperatorFiles) else operator_files(self.source)
+
     def read_files(self) -> OperatorFiles:
-        paths = [] if isinstance(self.source, OperatorFiles) else operator_files(self.source)
+        paths = self.files
         try:
             return OperatorFiles({relpath(path, paths[0].parent): path.read_bytes() for path in paths})
         except OSError as error:

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from npusim.launch.imports import imported_sources, own_file
 from npusim.studies.sweeps.evaluation import Evaluation
 from npusim.studies.sweeps.grid import Point
 from npusim.version import __version__
@@ -39,10 +40,11 @@ def digest(items: Iterable[object]) -> str:
 def _code(evaluation: Evaluation) -> Iterator[object]:
     operator = evaluation.operator
     yield operator.name
-    if contents := evaluation.read_files().contents:
-        yield from contents.values()
+    if files := evaluation.files:
+        yield from imported_sources(files)
         return
     functions: list[Callable[..., object]] = [kernel.function for kernel in operator.kernels.values()]
+    yield from imported_sources(own_file(getattr(operator.plan, "__module__", "")))
     for function in [operator.plan, *functions]:
         try:
             yield inspect.getsource(function)
