@@ -27,9 +27,7 @@ from npusim.views.sweep.winners import points, remarks, winners
 @common.encoding_option
 @common.wrap_option
 @click.option("--kernel", multiple=True, metavar="K,K", help="Only these kernels, which may be candidates.")
-@click.option(
-    "--l2", multiple=True, metavar="cold,warm", help="How L2 starts; by default as --launch implies."
-)
+@click.option("--l2", metavar="cold,warm", help="How L2 starts; by default as --launch implies.")
 @click.option("--launch", multiple=True, metavar="L,L", help="How it is timed: repeated, profiled or first.")
 @ranges.attr_option
 @ranges.set_option
@@ -50,7 +48,7 @@ def command(
     encoding: str | None,
     wrap: bool,
     kernel: tuple[str, ...],
-    l2: tuple[str, ...],
+    l2: str | None,
     launch: tuple[str, ...],
     attrs: tuple[str, ...],
     overrides: tuple[str, ...],
@@ -70,7 +68,7 @@ def command(
         common.require_picture(plot)
     if cases and out.exists() and cases.exists() and out.samefile(cases):
         raise InputError(f"--out would replace the cases in {cases}")
-    states = chip_states(",".join(l2) or None, ",".join(launch) or None)
+    states = chip_states(l2, ",".join(launch) or None)
     evaluation, grid = plan_sweep(
         *(operator, ",".join(platform), list(shape), ",".join(dtype), cases, ",".join(kernel)),
         *(states, ranges.attributes(attrs, wrap), ranges.choices("--set", overrides), exact, encoding),

@@ -15,7 +15,7 @@ import npusim.version
 
 
 class Neighbours:
-    """One load of a file, and the modules beside it. Python knows them only while the file imports or loads."""
+    """One load of a file, and the modules beside it. Python knows them only while the file imports."""
 
     def __init__(self, path: Path) -> None:
         self._folder, self._is_open = path.resolve().parent, False
