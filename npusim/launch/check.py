@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -106,6 +106,8 @@ def check_launch(
         *(_host_overflow(line, message) for line, message in launch.overflows.items()),
         *find_hazards(program, hardware, unwritten, outputs, is_batch=launch.plan.schedule_mode == 1),
     ]
+    if isinstance(launch.plan.tiling, CompiledTiling):
+        findings = [_left_to_the_build(each) if each.kind == "dirty_at_exit" else each for each in findings]
     if launch.kernel.auto_sync != "always":
         findings += find_reliance_on_compiler(program, hardware, findings)
     hangs = any(finding.kind == "deadlock" for finding in findings)
@@ -150,6 +152,12 @@ def _tolerance(launch: Launch, name: str, given: object) -> float:
 def _host_overflow(line: Line, text: str) -> Finding:
     message, _, fix = text.rpartition("; ")
     return Finding(kind="integer_overflow", severity="warning", message=message, fix=fix, line=line)
+
+
+def _left_to_the_build(finding: Finding) -> Finding:
+    """The vendor's compiler ends a kernel with a clean, unless an option says not to."""
+    message = f"{finding.message}. Only the clean that the vendor's build adds by default does"
+    return replace(finding, severity="warning", message=message)
 
 
 def _queue_misuse(error: QueueError) -> Checked:

@@ -22,6 +22,7 @@ HARNESS = """
 #include "kernel_operator.h"
 using namespace AscendC;
 #define AS(T, tensor) tensor.ReinterpretCast<T>()
+#define UB(tensor) (__ubuf__ float*)tensor.GetPhyAddr()
 #define WAIT(event) { auto id = pipe.FetchEventID(HardEvent::event); SetFlag<HardEvent::event>(id); \\
                       WaitFlag<HardEvent::event>(id); }
 constexpr int N = 512;
@@ -66,6 +67,7 @@ UNARY = {
     **{"Floor": np.floor, "Ceil": np.ceil, "Trunc": np.trunc, "Round": np.rint, "Sign": np.sign},
     **{"Tanh": np.tanh, "Erf": ERF, "Sin": np.sin, "Cos": np.cos, "Atan": np.arctan, "Tan": np.tan},
     **{"Sinh": np.sinh, "Cosh": np.cosh, "Asinh": np.arcsinh, "Frac": lambda x: x - np.trunc(x)},
+    "Erfc": lambda x: 1 - ERF(x),
     "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "Silu": lambda x: x / (1 + np.exp(-x)),
     "Gelu": lambda x: x / 2 * (1 + np.tanh(0.7978846 * (x + 0.044715 * x**3))),
@@ -114,6 +116,30 @@ CASES = {
     "Power(z, a, 3.0f, N);": A**3,
     "Power(z, 2.0f, a, N);": 2**A,
     "Abs(t, a, N); Power(z, t, b, N);": abs(A) ** B,
+    "ClampMax(z, a, 1.0f, N);": np.minimum(A, 1),
+    "ClampMin(z, a, AS(uint8_t, t), 1.0f, N);": np.maximum(A, 1),
+    "AddRelu(z, a, b, N);": np.maximum(A + B, 0),
+    "SubRelu(z, a, b, N);": np.maximum(A - B, 0),
+    "Xor(AS(int16_t, z), AS(int16_t, a), AS(int16_t, b), 2 * N);": A16 ^ B16,
+    "Duplicate(t, 0.75f, N); Fmod(z, a, t, N);": np.fmod(A, 0.75),
+    "Swish(z, a, N, 1.5f);": A / (1 + np.exp(-1.5 * A)),
+    "Mean(z, a, MeanParams{4, 128, 100});": A.reshape(4, 128)[:, :100].mean(1),
+    "RepeatReduceSum(z, a, 8, 64, 0, 1, 1, 8);": ROWS.sum(1),
+    "TBufPool<TPosition::VECCALC> pool; TQue<TPosition::VECIN, 1> q; pipe.InitBufPool(pool, 4 * N); "
+    "for (auto from : {xs, ys}) { pool.InitBuffer(q, 1, 4 * N); auto u = q.AllocTensor<float>(); "
+    "DataCopy(u, from, N), q.EnQue(u), Add(z, z, q.DeQue<float>(), N), q.FreeTensor(u), pool.Reset(); }": (
+        7 + A + B
+    ),
+    # Bare intrinsics
+    "ResetMask(); vsub(UB(z), UB(a), UB(b), 8, 1, 1, 1, 8, 8, 8);": A - B,
+    "ResetMask(); vmuls(UB(z), UB(a), 3.0f, 8, 1, 1, 8, 8);": A * 3,
+    "ResetMask(); vector_dup(UB(z), 2, 4, 1, 1, 16, 0);": where(np.arange(N) % 128 < 64, 2),
+    "ResetMask(); vconv_f322f32f(UB(z), UB(a), 8, 1, 1, 8, 8);": np.floor(A),
+    "ResetMask(); vcmax(UB(z), UB(a), 8, 1, 1, 8, ONLY_VALUE);": ROWS.max(1),
+    "ResetMask(); vcadd(UB(z), UB(a), 8, 1, 1, 8, false);": ROWS.sum(1),
+    "ResetMask(); vcmpv_lt((__ubuf__ uint8_t*)UB(z), UB(a), UB(b), 8, 1, 1, 1, 8, 8, 8);": bits(A < B),
+    "copy_gm_to_ubuf(UB(z), x, 0, 8, 1, 7, 0);": ROWS[:, :8],
+    "set_mov_pad_val(0); copy_gm_to_ubuf_align_b32(UB(z), x, 0, 1, 12, 0, 5, 0, 0);": f32(A[:3], [0] * 5),
     # Masks
     "Add(z, a, b, 20, 8, BinaryRepeatParams());": where(LANE < 20, A + B),
     "Add(z, a, b, odd, 8, {1, 1, 1, 8, 8, 0});": where(LANE % 2, A + B[LANE]),
@@ -161,6 +187,9 @@ CASES = {
     "from[i] = a[16 * i].GetPhyAddr(); TransDataTo5HD<int16_t>(to, from, {});": A16[:512]
     .reshape(16, 32)[:, :16]
     .T,
+    "LocalTensor<float> u; PopStackBuffer(u); auto h = AS(half, u); LocalTensor<half> to[16], from[16]; "
+    "for (int i = 0; i < 16; ++i) to[i] = h[16 * i], from[i] = i ? h[256] : AS(half, a); "
+    "TransDataTo5HD(to, from, {}); AS(half, z)(0) = h(16);": A16[1:2],
     "ArithProgression(z, 3.0f, 0.5f, 300);": f32(3 + np.arange(300) / 2, 7),
     "uint32_t to[] = {16, 32}, from[] = {1, 32}; Broadcast<float, 2, 0>(z, a, to, from);": np.tile(
         A[:32], 16

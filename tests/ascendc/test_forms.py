@@ -154,7 +154,8 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     const int64_t* numbers = context->GetAttrs()->GetListInt(0)->GetData();
     for (volatile int64_t spins = numbers[1]; spins == 1;) {}
     if (numbers[1] == 2) return *(volatile int*)8;
-    context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>();
+    int zeros[numbers[1] + 2] = {0};
+    context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>() + zeros[1];
     AscendC::SoftMaxTilingFunc(ge::Shape({2, 8}), 4, 0, context->GetTilingData<Plain>()->rows);
     ASCENDC_TPL_SEL_PARAM(context, ge::DT_INT32, context->GetOptionalInputShape(1) ? 10 : 5);
     return context->SetBlockDim(1);
@@ -167,7 +168,7 @@ struct Total : ops::OpDef {
         Input("more").ParamType(ops::OPTIONAL).DataType({ge::DT_INT32});
         Output("y").DataType({ge::DT_INT64});
         Attr("numbers").ListInt({50, 0});
-        AICore().AddConfig("ascend910b");
+        AICore().AddConfig("ascend310b");
     }
 };
 OP_ADD(Total);
@@ -199,8 +200,13 @@ def total(tmp_path_factory):
 @pytest.mark.parametrize(("more", "expected"), [([], 9 + 5 * 3), (["--arg", "more=4"], 9 + 10 * 3 + 4)])
 def test_lists_optional_inputs_and_template_keys(cli, total, tmp_path, more, expected):
     words = "run --platform a2 --arg parts=int32:[1];int32:[2,8] --arg y=out:int64:1"
-    assert cli(words, total, *more, "--save", tmp_path).status == 0
+    outcome = cli(words, total, *more, "--json", "--save", tmp_path)
+    assert "only for ascend310b, which npusim lacks" in outcome.json["warnings"][0]
     assert np.load(tmp_path / "y.npy").tolist() == [expected]
+
+
+def test_a_key_that_the_template_does_not_declare_is_refused(cli, total):
+    cli("run --platform a2 --shape 4 --dtype int32 --kernel 515", total).refused("key 515 is none that")
 
 
 @pytest.mark.parametrize(
@@ -237,3 +243,14 @@ def test_an_edit_of_an_included_file_is_seen(cli, kernel, tmp_path):
         words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 -D MORE=10"
         assert cli(words, path, "-I", tmp_path / "my headers", "--save", tmp_path).status == 0
         assert np.load(tmp_path / "x.npy") == 10 + value
+
+
+def test_an_entry_may_share_a_helpers_name_and_use_standard_names_unasked(cli, tmp_path):
+    body = 'assert(x); printf("%d", 1); *x = std::min<uint>(std::numeric_limits<int8_t>::max(), INT_MAX);'
+    (tmp_path / "sqrt.cpp").write_text(f'extern "C" __global__ __aicore__ void sqrt(GM_ADDR x) {{ {body} }}')
+    words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 --check --json --save"
+    outcome = cli(words, tmp_path, tmp_path / "sqrt.cpp")
+    assert np.load(tmp_path / "x.npy").tolist() == [127]
+    assert [(each["kind"], each["severity"]) for each in outcome.json["findings"]] == [
+        ("dirty_at_exit", "warning")
+    ]

@@ -16,6 +16,8 @@ from npusim.program.instructions import Cube, Vector
 from npusim.program.memory import BLOCK_BYTES, Span
 from npusim.program.operations.fractals import CubeFormula
 
+_TRANSPOSED_ROWS = 16  # which make one operand, so some of them may be spare
+
 
 class Uninitialised:
     def __init__(self, sizes: Mapping[str, int], findings: Findings) -> None:
@@ -61,8 +63,14 @@ class Uninitialised:
         results: list[Array | None] = [None] * len(writes)
         if any(found is not None for found in marks) and can_try(vector, trips):
             results = dependent(vector, trips, [site.span.bytes if site.span else 0 for site in reads], marks)
+            is_whole = len(reads) < _TRANSPOSED_ROWS or all(each is not None for each in marks)
             for site, found in zip(reads, marks, strict=True):
-                if found is not None and found.all() and all(r is None or r.any() for r in results):
+                if (
+                    found is not None
+                    and is_whole
+                    and found.all()
+                    and all(r is None or r.any() for r in results)
+                ):
                     self._report("error", site, found)
                     results = [None] * len(writes)
         for site, result in zip(writes, results, strict=True):

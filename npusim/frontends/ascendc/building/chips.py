@@ -29,6 +29,10 @@ def chip_of(hardware: Hardware) -> Chip:
     return _CHIPS.get(hardware.arch, Chip((), ()))
 
 
+def is_known(soc: str) -> bool:
+    return any(soc in chip.socs for chip in _CHIPS.values())
+
+
 def ai_cores(hardware: Hardware) -> int:
     return max(hardware.cores // chip_of(hardware).vector_cores_each, 1)
 

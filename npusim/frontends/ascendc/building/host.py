@@ -1,16 +1,19 @@
 """Building an operator's host code, with the service that answers questions about it."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from npusim.errors import KernelError
-from npusim.frontends.ascendc.building.includes import Includes
+from npusim.frontends.ascendc.building.includes import Includes, read_source
 from npusim.frontends.ascendc.building.toolchain import CPP, cached, compile_cpp, link, system_library
+from npusim.program.instructions import Line
 
 _HEADER = CPP / "host" / "host.h"
 _FLAGS = ("-c", "-O0", "-g0", "-Xclang", "-fno-pch-timestamp")
+_ZEROED = re.compile(rb"(\w+)\s*((?:\[[^;=]+\])+)\s*=?\s*\{\s*0?\s*\}\s*;")
 
 
 def _common_flags(common: Path) -> tuple[str | Path, ...]:
@@ -33,6 +36,25 @@ def _logging_macros(text: str) -> list[str]:
     ]
 
 
+def _compile(source: Path, output: Path, flags: Sequence[str | Path], notes: str) -> Path:
+    """Host code is written for g++, which lets an array of variable length start as zeros."""
+    text, copy = read_source(source).removeprefix(BOM_UTF8).splitlines(), source
+    while True:
+        try:
+            return compile_cpp(copy, output, *flags, "-iquote", source.parent, notes=notes)
+        except KernelError as error:
+            line = error.line
+            if not ("variable-sized" in str(error) and isinstance(line, Line) and line.file == str(source)):
+                raise
+            text[line.number - 1], found = _ZEROED.subn(
+                rb"\1\2; memset(\1, 0, sizeof \1);", text[line.number - 1]
+            )
+            if not found:
+                raise
+        place = b'#line 1 "%s"' % b"".join(b"\\%03o" % byte for byte in bytes(source))
+        (copy := output.with_suffix(".cpp")).write_bytes(b"\n".join([place, *text]))
+
+
 def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequence[str]) -> Path:
     """A file that only infers shapes is left out if it does not compile: the user can give those."""
     shared = (
@@ -53,9 +75,7 @@ def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequen
             ]
             for number, source in enumerate(sources):
                 try:
-                    objects.append(
-                        compile_cpp(source, Path(scratch, f"{number}.o"), *flags, notes=includes.notes)
-                    )
+                    objects.append(_compile(source, Path(scratch, f"{number}.o"), flags, includes.notes))
                 except KernelError:
                     if "infer" not in source.stem:
                         raise

@@ -32,6 +32,13 @@ _OPTIMISE = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-jump-tables"),
     "-fno-delete-null-pointer-checks",
 )
+_WHERE_NAMED = {
+    "<algorithm>": r"\bstd::(?:min|max|clamp)\b",
+    "<limits>": r"\bnumeric_limits\b",
+    "<tuple>": r"\bstd::(?:\w*tuple|tie)",
+    '"calls/intrinsics.h"': r"\b__ubuf__\b",
+}
+"""Headers that a kernel may use without including them, but that would slow every build."""
 
 
 class Library(Struct, frozen=True):
@@ -104,7 +111,12 @@ class KernelSource:
         return cached(kind, [self, self._macros(hardware, includes), *includes.identity], in_scratch)
 
     def _preprocess(self, scratch: Path, includes: Includes, hardware: Hardware) -> str:
-        _write(prelude := scratch / "prelude.h", f'#include "kernel_operator.h"\n{self.prelude}')
+        text = includes.text
+        headers = [
+            '"kernel_operator.h"',
+            *(name for name, use in _WHERE_NAMED.items() if re.search(use, text)),
+        ]
+        _write(prelude := scratch / "prelude.h", "".join(f"#include {h}\n" for h in headers) + self.prelude)
         generated = {c_header.NAME: c_header.c_header()} if c_header.NAME in includes.missing else {}
         flags = [
             *("-x", "c++", "-E", "-I", CPP / "kernel", "-include", prelude),
@@ -127,6 +139,7 @@ class KernelSource:
                 f"{self.parameters_wanted}: each input and output, the workspace and the tiling"
             )
         template = "".join((self.entry or "").partition("<")[1:])
+        check = ""
         if entry.template and not template:
             if "KeyField npusim_key_fields" not in text:
                 raise InputError(
@@ -141,11 +154,16 @@ class KernelSource:
                 for value, is_type in zip(values, entry.template, strict=True)
             ]
             template = f"<{', '.join(parts)}>"
+            key = dict(each.partition("=")[::2] for each in self.defines)["TILING_KEY_VAR"].rstrip("ul")
+            check = (
+                "static_assert(::npusim::is_declared(npusim_key_fields, npusim_key), "
+                f'"npusim: the tiling key {key} is none that ASCENDC_TPL_ARGS_DECL allows");'
+            )
         names = [parameter.name for parameter in entry.parameters]
         members = [
             (names.index(name), rest) for name, _, rest in (each.partition(".") for each in self.members)
         ]
-        return with_task(text, entry, template, members)
+        return with_task(text, entry, template, members, check)
 
 
 def kernel_source(

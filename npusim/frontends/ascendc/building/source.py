@@ -35,6 +35,7 @@ class Entry(NamedTuple):
     """A `__global__` function. `template` says of each template parameter whether it is a type."""
 
     name: str
+    declared: str  # its parameters, as they are written
     parameters: tuple[Parameter, ...]
     template: tuple[bool, ...]
     end: int
@@ -79,10 +80,11 @@ def _entries(text: str) -> Iterator[Entry]:
         closed = _after_closing(text, head.end() - 1)
         if not (body := re.compile(r"[;{]").search(text, closed)) or body[0] == ";":
             continue
-        declared = [part.partition("=")[0] for part in split_commas(_plain(text[head.end() : closed - 1]))]
+        written = " ".join(_MARKER.sub("", text[head.end() : closed - 1]).split())
+        declared = [part.partition("=")[0] for part in split_commas(written)]
         parameters = tuple(
             Parameter(re.findall(r"\w+", part)[-1], "*" in part)
-            for part in declared
+            for part in map(_plain, declared)
             if re.search(r"\w", part) and part != "void"
         )
         start = max(text.rfind(end, 0, mark.start()) for end in ";}")
@@ -90,7 +92,9 @@ def _entries(text: str) -> Iterator[Entry]:
         kinds = (
             [part.startswith(("typename", "class")) for part in split_commas(template[1])] if template else []
         )
-        yield Entry(head[1], parameters, tuple(kinds), _after_closing(text, body.start()))
+        yield Entry(
+            head[1], ", ".join(declared), parameters, tuple(kinds), _after_closing(text, body.start())
+        )
 
 
 def find_entry(text: str, file: str, name: str | None, hint: str = "") -> Entry:
@@ -106,17 +110,18 @@ def find_entry(text: str, file: str, name: str | None, hint: str = "") -> Entry:
     return next(iter(entries.values()))
 
 
-def with_task(text: str, entry: Entry, template: str, members: Sequence[tuple[int, str]]) -> str:
+def with_task(text: str, entry: Entry, template: str, members: Sequence[tuple[int, str]], check: str) -> str:
     """Add the function that launches an entry. `members` are the fields to receive, by their parameter."""
     fields = "".join(
         f"if constexpr (decltype(place)::value == {place}) ::npusim::receive_argument(value.{member}); "
         for place, member in members
     )
+    cast = "" if template else f"(void (*)({entry.declared}))"  # as a name such as sqrt has overloads
     task = (
         ' extern "C" int npusim_task() { return ::npusim::launch_entry('
-        f"&{entry.name}{template}, [](auto place, auto& value) {{ {fields}}}); }} "
+        f"{cast}&{entry.name}{template}, [](auto place, auto& value) {{ {fields}}}); }} "
     )
-    return text[: entry.end] + task + text[entry.end :]
+    return text[: entry.end] + check + task + text[entry.end :]
 
 
 def with_main_task(text: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from npusim.dtypes import Array
 from npusim.errors import InputError, unknown
-from npusim.frontends.ascendc.building.chips import chip_of
+from npusim.frontends.ascendc.building.chips import chip_of, is_known
 from npusim.frontends.ascendc.building.host import build_host
 from npusim.frontends.ascendc.building.includes import Includes
 from npusim.frontends.ascendc.building.kernel import KernelSource
@@ -45,6 +45,7 @@ class _Build(NamedTuple):
     config: Config
     source: KernelSource
     kernel_text: str
+    warnings: list[str]
 
 
 class Folder:
@@ -80,7 +81,7 @@ class Folder:
         return Operator(self._path.name, self, self._kernels, attributes=self._attributes)
 
     def __call__(self, call: Call) -> Plan:
-        host, definition, config, source, kernel_text = self._build(call.hardware)
+        host, definition, config, source, kernel_text, notes = self._build(call.hardware)
         forced = None if call.kernel is None else self._kernels.require(call.kernel)
         ports = Ports(self._name, config.ports, call, self._arguments)
         attributes = [each.encoded(call.attrs[each.name]) for each in definition.attributes]
@@ -121,7 +122,7 @@ class Folder:
             parameters_wanted=len(pointers),
         )
         job = Job(tiling.fields, source, b"".join(map(number_argument, pointers)), pointers[-2])
-        return Plan(tiling.blocks, tensors, job, kernel=str(tiling.key), warnings=warnings)
+        return Plan(tiling.blocks, tensors, job, kernel=str(tiling.key), warnings=[*notes, *warnings])
 
     def _host(self, arch: int) -> Host:
         files = tuple(layout.sources(self._path / "op_host", arch))
@@ -145,15 +146,18 @@ class Folder:
         if hardware.arch not in self._builds:
             host = self._host(hardware.arch)
             definition = self._definition(host)
-            if not (config := definition.config(chip_of(hardware).socs)):
-                socs = ", ".join(filter(None, definition.configs)) or "no chip"
-                raise InputError(f"{self._name} is not defined for this chip, only for {socs}")
+            socs = list(filter(None, definition.configs))
+            refusal = f"{self._name} is not defined for this chip, only for {', '.join(socs) or 'no chip'}"
+            borrowed = [] if any(map(is_known, socs)) else socs
+            if not (config := definition.config([*chip_of(hardware).socs, *borrowed])):
+                raise InputError(refusal)
+            notes = [f"{refusal}, which npusim lacks; it runs as if it were"] * bool(borrowed)
             if not definition.has_tiling:
                 raise InputError(f"{self._name} registers no tiling function for this chip")
             path = layout.kernel_file(self._path, hardware.arch, [config.file, self._name, self._path.name])
             source = KernelSource(path, self._folders, self._settings.defines, hint=config.entry or path.stem)
             text = without_comments(source.includes().text)
-            self._builds[hardware.arch] = _Build(host, definition, config, source, text)
+            self._builds[hardware.arch] = _Build(host, definition, config, source, text, notes)
         return self._builds[hardware.arch]
 
     def _infer(self, host: Host, ports: Ports, question: Question) -> list[str]:

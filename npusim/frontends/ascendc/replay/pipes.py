@@ -45,9 +45,11 @@ class PipeCalls:
         elif tag not in local:
             local[tag] = self.recorder.allocate(self.memory.name_here("temporary"), size_bytes, address)
 
-    def reset(self) -> None:
+    def reset(self, start: int = 0, stop: int = 2**32) -> None:
+        """Of the queues at these addresses."""
         for tag in self._queues:
-            self.free_events(tag)
+            if start <= self.memory.local[tag].address < stop:
+                self.free_events(tag)
 
     def free_events(self, queue: int) -> None:
         if queue in self._queues:

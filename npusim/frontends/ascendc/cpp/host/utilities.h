@@ -104,6 +104,8 @@ NPUSIM_TMP_SIZE(Log, 0) NPUSIM_TMP_SIZE(Floor, 0) NPUSIM_TMP_SIZE(Ceil, 0) NPUSI
 NPUSIM_TMP_SIZE(Sigmoid, 1) NPUSIM_TMP_SIZE(Tanh, 1) NPUSIM_TMP_SIZE(Erf, 3) NPUSIM_TMP_SIZE(Sign, 3) NPUSIM_TMP_SIZE(Gelu, 2)
 NPUSIM_TMP_SIZE(Sin, 3) NPUSIM_TMP_SIZE(Cos, 3) NPUSIM_TMP_SIZE(Tan, 4) NPUSIM_TMP_SIZE(Atan, 4) NPUSIM_TMP_SIZE(Asin, 4)
 NPUSIM_TMP_SIZE(Acos, 4) NPUSIM_TMP_SIZE(Sinh, 1) NPUSIM_TMP_SIZE(Cosh, 1) NPUSIM_TMP_SIZE(Asinh, 3)
+NPUSIM_TMP_SIZE(Acosh, 1) NPUSIM_TMP_SIZE(Atanh, 1) NPUSIM_TMP_SIZE(Frac, 1) NPUSIM_TMP_SIZE(Erfc, 3) NPUSIM_TMP_SIZE(Fmod, 2)
+NPUSIM_TMP_SIZE(Log2, 0) NPUSIM_TMP_SIZE(Log10, 0) NPUSIM_TMP_SIZE(Xor, 1) NPUSIM_TMP_SIZE(Clamp, 0)
 inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&, const ge::Shape&, uint32_t, bool,
                                       uint32_t& most, uint32_t& least) { most = least = 32; }
 inline uint32_t GetSoftMaxMinTmpSize(const ge::Shape&, uint32_t, bool) { return 2400; }

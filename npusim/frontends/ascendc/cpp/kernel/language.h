@@ -1,5 +1,7 @@
 // The qualifiers, types, constants and macros that the vendor's compiler and library define.
 #pragma once
+#include <float.h>
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,6 +36,11 @@
 #define ASCENDC_ASSERT(...)
 #define ASCENDC_DEBUG_ASSERT(...)
 #define ascendc_assert(...)
+#ifndef NPUSIM_HAS_MAIN
+#define assert(...)
+#endif
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
 #define KERNEL_LOG(...)
 #define KERNEL_TASK_TYPE_DEFAULT(...)
 #define KERNEL_TASK_TYPE(...)
@@ -48,6 +55,7 @@ using half = _Float16;
 using float16_t = half;
 using bfloat16_t = __bf16;
 using float32_t = float;
+using uint = unsigned;
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
 enum event_t : int { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };

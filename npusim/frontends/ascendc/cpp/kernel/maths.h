@@ -21,6 +21,12 @@ template <class T> struct Chain {
     template <class A, class B> NPUSIM_INLINE void cast(L<A> dst, L<B> src, RoundMode mode = RoundMode::CAST_NONE) const {
         Cast(dst, src, mode, count), barrier();
     }
+    // A number, or a tensor of any type from `at` on.
+    template <class From> NPUSIM_INLINE void load(L<T> dst, const From& from, uint32_t at) const {
+        if constexpr (!std::is_class_v<From>) fill(dst, from);
+        else if constexpr (std::is_same_v<From, LocalTensor<T>>) (*this)("add_scalar", dst, from[at], 0.0f);
+        else cast(dst, from[at]);
+    }
     // dst = test(a, limit) ? yes : no. `bits` is a temporary.
     NPUSIM_INLINE void where(L<T> dst, L<T> bits, L<T> a, const char* test, float limit, L<T> yes, L<T> no) const {
         counted("compare_all", test, count, bits, a, value(T(limit))), barrier();
@@ -86,6 +92,12 @@ template <class T> NPUSIM_INLINE void arc_sine(const Chain<T>& c, L<T> y, L<T> x
     c("div", y, x, c[0]), arc_tangent(c, y, y);
 }
 
+template <class T> NPUSIM_INLINE void error_function(const Chain<T>& c, L<T> y, L<T> x) {
+    c("min_scalar", y, x, 3.92f), c("max_scalar", y, y, -3.92f), c("mul", c[0], y, y);
+    c.polynomial(c[1], c[0], 0.0535362468f, 7.53401125f, 100.942872f, 1391.0023f, 5045.9233f, 29620.2826f), c("mul", c[1], c[1], y);
+    c.polynomial(c[2], c[0], 1, 31.0444782f, 397.072312f, 3015.16135f, 13221.8917f, 26250.295f), c("div", y, c[1], c[2]);
+}
+
 // y = x / (1 + exp(t)), with t in the first temporary.
 template <class T> NPUSIM_INLINE void gate(const Chain<T>& c, L<T> y, L<T> x) {
     c("exp", c[0], c[0]), c("add_scalar", c[0], c[0], 1.0f), c("div", y, x, c[0]);
@@ -105,13 +117,8 @@ template <class T> NPUSIM_INLINE void power(const Chain<T>& c, L<T> y, L<T> x) {
 
 template <class T, class Base, class Exponent>
 NPUSIM_INLINE void power_of(L<T> dst, const Base& base, const Exponent& exponent, const LocalTensor<uint8_t>* tmp, uint32_t count) {
-    const auto load = [](auto& c, L<float> to, const auto& from, uint32_t at) __attribute__((always_inline)) {
-        if constexpr (!std::is_class_v<std::decay_t<decltype(from)>>) c.fill(to, from);
-        else if constexpr (std::is_same_v<T, float>) c("add_scalar", to, from[at], 0.0f);
-        else c.cast(to, from[at]);
-    };
     in_chunks<7, false, float>({}, {}, tmp, count, [&](const auto& c, const auto&, const auto&, uint32_t at) __attribute__((always_inline)) {
-        load(c, c[4], exponent, at), load(c, c[6], base, at);
+        c.load(c[4], exponent, at), c.load(c[6], base, at);
         if constexpr (std::is_same_v<T, float>) power(c, dst[at], c[6]);
         else power(c, c[6], c[6]), c.cast(dst[at], c[6], RoundMode::CAST_RINT);
     });
@@ -144,9 +151,7 @@ NPUSIM_MATHS(Sigmoid, 1, false, c("mul_scalar", y, x, -1.0f), c("exp", y, y), Ad
 NPUSIM_MATHS(Silu, 0, false, c("mul_scalar", y, x, -1.0f), c("exp", y, y), c("add_scalar", y, y, 1.0f), c("div", y, x, y))
 NPUSIM_MATHS(Tanh, 1, true, c("min_scalar", c[0], x, 8.8f), c("max_scalar", c[0], c[0], -8.8f), c("mul_scalar", c[0], c[0], 2.0f),
              c("exp", c[0], c[0]), c("add_scalar", y, c[0], -1.0f), c("add_scalar", c[0], c[0], 1.0f), c("div", y, y, c[0]))
-NPUSIM_MATHS(Erf, 3, true, c("min_scalar", y, x, 3.92f), c("max_scalar", y, y, -3.92f), c("mul", c[0], y, y),
-             c.polynomial(c[1], c[0], 0.0535362468f, 7.53401125f, 100.942872f, 1391.0023f, 5045.9233f, 29620.2826f), c("mul", c[1], c[1], y),
-             c.polynomial(c[2], c[0], 1, 31.0444782f, 397.072312f, 3015.16135f, 13221.8917f, 26250.295f), c("div", y, c[1], c[2]))
+NPUSIM_MATHS(Erf, 3, true, npusim::error_function(c, y, x))
 NPUSIM_MATHS(Sign, 3, false, c.fill(c[0], 0), c.fill(c[1], 1), c.where(c[0], c[2], x, "gt", 0, c[1], c[0]), c.fill(c[1], -1),
              c.where(y, c[2], x, "lt", 0, c[1], c[0]))
 // x / (1 + exp(-|t|)) * exp(min(t, 0)), which cannot overflow, with t = 1.5958 x + 0.071355 x^3.
@@ -173,6 +178,30 @@ NPUSIM_OUR_MATHS(Asinh, 3, c("mul", c[0], x, x), c("add_scalar", c[0], c[0], 1.0
                  c("log", c[0], c[0]), c("mul_scalar", c[1], c[0], -1.0f), c.where(y, c[2], x, "lt", 0, c[1], c[0]))
 NPUSIM_OUR_MATHS(Acosh, 1, c("mul", c[0], x, x), c("add_scalar", c[0], c[0], -1.0f), c("sqrt", c[0], c[0]), c("add", y, x, c[0]), c("log", y, y))
 NPUSIM_OUR_MATHS(Atanh, 1, c.polynomial(c[0], x, -1, 1), c("add_scalar", y, x, 1.0f), c("div", y, y, c[0]), c("log", y, y), c("mul_scalar", y, y, 0.5f))
+NPUSIM_OUR_MATHS(Erfc, 3, npusim::error_function(c, y, x), c("mul_scalar", y, y, -1.0f), c("add_scalar", y, y, 1.0f))
+
+// Calls with a third operand, which is a tensor or a number.
+#define NPUSIM_THIRD_FORM(Name, temporaries, widens, parameters, tmp, count, ...)                    \
+    template <class T, bool = false> NPUSIM_INLINE void Name(npusim::L<T> dst, npusim::L<T> src, NPUSIM_LIST parameters) { \
+        npusim::emit("assume", #Name);                                                                      \
+        npusim::in_chunks<temporaries, widens>(dst, src, tmp, count,                                        \
+            [&](const auto& c, const auto& y, const auto& x, uint32_t at) __attribute__((always_inline)) { __VA_ARGS__; }); \
+    }
+#define NPUSIM_OF_TWO(Name, temporaries, widens, ...)                                                       \
+    NPUSIM_THIRD_FORM(Name, temporaries, widens, (npusim::L<T> other), nullptr, src.GetSize(), __VA_ARGS__) \
+    NPUSIM_THIRD_FORM(Name, temporaries, widens, (npusim::L<T> other, uint32_t count), nullptr, count, __VA_ARGS__) \
+    NPUSIM_THIRD_FORM(Name, temporaries, widens, (npusim::L<T> other, npusim::L<uint8_t> tmp), &tmp, src.GetSize(), __VA_ARGS__) \
+    NPUSIM_THIRD_FORM(Name, temporaries, widens, (npusim::L<T> other, npusim::L<uint8_t> tmp, uint32_t count), &tmp, count, __VA_ARGS__)
+#define NPUSIM_CLAMP(Name, op)                                                                              \
+    NPUSIM_THIRD_FORM(Name, 0, false, (npusim::Given<T> limit, uint32_t count), nullptr, count, c(op, y, x, limit)) \
+    NPUSIM_THIRD_FORM(Name, 0, false, (npusim::L<uint8_t>, npusim::Given<T> limit, uint32_t count), nullptr, count, c(op, y, x, limit))
+NPUSIM_CLAMP(ClampMax, "min_scalar") NPUSIM_CLAMP(ClampMin, "max_scalar")
+NPUSIM_OF_TWO(AddRelu, 0, false, c("add", y, x, other[at]), c("relu", y, y))
+NPUSIM_OF_TWO(SubRelu, 0, false, c("sub", y, x, other[at]), c("relu", y, y))
+NPUSIM_OF_TWO(Xor, 1, false, c("and", c[0], x, other[at]), c("not", c[0], c[0]), c("or", y, x, other[at]), c("and", y, y, c[0]))
+NPUSIM_OF_TWO(Fmod, 2, true, c.load(c[1], other, at), c("div", c[0], x, c[1]), c.cast(c[0], c[0], RoundMode::CAST_TRUNC),
+              c("mul", c[0], c[0], c[1]), c("sub", y, x, c[0]))
+NPUSIM_THIRD_FORM(Swish, 1, false, (uint32_t count, npusim::Given<T> beta), nullptr, count, c("mul_scalar", c[0], x, -beta), npusim::gate(c, y, x))
 
 #define NPUSIM_POWER_FORM(Base, Exponent, parameters, tmp, count)                                           \
     template <class T, bool = false> NPUSIM_INLINE void Power(npusim::L<T> dst, Base base, Exponent exponent NPUSIM_LIST parameters) { \

@@ -48,6 +48,13 @@ NPUSIM_REDUCE_AXIS(ReduceSum, "add", "asc_repeat_reduce_sum")
 NPUSIM_REDUCE_AXIS(ReduceMax, "max", "asc_repeat_reduce_max_only_value")
 NPUSIM_REDUCE_AXIS(ReduceMin, "min", "asc_repeat_reduce_min_only_value")
 
+using MeanParams = SumParams;
+template <class T, class = T, bool = false, bool = false, int32_t = -1, class... Rest>
+NPUSIM_INLINE void Mean(npusim::L<T> dst, npusim::L<T> src, const Rest&... rest) {
+    const MeanParams& p = (rest, ...);
+    npusim::emit("assume", "Mean"), Sum(dst, src, rest...), Muls(dst, dst, T(1.0f / p.n), p.outter);
+}
+
 // A record of a score and an index takes 8 B.
 template <class T> NPUSIM_INLINE constexpr uint32_t GetSortLen(uint32_t count) { return count * 8 / sizeof(T); }
 template <class T> NPUSIM_INLINE constexpr uint32_t GetSortOffset(uint32_t count) { return GetSortLen<T>(count); }

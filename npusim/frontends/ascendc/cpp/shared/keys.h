@@ -40,6 +40,14 @@ constexpr uint64_t unpack_key(const KeyField* fields, int place, uint64_t key) {
     return fields[place].count ? fields[place].values[key] : key;
 }
 
+template <int count> constexpr bool is_declared(const KeyField (&fields)[count], uint64_t key) {
+    for (const KeyField& field : fields) {
+        if (field.count && (key & ~0ull >> (64 - field.bits)) >= uint64_t(field.count)) return false;
+        key = key >> (field.bits - 1) >> 1;
+    }
+    return !key;
+}
+
 // All ones if a value is not in its list.
 template <class... V> constexpr uint64_t pack_key(const KeyField* field, V... given) {
     uint64_t key = 0;

@@ -8,6 +8,7 @@ enum { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
 namespace npusim {
 template <bool is_value, class T> NPUSIM_INLINE Local<T> c_word(__ubuf__ T* pointer) { return {uint64_t(pointer)}; }
 template <bool is_value, class T> NPUSIM_INLINE Global<T> c_word(__gm__ T* pointer) { return {uint64_t(pointer)}; }
+template <bool is_value> NPUSIM_INLINE const char* c_word(const char* text) { return text; }
 template <bool is_value> NPUSIM_INLINE const char* c_word(pipe_t pipe) { return PIPE_NAMES[pipe]; }
 template <bool is_value> NPUSIM_INLINE const char* c_word(mem_dsb_t kind) { return kind == DSB_ALL ? "DSB_ALL" : kind == DSB_DDR ? "DSB_DDR" : "DSB_UB"; }
 template <bool is_value, class T, class = std::enable_if_t<!std::is_pointer_v<T>>> NPUSIM_INLINE auto c_word(T number) {

@@ -6,7 +6,7 @@ namespace AscendC {
 // The source's pipe_t times 8, plus the target's.
 enum class HardEvent : uint8_t {
     S_V = 1, S_MTE2 = 4, S_MTE3, V_S = 8, V_V, V_MTE2 = 12, V_MTE3,
-    MTE2_S = 32, MTE2_V, MTE2_MTE3 = 37, MTE3_S = 40, MTE3_V, MTE3_MTE2 = 44,
+    MTE2_S = 32, MTE2_V, MTE2_MTE2 = 36, MTE2_MTE3, MTE3_S = 40, MTE3_V, MTE3_MTE2 = 44, MTE3_MTE3,
 };
 class TPipe;
 }
@@ -72,25 +72,49 @@ public:
     template <class T> NPUSIM_INLINE void EnQue(const LocalTensor<T>&) {}
     template <class T> NPUSIM_INLINE void FreeTensor(const LocalTensor<T>&) {}
 };
+}
+
+namespace npusim {
+// What TPipe and TBufPool share. `Owner::take(bytes)` gives an address, or -1 for the top of UB.
+template <class Owner> struct Allocator {
+    template <AscendC::TPosition src, AscendC::TPosition dst, int32_t depth, auto mask>
+    NPUSIM_INLINE bool InitBuffer(AscendC::TQueBind<src, dst, depth, mask>& queue, uint8_t buffers, uint32_t bytes) {
+        constexpr const char* position = handover(src, dst);
+        return queue.queue_ = place(position, buffers, queue.bytes_ = (bytes + 31) / 32 * 32), true;
+    }
+    template <AscendC::TPosition position> NPUSIM_INLINE bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes) {
+        return buffer.address_ = place("", 1, buffer.bytes_ = (bytes + 31) / 32 * 32), true;
+    }
+    template <class Pool> NPUSIM_INLINE bool InitBufPool(Pool& pool, uint32_t bytes) {
+        return pool.start_ = pool.top_ = uint32_t(place("", 1, (bytes + 31) / 32 * 32)), true;
+    }
+    template <class Pool, class Other> NPUSIM_INLINE bool InitBufPool(Pool& pool, uint32_t, const Other& shared) {
+        return pool.start_ = pool.top_ = shared.start_, true;
+    }
+
+private:
+    NPUSIM_INLINE uint64_t place(const char* position, int count, uint64_t bytes) {
+        return npusim_buffers(position, count, static_cast<Owner*>(this)->take(count * bytes), bytes);
+    }
+};
+}
+
+namespace AscendC {
+template <TPosition position, uint32_t ids = 4> struct TBufPool : npusim::Allocator<TBufPool<position, ids>> {
+    int64_t start_ = 0, top_ = 0;
+
+    NPUSIM_INLINE int64_t take(uint64_t bytes) { return (top_ += bytes) - bytes; }
+    NPUSIM_INLINE void Reset() { npusim::emit("reset", start_, top_), top_ = start_; }
+};
 
 // All of its state is the runtime's, so that any pointer to a TPipe will do.
-class TPipe {
+class TPipe : public npusim::Allocator<TPipe> {
 public:
+    NPUSIM_INLINE static int64_t take(uint64_t) { return -1; }
     NPUSIM_INLINE TPipe() { Init(); }
     NPUSIM_INLINE void Init() { npusim_reset(); }
     NPUSIM_INLINE void Reset() { npusim_reset(); }
     NPUSIM_INLINE void Destroy() { npusim_reset(), npusim::emit("pipe_barrier", "PIPE_ALL"); }
-
-    template <TPosition src, TPosition dst, int32_t depth, auto mask>
-    NPUSIM_INLINE bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, uint8_t buffers, uint32_t bytes) {
-        constexpr const char* position = npusim::handover(src, dst);
-        queue.queue_ = npusim_buffers(position, buffers, -1, bytes), queue.bytes_ = (bytes + 31) / 32 * 32;
-        return true;
-    }
-    template <TPosition position> NPUSIM_INLINE bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
-        buffer.address_ = npusim_buffers("", 1, -1, bytes), buffer.bytes_ = (bytes + 31) / 32 * 32;
-        return true;
-    }
 
     NPUSIM_INLINE TEventID FetchEventID(HardEvent event) {
         return npusim::FETCHED | __builtin_ctzll(~npusim_kept(npusim::EVENTS + int(event)) | 1ull << 63);

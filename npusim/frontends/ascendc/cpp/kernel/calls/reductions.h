@@ -27,6 +27,10 @@ NPUSIM_BOTH_MASKS(NPUSIM_PART_REDUCE, PairReduceSum, "asc_pair_reduce_sum")
 NPUSIM_BOTH_MASKS(NPUSIM_WHOLE_REDUCE, WholeReduceSum, "asc_repeat_reduce_sum")
 NPUSIM_BOTH_MASKS(NPUSIM_WHOLE_REDUCE, WholeReduceMax, NPUSIM_ORDERS("asc_repeat_reduce_max"))
 NPUSIM_BOTH_MASKS(NPUSIM_WHOLE_REDUCE, WholeReduceMin, NPUSIM_ORDERS("asc_repeat_reduce_min"))
+template <class T, bool isSetMask = true>
+NPUSIM_INLINE void RepeatReduceSum(npusim::L<T> dst, npusim::L<T> src, int32_t repeatTime, int32_t mask, int32_t, int32_t srcBlock, int32_t dstRepeat, int32_t srcRepeat) {
+    WholeReduceSum<T, isSetMask>(dst, src, uint64_t(mask), repeatTime, dstRepeat, srcBlock, srcRepeat);
+}
 
 #define NPUSIM_MASKED_REDUCE(MASK, Name, op)                                                                \
     template <class T>                                                                                      \

@@ -59,6 +59,7 @@ template <class T> NPUSIM_INLINE void SetAtomicAdd() { npusim::emit("set_atomic"
 template <class T> NPUSIM_INLINE void SetAtomicMax() { npusim::emit("set_atomic", "max", npusim::value(T())); }
 template <class T> NPUSIM_INLINE void SetAtomicMin() { npusim::emit("set_atomic", "min", npusim::value(T())); }
 NPUSIM_INLINE void SetAtomicNone() { npusim::emit("set_atomic", "", npusim::value(0)); }
+NPUSIM_INLINE void DisableDmaAtomic() { SetAtomicNone(); }
 
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
@@ -98,11 +99,12 @@ struct AscendCUtils {
     NPUSIM_INLINE static void SetOverflow(uint64_t) {}
 };
 }
-using AscendC::GetSysWorkSpacePtr;
+using AscendC::GetSysWorkSpacePtr, AscendC::printf;
 NPUSIM_INLINE void set_mask_count() { AscendC::SetMaskCount(); }
 NPUSIM_INLINE void set_mask_norm() { AscendC::SetMaskNorm(); }
 NPUSIM_INLINE void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<half>(high, low); }
 NPUSIM_INLINE void set_atomic_none() { AscendC::SetAtomicNone(); }
+NPUSIM_INLINE void dsb(mem_dsb_t) { npusim::emit("data_sync_barrier"); }
 
 namespace npusim {
 template <bool sets> NPUSIM_INLINE void use_mask(uint64_t leading) {
