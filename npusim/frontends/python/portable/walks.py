@@ -65,8 +65,10 @@ def _clashes(dst: Path, src: Path, shift: int) -> tuple[int | None, int | None]:
     within = across = None
     written: set[int] = set()
     shrinks_in_place = shift == 0 and (dst.chunk or dst.length) < (src.chunk or src.length)
+    # The vendor's operators widen the upper part of a buffer into all of it: reads stay ahead of writes.
+    grows_in_place = (dst.chunk or dst.length) > (src.chunk or src.length) and src.stop >= shift + dst.stop
     for repeat, (writes, reads) in enumerate(zip(dst.blocks(shift), src.blocks(0), strict=False)):
-        coincide = writes == reads or (shrinks_in_place and writes == reads[: len(writes)])
+        coincide = writes == reads or grows_in_place or (shrinks_in_place and writes == reads[: len(writes)])
         if within is None and not coincide and not set(writes).isdisjoint(reads):
             within = repeat
         if across is None and not written.isdisjoint(reads):
