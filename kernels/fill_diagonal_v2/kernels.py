@@ -45,7 +45,9 @@ def dense(core: Core, tiling: Tiling, x: Tensor, value: Tensor) -> None:
         tile = queue.deque()
         moved = length if core.hardware.features.byte_copy else round_up(length, block)
         if offset < tiling.end:
-            core.set_value(tile[-offset % tiling.step : min(moved, tiling.end - offset) : tiling.step], fill)
+            count = min(moved, tiling.end - offset)
+            core.set_value(tile[-offset % tiling.step : count : tiling.step], fill)
+            core.scalar_ops(5 * (count // tiling.step), kind="integer")  # two tests, their and, index, step
         queue.enque(tile, "vecout")
 
         tile = queue.deque()

@@ -107,7 +107,9 @@ CASES = {
     "ShiftLeft(AS(int32_t, z), AS(int32_t, a), 3, N);": A32 << 3,
     "ShiftRight(AS(int32_t, z), AS(int32_t, a), 3, N);": A32 >> 3,
     "Cast<half, float>(AS(half, z), a, RoundMode::CAST_NONE, N);": AH,
-    "auto h = AS(half, z)[N]; Cast(h, a, RoundMode::CAST_NONE, N); Cast(z, h, RoundMode::CAST_NONE, N);": f32(AH),
+    "auto h = AS(half, z)[N]; Cast(h, a, RoundMode::CAST_NONE, N); Cast(z, h, RoundMode::CAST_NONE, N);": f32(
+        AH
+    ),
     "Cast(AS(bfloat16_t, z), a, RoundMode::CAST_RINT, N);": A.astype(BFLOAT16).view(np.uint16),
     "Cast(AS(half, z), a, RoundMode::CAST_NONE, 64, 8, {1, 1, 4, 8});": AH,
     "Duplicate(AS(int32_t, t), 6, N); SetDeqScale(half(0.5)); "

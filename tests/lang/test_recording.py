@@ -28,7 +28,7 @@ def test_the_dense_kernel_has_the_flags_of_the_real_one():
         .body
     )
     tile = [
-        *("MTE2", "set MTE2>V", "wait MTE2>V", "set MTE2>S*", "wait MTE2>S*", "store"),
+        *("MTE2", "set MTE2>V", "wait MTE2>V", "set MTE2>S*", "wait MTE2>S*", "store", "arithmetic"),
         *("set V>MTE3", "wait V>MTE3", "set S>MTE3*", "wait S>MTE3*", "MTE3", "set MTE3>MTE2"),
     ]
     wait = "wait MTE3>MTE2"

@@ -141,6 +141,8 @@ def _class_of(instruction: _Instruction) -> str | None:
     opcode, rest, callee = instruction.opcode, instruction.rest, instruction.callee
     if opcode in _DIVISIONS:
         return "divide" if "%" in instruction.decisive() else "multiply"
+    if opcode == "and" and re.match(r"i64 %[\w.]+, 4294967295\b", rest):  # a cast to 32 bits and back
+        return None
     if opcode == "getelementptr":
         return "integer" if re.search(r", i\d+ %", rest) else None
     if opcode == "br" and rest.startswith("i1"):
