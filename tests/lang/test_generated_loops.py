@@ -9,6 +9,8 @@ from building import flat, program, run
 from lang.generated_loops import STATES, kernel_of, source
 
 import npusim
+from npusim.frontends.python.loops import sharing
+from npusim.frontends.python.loops import trips as running
 from npusim.frontends.python.recording import recorder
 from npusim.program.program import recorded
 
@@ -141,3 +143,78 @@ def test_cores_share_a_recording_only_where_it_is_their_own(seed):
     # `id` is beyond the proof, so each core is recorded.
     expected = program(lambda core, x, y: id(own(core, range, x[core.block_idx * 512 :], y)), cores=5)
     assert list(map(flat, found.cores)) == list(map(flat, expected.cores))
+
+
+def of_the_core(rng):
+    text = "b"
+    for _ in range(rng.randint(1, 3)):
+        form = rng.choice(
+            ["{} // {}", "{} % {}", "{} * {}", "divmod({}, {})[1]", "min({}, {})", "{} * b // {}"]
+        )
+        text = f"({form.format(text, rng.choice([2, 3, 5, 30]))} + {rng.choice(['0', '1', 'b', 'b // 4'])})"
+    return text
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_arithmetic_on_the_index_of_a_core(seed):
+    rng = random.Random(seed)
+    a, b, c, d = (of_the_core(rng) for _ in range(4))
+    text = f"""
+def kernel(core, loop, x, y):
+    b = core.block_idx
+    for i in loop({a}, {a} + 9 + {b} % 2, {rng.choice([1, 2])}):
+        core.set_value(y[(i + {c}) % {rng.choice([2, 30, 1000])} * 3], core.get_value(x[{d}]) + {a})
+    if {rng.choice([b, c, d])} > 7:
+        core.scalar_ops(1)
+"""
+    kernel = kernel_of(text)
+    found = program(lambda core, x, y: kernel(core, core.loop, x, y), cores=20)
+    expected = program(lambda core, x, y: id(kernel(core, range, x, y)), cores=20)
+    assert list(map(flat, found.cores)) == list(map(flat, expected.cores)), text
+
+
+def test_a_side_effect_reaches_cores_that_an_earlier_one_could_have_served():
+    seen = [0]
+
+    def kernel(core, x, y):
+        if core.block_idx % 2:
+            seen[0] += 1
+        core.scalar_ops(seen[0])
+
+    assert [core.body[0].count for core in program(kernel, cores=6).cores] == [0, 1, 1, 2, 2, 3]
+
+
+def test_cores_that_split_rows_and_columns_share_recordings():
+    def kernel(core, x, y):
+        row, column = divmod(core.block_idx, 12)
+        for i in core.loop(column * 32 // 12, (column + 1) * 32 // 12):
+            core.get_value(x[row * 32 + i])
+        for i in core.loop(core.block_idx, 4800, 48):
+            core.get_value(x[i])
+        core.scalar_ops(1)
+
+    assert len({id(core.body[-1]) for core in program(kernel, cores=48).cores}) == 2
+
+
+@pytest.mark.parametrize("offset", [lambda i: i * 64 & 0xFFFFFFFF, lambda i: np.uint32(64) * i])
+def test_an_offset_that_wraps_is_skipped_between_its_wraps(offset):
+    def kernel(core, x, y):
+        for i in core.loop(10**9):
+            core.get_value(x[offset(i)])
+
+    assert program(kernel).instructions == 10**9
+
+
+def test_on_an_unknown_python_every_trip_and_core_runs(monkeypatch):
+    monkeypatch.setattr(recorder, "_MANY_TRIPS", 10)
+    for module in (running, sharing):
+        monkeypatch.setattr(module, "KNOWS_BYTECODE", False)
+
+    def kernel(core, x, y):
+        for i in core.loop(20):
+            core.get_value(x[i])
+        core.scalar_ops(1)
+
+    found = program(kernel, cores=3)
+    assert "only the bytecode of CPython" in found.warnings[0]
+    assert len({id(core.body[-1]) for core in found.cores}) == 3

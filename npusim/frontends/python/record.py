@@ -1,8 +1,10 @@
 """Running a kernel once for each core, to get its Program."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from npusim.frontends.overflow import watching_overflow
 from npusim.frontends.plan import Plan
 from npusim.frontends.python.core import Core
 from npusim.frontends.python.loops.sharing import cores_alike, state_of, template
-from npusim.frontends.python.recording.index import Frame, Index
+from npusim.frontends.python.recording.index import CoreNumbers
 from npusim.frontends.python.recording.recorder import Machine, Recorder, Session
 from npusim.frontends.python.recording.tensor import whole
 from npusim.platforms import Hardware
@@ -27,6 +29,7 @@ from npusim.program.program import CoreProgram, Program
 
 MAX_BLOCKS = 65_535
 """The vendor's limit. Blocks beyond the chip's cores wait for a core."""
+_MAX_ALIKE = 512  # blocks that are tried for each recording
 
 
 def lay_out(plan: Plan, hardware: Hardware) -> dict[str, Buffer]:
@@ -87,19 +90,22 @@ def _run(kernel: Kernel, plan: Plan, recorder: Recorder, block_idx: Any) -> Core
     return recorder.finish()
 
 
-def _record_alike(kernel: Kernel, plan: Plan, session: Session, first: int) -> list[CoreProgram]:
-    """The programs of a core and of those after it that differ only in their addresses."""
-    recorder, frame, faults = Recorder(session, first), Frame(0), len(session.faults)
-    frame.trip = first
-    recorder.frames.append(frame)
-    before = kernel.record_once or state_of(kernel.function, plan.tiling)
-    make = template(_run(kernel, plan, recorder, Index(first, ((frame, 1),))))
-    is_pure = kernel.record_once or before == state_of(kernel.function, plan.tiling)
-    count = cores_alike(frame, plan.cores - first) if is_pure and len(session.faults) == faults else 1
-    for note in [note for note in session.notes.values() if note.core == first]:
-        for index in range(first + 1, first + count):
-            session.notes[note.kind, note.line, index] = replace(note, core=index)
-    return [make(index) for index in range(first, first + count)]
+def _record_alike(
+    kernel: Kernel, plan: Plan, session: Session, cores: Sequence[int]
+) -> dict[int, Callable[[], CoreProgram]]:
+    """Record the first of some cores, for itself and for those that differ only in their addresses."""
+    recorder, numbers, faults = Recorder(session, cores[0]), CoreNumbers(cores), len(session.faults)
+    recorder.frames += numbers.frames
+    make = template(_run(kernel, plan, recorder, numbers.index))
+    notes = [note for note in session.notes.values() if note.core == cores[0]]
+
+    def program(row: Sequence[int]) -> CoreProgram:
+        session.notes |= {(note.kind, note.line, row[0]): replace(note, core=row[0]) for note in notes}
+        made: CoreProgram = make(row)
+        return made
+
+    alike = islice(cores_alike(numbers).items(), None if len(session.faults) == faults else 1)
+    return {core: partial(program, row) for core, row in alike}
 
 
 def record(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
@@ -107,15 +113,26 @@ def record(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
     session = open_session(kernel, plan, hardware)
     if len(seats := session.seats) > plan.cores:
         return session.program([record_core(kernel, plan, session, seat.index) for seat in seats])
+
+    def state() -> object:
+        return kernel.record_once or state_of(kernel.function, plan.tiling)
+
     cores: list[CoreProgram] = []
-    may_share = kernel.record_once or state_of(kernel.function, plan.tiling) is not None
-    lone = 0  # recordings that served one core only; a kernel with several gains nothing from sharing
-    while (index := len(cores)) < plan.cores:
-        if may_share and lone < 2 and index < plan.cores - 1:
-            cores += _record_alike(kernel, plan, session, index)
-            lone += len(cores) == index + 1
+    ready: dict[int, Callable[[], CoreProgram]] = {}
+    before, lone = state(), 0  # recordings that served one core only; with several, sharing gains nothing
+    for index in range(plan.cores):
+        if index in ready:
+            cores.append(ready.pop(index)())
+            continue
+        if shares := before and lone < 2 and index < plan.cores - 1:
+            others = [core for core in range(index, plan.cores)[:_MAX_ALIKE] if core not in ready]
+            alike = _record_alike(kernel, plan, session, others)
+            cores.append(alike.pop(index)())
+            ready, lone = ready | alike, lone + (not alike)
         else:
             cores.append(record_core(kernel, plan, session, index))
+        if (shares or ready) and (after := state()) != before:  # a side effect, which later cores must see
+            ready, before, lone = {}, after, lone + 1
     return session.program(cores)
 
 

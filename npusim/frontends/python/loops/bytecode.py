@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -12,9 +13,12 @@ from typing import NamedTuple, TypeAlias
 Chain: TypeAlias = tuple[str, ...]
 """A variable, and the attributes that are at once taken from it, as in `np.minimum`."""
 
+KNOWS_BYTECODE = sys.implementation.name == "cpython" and sys.version_info[:2] in ((3, 11), (3, 12), (3, 13))
+"""Bytecode changes with each release. Run tests/lang on a new one before it is listed here."""
+
 _PADDING = ("EXTENDED_ARG", "NOP")
 _NO_NEXT = ("JUMP_FORWARD", "JUMP_BACKWARD", "RETURN_", "RAISE_", "RERAISE")
-_JUMPS = frozenset((*dis.hasjrel, *dis.hasjabs))
+_JUMPS = frozenset(getattr(dis, "hasjump", None) or (*dis.hasjrel, *dis.hasjabs))
 _COLLECTING = ("LIST_APPEND", "SET_ADD", "MAP_ADD")
 _REFUSED = {
     **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL"), "assigns a global"),

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 from npusim.frontends.python.loops.addresses import from_trip_zero
 from npusim.frontends.python.loops.compression import Compressor
 from npusim.frontends.python.loops.reach import Snapshot
-from npusim.frontends.python.recording.index import Frame, Guards, Index
+from npusim.frontends.python.recording.index import MAX_PERIOD, Frame, Guards, Index
 from npusim.frontends.python.recording.recorder import Recorder
 from npusim.program.memory import Address
 from npusim.program.program import Block, Loop, recorded
 
-MAX_PERIOD = 24
 MAX_NESTING = 16
 _PLAIN_PIECES = 8  # a loop that falls into more pieces has them compressed
 _TRIES = 2 * MAX_PERIOD + 8  # after so many trips with no skip, the state is looked at ever more rarely
@@ -42,7 +41,7 @@ def folded_trips(
 
     Without `snapshot`, the caller vouches that it keeps no state.
     """
-    if recorder.depth >= MAX_NESTING:
+    if sum(not frame.cores for frame in recorder.frames) >= MAX_NESTING:
         raise recorder.error(f"loops are nested deeper than the limit of {MAX_NESTING}")
     loop = _Folding(recorder, count)
     frame = loop.frame
@@ -76,7 +75,7 @@ def folded_trips(
 
 class _Folding:
     def __init__(self, recorder: Recorder, count: int) -> None:
-        self.frame, self.outer, self.unskipped = Frame(recorder.depth, is_loop=True), recorder.block, 0
+        self.frame, self.outer, self.unskipped = Frame(recorder.depth), recorder.block, 0
         self._recorder, self._count = recorder, count
         self._pending: list[_Trip] = []
         self._pieces = 0

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from npusim.frontends.python.loops.bytecode import Names, plain_loop
+from npusim.frontends.python.loops.bytecode import KNOWS_BYTECODE, Names, plain_loop
 from npusim.frontends.python.loops.compression import Compressor
 from npusim.frontends.python.loops.reach import Reach, Snapshot, Unprovable
 from npusim.frontends.python.loops.skipping import folded_trips
-from npusim.frontends.python.recording.index import untyped
+from npusim.frontends.python.recording.index import Index, untyped
 from npusim.frontends.python.recording.recorder import Recorder
 
 _FEW_TRIPS = 3
@@ -39,9 +39,13 @@ class Trips:
 def record_loop(recorder: Recorder, start: Any, stop: Any, step: Any, kernel: FrameType) -> Trips:
     """`kernel` is the frame that is calling `core.loop`."""
     start, stop, step = untyped(start), untyped(stop), range(0, 0, step).step
-    count = len(range(0, stop - start, step))
-    if (loop := plain_loop(kernel.f_code, kernel.f_lasti)) is None:
-        return Trips(start, step, count, lambda: _every_trip(recorder, start, step, count, _NOT_PLAIN))
+    last = stop - start - 1 if step > 0 else start - stop - 1
+    count = (
+        0 if last < 0 else 1 + (last.quotient(abs(step)) if isinstance(last, Index) else last // abs(step))
+    )
+    if not KNOWS_BYTECODE or (loop := plain_loop(kernel.f_code, kernel.f_lasti)) is None:
+        reason = _NOT_PLAIN if KNOWS_BYTECODE else "npusim can read only the bytecode of CPython 3.11 to 3.13"
+        return Trips(start, step, count, lambda: _every_trip(recorder, start, step, count, reason))
 
     def run() -> Iterator[Any]:
         if kernel.f_lasti not in loop.entry:  # the call was another, as in `zip(*map(core.loop, shape))`

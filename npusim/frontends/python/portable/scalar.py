@@ -5,7 +5,7 @@ import numpy as np
 from npusim.dtypes import Array
 from npusim.errors import unknown
 from npusim.frontends.python.portable.calls import Calls
-from npusim.frontends.python.recording.index import Symbolic
+from npusim.frontends.python.recording.index import Symbolic, follows_a_loop
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value, constant, operand_of
 from npusim.program.instructions import (
@@ -18,7 +18,6 @@ from npusim.program.instructions import (
     Preload,
     Store,
 )
-from npusim.program.memory import Span
 from npusim.program.units import Pipe
 
 
@@ -35,11 +34,8 @@ class ScalarCalls(Calls):
         if region.buffer.space == "UB":
             recorder.touch(Pipe.S, region, False, line)
         values = recorder.session.inputs.get(region.buffer)
-        origin = (
-            region
-            if count == 1 and type(region) is Span and region.buffer in recorder.session.inputs
-            else None
-        )
+        is_fixed = count == 1 and not follows_a_loop(src._start)
+        origin = region if is_fixed and region.buffer in recorder.session.inputs else None
         data = None if values is None or recorder.machine else self._look_up(src, values)
         value = Value(recorder, count, src.dtype, data, origin)
         grouped = recorder.after_local_load if region.buffer.is_local else recorder.after_gm_load

@@ -17,6 +17,9 @@ Terms: TypeAlias = tuple[tuple["Frame", int], ...]
 Guards: TypeAlias = dict[Terms, int]
 """Margins that must stay at or above zero while their terms, outermost loop first, move them."""
 
+MAX_PERIOD = 24
+CORE_FRAMES = 5
+"""The core's index, and quotients of it."""
 
 _UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
     **{np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul},
@@ -32,13 +35,13 @@ _UFUNC_OF = {function: ufunc for ufunc, function in _UFUNCS.items()}
 
 
 class Frame:
-    """One loop that is being recorded, or the cores that share a recording."""
+    """One loop that is being recorded or, with `cores`, a number that differs between those."""
 
-    __slots__ = ("depth", "guards", "is_loop", "modulus", "open", "skipped", "trip")
+    __slots__ = ("cores", "depth", "guards", "modulus", "open", "skipped", "trip")
 
-    def __init__(self, depth: int, is_loop: bool = False) -> None:
+    def __init__(self, depth: int, cores: "CoreNumbers | None" = None) -> None:
         self.depth = depth
-        self.is_loop = is_loop
+        self.cores = cores
         self.trip = 0
         self.skipped = 0
         self.modulus = 1
@@ -47,6 +50,36 @@ class Frame:
 
     def guard(self, terms: Terms, margin: int) -> None:
         self.guards[terms] = min(margin, self.guards.get(terms, margin))
+
+
+class CoreNumbers:
+    """The outermost frames. Each has a value for each core that may share the first one's recording."""
+
+    def __init__(self, cores: Sequence[int]) -> None:
+        self.frames = [Frame(depth, self) for depth in range(CORE_FRAMES)]
+        self.columns: list[Sequence[int]] = [cores]
+        self.frames[0].trip = cores[0]
+        self.index = Index(cores[0], ((self.frames[0], 1),))
+        self._quotients: dict[tuple[int, Terms, int], Any] = {}
+
+    def values(self, first: int, terms: Terms) -> list[int]:
+        """On each core, a number that is `first` on the first."""
+        values = [first] * len(self.columns[0])
+        for frame, slope in terms:
+            for column in self.columns[frame.depth : frame.depth + 1]:
+                values = [a + slope * (b - frame.trip) for a, b in zip(values, column, strict=True)]
+        return values
+
+    def quotient(self, first: int, terms: Terms, divisor: int) -> Any:
+        """It takes a frame of its own; None if none is left."""
+        if (key := (first, terms, divisor)) not in self._quotients and len(self.columns) < CORE_FRAMES:
+            column = [value // divisor for value in self.values(first, terms)]
+            self._quotients[key] = column[0]
+            if len(set(column)) > 1:
+                frame = self.frames[len(self.columns)]
+                frame.trip, self._quotients[key] = column[0], Index(column[0], ((frame, 1),))
+                self.columns.append(column)
+        return self._quotients.get(key)
 
 
 def plain(value: Any) -> Any:
@@ -254,6 +287,15 @@ class Index(Symbolic):
             return Index(
                 self.base // divisor, tuple([(frame, slope // divisor) for frame, slope in self.terms])
             )
+        terms = tuple(term for term in self.terms if term[0].open)
+        if terms and (cores := terms[-1][0].cores):
+            quotient = cores.quotient(self.peek(), terms, divisor)
+            if quotient is not None:
+                return quotient
+        return self.quotient(divisor)
+
+    def quotient(self, divisor: int) -> int:
+        """By a positive divisor. The guards end where it changes."""
         quotient, rest = divmod(self.peek(), divisor)
         self._guard(rest, 1)
         self._guard(divisor - 1 - rest, -1)
@@ -271,6 +313,7 @@ class Index(Symbolic):
     __sub__ = _followed(operator.sub, lambda self, other: self._add(-other))
     __rsub__ = _followed(operator.sub, lambda self, other: self * -1 + other, swap=True)
     __floordiv__, __mod__ = _followed(operator.floordiv, _floor_divide), _followed(operator.mod, _modulo)
+    __divmod__ = _followed(divmod, lambda self, other: (self // other, self % other))
     __and__ = _followed(operator.and_, _mask)
     __lshift__ = _followed(operator.lshift, lambda self, other: self * (1 << int(other)))
     __rshift__ = _followed(operator.rshift, lambda self, other: self // (1 << int(other)))
@@ -292,8 +335,12 @@ class _NumpyIndex(Index):
     __slots__ = ("kind",)
 
 
+def _peeked(value: Any) -> Any:
+    return value.kind(value.peek()) if isinstance(value, Index) else plain(value)
+
+
 def _in_numpy(ufunc: Any, *operands: Any) -> Any:
-    """NumPy's integer arithmetic, which is Python's until it wraps. Guards see to it that it does not."""
+    """NumPy's integer arithmetic, which is Python's between one wrap and the next. Guards mark each."""
     kinds = [each.kind if isinstance(each, Symbolic) else type(each) for each in operands]
     dtype = np.result_type(*[kind for kind in kinds if kind is not int and kind is not bool] or [np.int64])
     if dtype.kind in "iu":
@@ -303,7 +350,10 @@ def _in_numpy(ufunc: Any, *operands: Any) -> Any:
             result = _UFUNCS[ufunc](*numbers)
             if type(result) is bool:
                 return np.bool_(result)
-            if low <= result <= high and type(result) is Index:
+            if type(result) is Index:
+                if not low <= result <= high:
+                    _UFUNCS[ufunc](*map(_peeked, operands))  # for its warning
+                    result -= (result - low).quotient(high - low + 1) * (high - low + 1)
                 typed = _NumpyIndex(result.base, result.terms)
                 typed.kind = dtype.type
                 return typed
@@ -313,6 +363,13 @@ def _in_numpy(ufunc: Any, *operands: Any) -> Any:
         ufunc if ufunc in (np.minimum, np.maximum) or all(kind is int for kind in kinds) else _UFUNCS[ufunc]
     )
     return exact(*map(plain, operands))  # an operator warns of an overflow, as it does with `range`
+
+
+def _on_number(function: Callable[..., Any], swap: bool = False) -> Callable[..., Any]:
+    def apply(self: "Residue", other: Any) -> Any:
+        return function(other, self.number()) if swap else function(self.number(), other)
+
+    return apply
 
 
 class Residue(Symbolic):
@@ -329,6 +386,26 @@ class Residue(Symbolic):
             frame.modulus = lcm(frame.modulus, self.modulus // gcd(slope, self.modulus))
         return self.index.peek() % self.modulus
 
+    def number(self) -> Any:
+        """For arithmetic. Along a loop whose period is too long to repeat, it is an index until it wraps."""
+        index, modulus = self.index, self.modulus
+        if not follows_a_loop(index):
+            return index - index // modulus * modulus
+        long: Terms = ()
+        for frame, slope in index.terms:
+            if (period := modulus // gcd(slope, modulus)) > MAX_PERIOD:
+                long += ((frame, slope),)
+            else:
+                frame.modulus = lcm(frame.modulus, period)
+        rest = index.peek() % modulus
+        moving = Index(rest - sum(slope * frame.skipped for frame, slope in long), long)
+        moving.quotient(modulus)  # for its guards
+        return moving if long else rest
+
+    __add__, __radd__ = _on_number(operator.add), _on_number(operator.add, swap=True)
+    __sub__, __rsub__ = _on_number(operator.sub), _on_number(operator.sub, swap=True)
+    __mul__, __rmul__ = _on_number(operator.mul), _on_number(operator.mul, swap=True)
+
 
 def _is_integer(value: object) -> bool:
     """Whether a value is an integer already. A loaded value may be opaque, so it is not."""
@@ -338,13 +415,15 @@ def _is_integer(value: object) -> bool:
 def follows_a_loop(value: object) -> bool:
     """Whether a number changes from trip to trip. The core's index does not."""
     index = value.index if isinstance(value, Residue) else value
-    return isinstance(index, Index) and any(frame.is_loop and frame.open for frame, _ in index.terms)
+    return isinstance(index, Index) and any(frame.open and not frame.cores for frame, _ in index.terms)
 
 
 def untyped(value: Any) -> Any:
     """A Python integer, or an index that stands for one."""
     if type(value) is int or type(value) is Index:
         return value
+    if isinstance(value, Residue):
+        return value.number()
     return Index(value.base, value.terms) if isinstance(value, Index) else operator.index(value)
 
 
