@@ -32,6 +32,10 @@ class QueueError(KernelError):
     """A kernel takes from a queue what it does not hold, or gives it what is not its own."""
 
 
+class EventPoolError(QueueError):
+    """No event id is left, because the kernel has allocated them."""
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among the choices, with the nearest one."""
     valid = list(choices)

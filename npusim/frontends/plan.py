@@ -1,6 +1,6 @@
 """The host's side of a launch: what the user asked for, and what the tiling makes of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
@@ -10,6 +10,9 @@ from npusim.dtypes import Array, DType
 from npusim.platforms import Hardware
 
 Shape = tuple[int, ...]
+PART = 2**20
+"""Elements that are made or compared at a time."""
+_SEEDED_INTEGERS = {"b": (0, 2), "i": (-100, 101), "u": (0, 201)}
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,23 @@ class GlobalTensor:
 
 def seeded_values(tensor: GlobalTensor, seed: int, number: int, shape: Shape | None = None) -> Array:
     """Random values for the tensor at that place in its plan. With a `shape`, only the first of them."""
-    rng, dtype = np.random.default_rng([seed, number]), np.dtype(tensor.dtype)
-    shape = tensor.shape if shape is None else shape
-    if dtype.kind in "biu":
-        low, stop = (
-            (0, tensor.below) if tensor.below else {"b": (0, 2), "i": (-100, 101), "u": (0, 201)}[dtype.kind]
-        )
-        return np.asarray(rng.integers(low, stop, shape, dtype))
-    values = np.empty(shape, dtype)
-    for part in np.split(values.reshape(-1), range(2**20, values.size, 2**20)):  # to spare memory
-        part[:] = rng.random(part.size, np.float64 if dtype == np.float64 else np.float32) * 8 - 4
+    values = np.empty(tensor.shape if shape is None else shape, tensor.dtype)
+    for place, part in seeded_parts(tensor, seed, number, values.size):
+        values.reshape(-1)[place] = part
     return values
+
+
+def seeded_parts(tensor: GlobalTensor, seed: int, number: int, size: int) -> Iterator[tuple[slice, Array]]:
+    """The same values piece by piece, each with its place among them, to spare memory."""
+    rng, dtype = np.random.default_rng([seed, number]), np.dtype(tensor.dtype)
+    for first in range(0, size, PART):
+        count = min(PART, size - first)
+        if dtype.kind in "biu":
+            low, stop = (0, tensor.below) if tensor.below else _SEEDED_INTEGERS[dtype.kind]
+            part = rng.integers(low, stop, count, dtype)
+        else:
+            part = rng.random(count, np.float64 if dtype == np.float64 else np.float32) * 8 - 4
+        yield slice(first, first + count), part.astype(dtype, copy=False)
 
 
 class CompiledTiling:

@@ -37,14 +37,15 @@ def find_hazards(
 ) -> list[Finding]:
     """The findings of a launch, errors first. `unwritten` are the tensors that start without values.
 
-    The launch must write all of `outputs`. `is_batch` says that its cores start together.
+    The launch must write `outputs`, and all of those among `unwritten`. `is_batch` says that its cores start
+    together.
     """
     findings = Findings()
     report_faults(program, hardware, findings)
     report_schedule(program, hardware, is_batch, findings)
     report_unanswered(program, findings)
     if not program.cores:
-        return [never_written(buffer) for buffer in outputs if buffer.bytes]
+        return [never_written(buffer, buffer in unwritten) for buffer in outputs if buffer.bytes]
 
     sites = Sites(_written(program) | set(unwritten), max(program.pipes) + 1)
     walks, stuck, meetings = _walk_all(program, hardware, sites, findings)
@@ -68,7 +69,7 @@ def find_hazards(
             buffer in outputs
             and buffer.bytes
             and not stuck
-            and (found := unwritten_part(table, number, buffer))
+            and (found := unwritten_part(table, number, buffer, buffer in unwritten))
         ):
             findings.include(found)
         if buffer in sites.watched:

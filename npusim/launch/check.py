@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from npusim.dtypes import Array, parse_dtype, plain
-from npusim.errors import InputError, KernelError, OpaqueValueError, QueueError, unknown
+from npusim.errors import EventPoolError, InputError, KernelError, OpaqueValueError, QueueError, unknown
 from npusim.execution.lineage import lineage
+from npusim.frontends.overflow import OVERFLOW_FIX
 from npusim.frontends.plan import CompiledTiling
 from npusim.frontends.python.record import blaming_user_code, lay_out
 from npusim.hazards.check import find_hazards, find_reliance_on_compiler
@@ -93,15 +94,23 @@ def check_launch(
                 raise
             run = record_on_data(launch.kernel, launch.plan, hardware, first)
             program = run.program
+    except EventPoolError as error:
+        return _stopped("event_pool_empty", error, "for want of an event id")
     except QueueError as error:
-        return _queue_misuse(error)
+        return _stopped(
+            "queue_misuse", error, "at a queue call", "give a buffer only to the queue that it came from"
+        )
+    except KernelError as error:
+        if "OverflowError: Python integer" not in str(error):  # as from np.int32(2**31)
+            raise
+        return _stopped("integer_overflow", error, "at a number that does not fit its type", OVERFLOW_FIX)
 
     unwritten = [
         buffer
         for buffer, (name, tensor) in zip(program.tensors, launch.plan.tensors.items(), strict=True)
         if tensor.role in ("output", "workspace") and tensor.values is None and name not in (inputs or ())
     ]
-    outputs = [buffer for buffer in unwritten if launch.plan.tensors[buffer.name].role == "output"]
+    outputs = [buffer for buffer in program.tensors if launch.plan.tensors[buffer.name].role == "output"]
     findings = [
         *(_host_overflow(line, message) for line, message in launch.overflows.items()),
         *find_hazards(program, hardware, unwritten, outputs, is_batch=launch.plan.schedule_mode == 1),
@@ -160,18 +169,18 @@ def _left_to_the_build(finding: Finding) -> Finding:
     return replace(finding, severity="warning", message=message)
 
 
-def _queue_misuse(error: QueueError) -> Checked:
-    """A queue refuses a call that would hang on the chip or hand a buffer out twice. That is a finding."""
+def _stopped(kind: str, error: KernelError, where: str, usual_fix: str = "") -> Checked:
+    """A call that would hang or go wrong on the chip, and after which the recording cannot go on."""
     message, _, fix = str(error).removeprefix(f"{error.line}: ").partition("; ")
     finding = Finding(
-        kind="queue_misuse",
+        kind=kind,
         severity="error",
         message=message,
-        fix=fix or "give a buffer only to the queue that it came from",
+        fix=fix or usual_fix,
         line=error.line if isinstance(error.line, Line) else None,
         cores=() if error.core is None else (error.core,),
     )
-    stops = "the kernel stops at a queue call"
+    stops = f"the kernel stops {where}"
     return Checked(matches_reference=None, not_compared=stops, findings=(finding,), program=None)
 
 

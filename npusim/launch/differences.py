@@ -1,18 +1,17 @@
 """Comparing GM after a launch, with what it should hold."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from npusim.dtypes import Array
-from npusim.launch.on_data import Execution
+from npusim.launch.on_data import Execution, SeededInputs, parts_of
 from npusim.platforms import Hardware
 from npusim.program.memory import BLOCK_BYTES, Buffer
 
 SHOWN_POSITIONS = 3
 ROUNDING_STEPS = 8
-_CHUNK = 2**20
 
 
 class Tolerance(NamedTuple):
@@ -34,7 +33,7 @@ class Difference(NamedTuple):
 def differences(
     run: Execution,
     expected: Mapping[str, Array],
-    first: Mapping[str, Array],
+    first: SeededInputs,
     hardware: Hardware,
     tolerance: Tolerance,
 ) -> Iterator[Difference]:
@@ -50,9 +49,9 @@ def differences(
     stops = [buffer.address for buffer in buffers[1:]] + [run.device.gm.base + run.device.gm.bytes.size]
     for buffer, stop in zip(buffers, stops, strict=True):
         if buffer.name in expected:
-            yield from _in_tensor(run, buffer, expected[buffer.name], tolerance)
+            yield from _in_tensor(run, buffer, parts_of(expected[buffer.name]), tolerance)
         elif run.plan.tensors[buffer.name].role == "input":
-            yield from _in_tensor(run, buffer, first[buffer.name], tolerance)
+            yield from _in_tensor(run, buffer, first.parts(buffer.name), tolerance)
         end = buffer.address + buffer.bytes
         if not hardware.features.byte_copy and run.plan.tensors[buffer.name].role in ("output", "workspace"):
             end += -end % BLOCK_BYTES
@@ -63,31 +62,33 @@ def differences(
         )
 
 
-def _in_tensor(run: Execution, buffer: Buffer, expected: Array, tolerance: Tolerance) -> Iterator[Difference]:
+def _in_tensor(
+    run: Execution, buffer: Buffer, expected: Iterable[tuple[slice, Array]], tolerance: Tolerance
+) -> Iterator[Difference]:
     found, is_input = run[buffer.name], run.plan.tensors[buffer.name].role == "input"
-    count, steps, places = 0, 0, list[int]()
-    for first in range(0, expected.size, _CHUNK):
-        got, wanted = (values.reshape(-1)[first : first + _CHUNK] for values in (found, expected))
+    count, steps, places = 0, 0, list[tuple[int, object]]()
+    for part, wanted in expected:
+        got = found.reshape(-1)[part]
         wrong = np.flatnonzero(_bits(got) != _bits(wanted))
         if not is_input:
             wrong = wrong[~_is_close(got[wrong], wanted[wrong], tolerance)]
         count += wrong.size
-        places += (first + wrong[: SHOWN_POSITIONS - len(places)]).tolist()
+        places += [(part.start + int(at), wanted[at]) for at in wrong[: SHOWN_POSITIONS - len(places)]]
         if wrong.size and "float" in found.dtype.name:
             a, b = _bits(got[wrong]), _bits(wanted[wrong])
             steps = max(steps, int((np.maximum(a, b) - np.minimum(a, b)).max()))
     if not count:
         return
     shown = "; ".join(
-        f"{list(map(int, np.unravel_index(place, expected.shape or (1,))))} is {found.flat[place]!s}, "
-        f"not {expected.flat[place]!s}"
-        for place in places
+        f"{list(map(int, np.unravel_index(place, found.shape or (1,))))} is {found.flat[place]!s}, "
+        f"not {value!s}"
+        for place, value in places
     )
     what = f"the input {buffer} changed" if is_input else f"{buffer} differs from the reference"
-    text = f"{what} in {count:,} of {expected.size:,} elements: {shown}"
+    text = f"{what} in {count:,} of {found.size:,} elements: {shown}"
     if 0 < steps <= ROUNDING_STEPS and not is_input:
         text += f". None is off by over {steps} ulp, as when the reference sums in another order (see --rtol)"
-    start = buffer.address + places[0] * found.itemsize
+    start = buffer.address + places[0][0] * found.itemsize
     yield Difference(buffer, start, start + found.itemsize, text)
 
 

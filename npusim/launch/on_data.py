@@ -1,7 +1,8 @@
 """Running a launch on data: its Program or, if the kernel branches on data, the kernel as it is recorded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from npusim.errors import InputError, OpaqueValueError, unknown
 from npusim.execution.machine import CoreMachine
 from npusim.execution.run import Device
 from npusim.frontends.operator import Kernel
-from npusim.frontends.plan import CompiledTiling, GlobalTensor, Plan, seeded_values
+from npusim.frontends.plan import PART, CompiledTiling, GlobalTensor, Plan, seeded_parts, seeded_values
 from npusim.frontends.python.record import lay_out, open_session, record_core
 from npusim.platforms import Hardware
+from npusim.program.memory import Buffer
 from npusim.program.program import CoreProgram, Program
 
 MAX_BYTES = 2**31
@@ -39,7 +41,7 @@ def execute(program: Program, plan: Plan, hardware: Hardware, inputs: Mapping[st
         from npusim.launch.compiled import with_log_on_data
 
         return Execution(plan, program, with_log_on_data(plan, hardware, inputs)[1])
-    device = Device(hardware, program.tensors, inputs)
+    device = loaded_device(hardware, program.tensors, inputs)
     device.run(program)
     return Execution(plan, program, device)
 
@@ -52,7 +54,7 @@ def record_on_data(kernel: Kernel, plan: Plan, hardware: Hardware, inputs: Mappi
         logged, device = with_log_on_data(plan, hardware, inputs)
         return Execution(plan, record_log(kernel, logged, hardware), device)
     session = open_session(kernel, plan, hardware)
-    device = Device(hardware, tuple(session.tensors.values()), inputs)
+    device = loaded_device(hardware, tuple(session.tensors.values()), inputs)
     cores: dict[int, CoreProgram] = {}
 
     def issue(index: int, machine: CoreMachine) -> None:
@@ -104,6 +106,13 @@ class SeededInputs(Mapping[str, Array]):
             return shaped(values, self._tensors[name], f"the values of {name}").copy()
         return seeded_values(self._tensors[name], self._seed, list(self._tensors).index(name))
 
+    def parts(self, name: str) -> Iterator[tuple[slice, Array]]:
+        """A tensor's values piece by piece, each with its place among them."""
+        if (values := self._values[name]) is not None:
+            return parts_of(shaped(values, self._tensors[name], f"the values of {name}"))
+        tensor = self._tensors[name]
+        return seeded_parts(tensor, self._seed, list(self._tensors).index(name), prod(tensor.shape))
+
     def __contains__(self, name: object) -> bool:
         return name in self._values
 
@@ -112,6 +121,22 @@ class SeededInputs(Mapping[str, Array]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+
+def parts_of(values: Array) -> Iterator[tuple[slice, Array]]:
+    places = (slice(first, first + PART) for first in range(0, values.size, PART))
+    return ((place, values.reshape(-1)[place]) for place in places)
+
+
+def loaded_device(hardware: Hardware, tensors: Sequence[Buffer], inputs: Mapping[str, Array]) -> Device:
+    """Seeded values go straight into GM, with no second copy."""
+    if not isinstance(inputs, SeededInputs):
+        return Device(hardware, tensors, inputs)
+    device = Device(hardware, tensors, {})
+    for buffer in tensors:
+        for place, part in inputs.parts(buffer.name) if buffer.name in inputs else ():
+            device.raw(buffer).view(part.dtype)[place] = part
+    return device
 
 
 def seeded_inputs(plan: Plan, seed: int = 0, given: Mapping[str, Array] | None = None) -> dict[str, Array]:

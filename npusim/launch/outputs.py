@@ -8,7 +8,7 @@ from npusim.errors import InputError, OpaqueValueError
 from npusim.files.atomic import replacing
 from npusim.frontends.plan import CompiledTiling
 from npusim.launch.launch import Launch
-from npusim.launch.on_data import execute, record_on_data, require_room, seeded_inputs
+from npusim.launch.on_data import SeededInputs, execute, record_on_data, require_room
 
 
 def save_outputs(launch: Launch, folder: Path, seed: int = 0) -> None:
@@ -21,7 +21,7 @@ def save_outputs(launch: Launch, folder: Path, seed: int = 0) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
-    inputs = seeded_inputs(plan, seed)
+    inputs = SeededInputs(plan, seed)
     try:
         program = None if isinstance(plan.tiling, CompiledTiling) else launch.program
     except OpaqueValueError:

@@ -10,7 +10,9 @@ import pytest
 from hazards.tools import check, kinds, operator_of, source, sync
 
 import npusim
+from npusim.hazards.global_memory import coverage
 from npusim.lang import GlobalTensor, Kernel, Operator, Pipe, Plan
+from npusim.program.memory import Span
 
 CASES = Path(__file__).parent / "missed_bugs"
 S, V, MTE2, MTE3 = Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3
@@ -259,3 +261,101 @@ def test_findings_that_need_no_action_take_one_line():
         "",
         f"No action needed: {len(report.warnings)} same_value_overlap. --json has the details.",
     ]
+
+
+def test_a_gap_between_strided_writes_is_found_in_the_middle_of_a_large_output():
+    def write(core, y, tile):
+        for row in core.loop(0, 2**14, 4):
+            at, slip = y[row * 64 :], 8 * (row == 5000)
+            core.data_copy(at.rows(4, 32, 64), tile)
+            core.data_copy(at[32 + slip :].rows(4, 32 - slip, 64), tile)
+            core.data_copy(at.rows(4, 8, 64), tile)
+
+    assert filling(write, size=2**20) == [("warning", 5000 * 256 + 128, 5000 * 256 + 160)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_gaps_are_those_of_marking_each_byte(seed, monkeypatch):
+    monkeypatch.setattr(coverage, "CHUNK", 8)
+    rng, marks, spans = np.random.default_rng(seed), np.zeros(3000, bool), []
+    for _ in range(rng.integers(1, 8)):
+        dims = [
+            (int(rng.choice([1, 3, 9])), int(rng.choice([-20, 0, 7, 20]))) for _ in range(rng.integers(3))
+        ]
+        span, starts = Span(None, 0, int(rng.integers(1, 25)), tuple(dims)), rng.integers(400, 900, 4)
+        marks[starts[:, None, None] + span.burst_starts()[:, None] + np.arange(span.length)] = True
+        spans.append((span, starts))
+    windows = coverage.gaps(spans, 450, 950)
+    found = [at for *ends, _ in windows for pair in zip(*ends, strict=True) for at in range(*pair)]
+    assert found == [at for at in range(450, 950) if not marks[at]]
+
+
+def launch_of(kernel, **tensors):
+    operator = Operator("test", lambda call: Plan(1, tensors), {"only": Kernel(kernel)})
+    report = npusim.check(operator, platform="a2", shape=1, dtype="float32")
+    return [(each.severity, each.kind) for each in report.findings]
+
+
+def test_an_output_that_the_host_has_zeroed_may_be_written_in_part():
+    y = GlobalTensor((64,), "float32", "output", np.zeros(64))
+    assert launch_of(lambda core, _, y: core.set_value(y[3], 1.0, cached=False), y=y) == []
+    assert launch_of(lambda core, _, y: core.scalar_ops(1), y=y) == [("warning", "unwritten_output")]
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [
+        (lambda a: a * a // 2**24, [("warning", "integer_overflow")]),
+        (lambda a: a.astype("int64") * a // 2**24, []),
+        (lambda a: a * a & 15, []),
+        (lambda a: np.int32(int(a) ** 2), [("error", "integer_overflow")]),
+    ],
+)
+def test_a_size_that_is_worked_out_from_loaded_values(size, expected):
+    def kernel(core, _, x):
+        core.scalar_ops(int(size(core.get_value(x[0]))))
+
+    assert launch_of(kernel, x=GlobalTensor((1,), "int32", values=np.array([70_000]))) == expected
+
+
+def test_a_portable_call_ends_with_a_full_mask():
+    def kernel(core, x):
+        tile = core.local_tensor(x.dtype, 64)
+        core.asc_set_mask_count()
+        core.asc_set_vector_mask(0, 15)
+        core.duplicate(tile, 1.0)
+
+    assert check(kernel).findings == ()
+
+
+def left_in_a_queue_without_flags(core, tile):
+    queue = core.queue("veccalc", "float32", 64)
+    queue.enque(queue.alloc_tensor())
+
+
+def no_id_for_a_queue(core, tile):
+    for _ in range(8):
+        core.alloc_event_id(MTE2, V)
+    queue = core.queue("vecin", "float32", 64)
+    queue.enque(queue.alloc_tensor())
+
+
+def empty_gather(core, tile):
+    core.gather(tile[2**17 :], tile, tile.view("uint32"), 0)
+
+
+def unused_load(core, tile):
+    core.asc_vf_call(lambda: core.asc_loadalign(core.asc_register("float32"), tile[2**17 :]))
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (left_in_a_queue_without_flags, "buffer_leak"),
+        (no_id_for_a_queue, "event_pool_empty"),
+        (empty_gather, "out_of_bounds"),
+        (unused_load, "out_of_bounds"),
+    ],
+)
+def test_quiet_forms(body, kind):
+    assert kind in kinds(check(lambda core, x: body(core, core.local_tensor(x.dtype, 64)), "950").findings)

@@ -25,6 +25,7 @@ class Core(PortableCalls):
 
     _c_state: "State | None" = None
     _has_library_copies = _has_library_vectors = False
+    _resets_mask = True  # off for a front end that also builds masked forms from the portable calls
 
     def loop(self, start: int, stop: int | None = None, step: int = 1) -> Iterator[int]:
         """Gives the same instructions as `range`, but trips that are proved to repeat are not run again."""
@@ -135,6 +136,8 @@ class Core(PortableCalls):
 
     def _issue(self, vector: Vector) -> None:
         self._has_library_vectors = True
+        if self._c_state and self._resets_mask:  # as the library's count forms end
+            self._c_state.reset_mask(vector.line)
         if self._c_state and self._c_state.ctrl_written:
             from npusim.frontends.python.c_api.control import governed_library
 

@@ -4,6 +4,7 @@ A count form is a portable call. A masked form is the instruction that the C API
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from npusim.dtypes import dtype_name
 from npusim.frontends.ascendc.replay.pipes import PipeCalls
 from npusim.frontends.python.c_api.invocation import Invocation
+from npusim.frontends.python.c_api.leaks import report_at_exit
 from npusim.frontends.python.c_api.rows import A2
 from npusim.frontends.python.c_api.state import FULL_MASK, LoadMode, State, StoreMode, ctrl_at_start
 from npusim.frontends.python.c_api.table import OVERLOADS, Overload
@@ -44,6 +46,8 @@ class LibraryCalls(PipeCalls):
     def __init__(self, core: Core, tensors: Sequence[Buffer | None]) -> None:
         super().__init__(core, tensors)
         self._state = core._c_state = State(ctrl=ctrl_at_start(self.recorder.hardware.arch))
+        core._resets_mask = False
+        self.recorder.at_exit.append(partial(report_at_exit, self.recorder, self._state, in_library=True))
         self._scale: Any = None
         self._items: list[Tensor] = []
         self.recorder.stateful += [self._state.snapshot, lambda: repr(self._scale)]
@@ -91,9 +95,10 @@ class LibraryCalls(PipeCalls):
 
     def set_atomic(self, op: Any, example: Any) -> None:
         self._state.atomic = (op, dtype_name(example.dtype)) if op else None
+        self._state.atomic_line = self.recorder.line()
 
     def set_mask_mode(self, counts: int) -> None:
-        self._state.mask_counts = bool(counts)
+        self._state.mask_counts, self._state.mode_line = bool(counts), self.recorder.line()
 
     def set_mask(self, kind: str, high: int, low: int) -> None:
         if kind == "leading" and not self._state.mask_counts:

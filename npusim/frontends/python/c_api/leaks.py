@@ -51,7 +51,9 @@ def _library_has_set_the_mask(call: Invocation) -> bool:
     return has_queue or getattr(call.core, "_has_library_vectors", False)
 
 
-def report_at_exit(recorder: Recorder, state: State, _: Line) -> None:
+def report_at_exit(recorder: Recorder, state: State, _: Line, *, in_library: bool = False) -> None:
+    """Each masked form of the C++ library leaves its mask set, so there a partial mask is no finding."""
+
     def report(setting: str, line: Line | None, fix: str, is_error: bool = False) -> None:
         message = f"the core exits with {setting} by the call at {line}, and the next kernel inherits that"
         recorder.note(
@@ -59,10 +61,12 @@ def report_at_exit(recorder: Recorder, state: State, _: Line) -> None:
         )
 
     if state.atomic:
-        report(f"atomic {state.atomic[0]} turned on", state.atomic_line, "call asc_set_atomic_none()", True)
+        fix = "call SetAtomicNone()" if in_library else "call asc_set_atomic_none()"
+        report(f"atomic {state.atomic[0]} turned on", state.atomic_line, fix, True)
     if state.mask_counts:
-        report("count mode turned on", state.mode_line, "call asc_set_mask_norm() and set a full mask")
-    elif state.mask not in (None, FULL_MASK):
+        fix = f"call {'SetMaskNorm' if in_library else 'asc_set_mask_norm'}() and set a full mask"
+        report("count mode turned on", state.mode_line, fix)
+    elif state.mask not in (None, FULL_MASK) and not in_library:
         report("a partial mask set", state.mask_line, "call asc_set_vector_mask(2**64 - 1, 2**64 - 1)")
     if changed := (state.ctrl ^ ctrl_at_start(recorder.hardware.arch)) & state.ctrl_written:
         bits = [str(bit) for bit in range(64) if changed >> bit & 1]

@@ -61,12 +61,12 @@ def _addressed(call: Invocation, tensor: Tensor, offset_bytes: int) -> tuple[Ten
 def _add(call: Invocation, at: Tensor, path: Path, alignment: int, **fields: Any) -> None:
     call.core._check_aligned(call.name, at, alignment)
     size = call.recorder.hardware.ub.physical_bytes
-    if not path.length and not 0 <= at._start < size:
+    if not (path.length and fields.get("writes")) and not 0 <= at._start < size:  # a load may go unused
         call.note(
             "error",
             "out_of_bounds",
-            f"it moves nothing, but its address {int(at._start):,} lies outside the {size:,} B of UB, which "
-            "can fault the core; skip the call when no lane is active",
+            f"its address {int(at._start):,} lies outside the {size:,} B of UB, which can fault the core "
+            "even if no lane is used; check the offset, or skip the call",
         )
     add_step(call, Move(call.recorder.line(), region=Walk(at, path).region, assumed=call.assumed, **fields))
 

@@ -128,6 +128,9 @@ class State:
     ctrl_written: int = 0
     has_work: bool = False  # an `asc_*` call has issued a copy or a vector instruction
 
+    def reset_mask(self, line: Line) -> None:
+        self.mask, self.mask_counts, self.mask_line, self.mode_line = FULL_MASK, False, line, line
+
     def in_atomic_mode(self, copy: Copy) -> Copy:
         """The mode is a setting of the core, so it applies to every copy to GM."""
         if self.atomic is None or not copy.is_outbound or copy.atomic:

@@ -9,7 +9,6 @@ import numpy as np
 from npusim.frontends.python.c_api.caches import write_ctrl
 from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.rows import A2, A950, BOTH, Row, Section
-from npusim.frontends.python.c_api.state import FULL_MASK
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value, calculate, known
 from npusim.program.memory import REPEAT_BYTES
@@ -57,8 +56,8 @@ def _set_ffts_base(call: Invocation) -> None:
 
 
 def _initialise(call: Invocation) -> None:
-    call.state.atomic, call.state.mask, call.state.mask_counts = None, FULL_MASK, False
-    call.state.mask_line = call.state.mode_line = call.recorder.line()
+    call.state.atomic = None
+    call.state.reset_mask(call.recorder.line())
     call.scalar_ops(3)
 
 

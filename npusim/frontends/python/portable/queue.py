@@ -137,7 +137,8 @@ class Queue:
     def _close(self, line: Line) -> None:
         for slot, taken in enumerate(self._held):
             self._await_free(slot, line)
-            if taken and all(slot != queued for queued, _ in self._queued):
+            # One that is still enqueued with a flag is reported as that flag's leak.
+            if taken and all(slot != queued or event.flag is None for queued, event in self._queued):
                 message = (
                     f"{self._tensors[slot]._buffer} is taken here and still held at exit, and a queue "
                     "that leaks all its buffers hangs; call free_tensor on every path"

@@ -52,13 +52,11 @@ class RearrangingCalls(VectorCalls):
             self._recorder.fault("operand_overlap", "gather: dst overlaps src; use another buffer")
         width = REPEAT_BYTES // dst.dtype.itemsize
         whole = elements - elements % width
-        for first, length in ((0, whole), (whole, elements - whole)):
-            if length:
-                lanes = Lanes(width, -(-length // width), length, (1 << width) - 1)
-                result, places = (
-                    self._operand("gather", x[first:], length) for x in (dst, offsets.view("uint32"))
-                )
-                repeats = (
-                    lanes.repeats * 4 // dst.dtype.itemsize
-                )  # the rate is in elements, whatever their size
-                self._vector("gather", "gather", repeats, [result], [table, places], Gather(lanes))
+        parts = [part for part in ((0, whole), (whole, elements - whole)) if part[1]]
+        for first, length in parts or [(0, 0)]:
+            lanes = Lanes(width, -(-length // width), length, (1 << width) - 1)
+            result, places = (
+                self._operand("gather", x[first:], length) for x in (dst, offsets.view("uint32"))
+            )
+            repeats = lanes.repeats * 4 // dst.dtype.itemsize  # the rate is in elements, whatever their size
+            self._vector("gather", "gather", repeats, [result], [table, places], Gather(lanes))

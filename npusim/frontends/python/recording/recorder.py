@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from npusim.dtypes import Array
-from npusim.errors import KernelError, QueueError
+from npusim.errors import EventPoolError, KernelError, QueueError
 from npusim.frontends.python.recording.autosync import AutoSync
 from npusim.frontends.python.recording.index import Frame, Index
 from npusim.platforms import Hardware
@@ -216,7 +216,8 @@ class Recorder:
         while (src, dst, event) in self.flags_in_use:
             event += 1
         if event >= self.hardware.sync.event_ids:
-            raise self.error(self.pool_is_empty(src, dst), QueueError)
+            is_allocated = any(each[:2] == (src, dst) for each in self.allocated_ids)
+            raise self.error(self.pool_is_empty(src, dst), EventPoolError if is_allocated else QueueError)
         self.flags_in_use.add((src, dst, event))
         self.emit(SetFlag(line, src, dst, event, issuer))
         return event

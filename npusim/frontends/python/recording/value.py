@@ -1,5 +1,6 @@
 """Values in scalar registers, and the operands that instructions make of them."""
 
+import operator
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from heapq import heappush
@@ -9,6 +10,7 @@ import numpy as np
 
 from npusim.dtypes import Array, DType, parse_dtype
 from npusim.errors import InputError, KernelError, OpaqueValueError
+from npusim.frontends.overflow import OVERFLOW_FIX
 from npusim.frontends.python.recording.index import (
     Index,
     Residue,
@@ -19,12 +21,18 @@ from npusim.frontends.python.recording.index import (
     untyped,
 )
 from npusim.frontends.python.recording.recorder import Recorder
-from npusim.program.instructions import Arithmetic, Instruction
+from npusim.program.instructions import Arithmetic, Instruction, Line
 from npusim.program.operations.scalar import compute, promoted
 from npusim.program.scalars import Constant, Counted, Scalar, convert
 
 _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 _DIVISIONS = ("divide", "floor_divide", "remainder")
+_EXACT: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+}
+_MASKING = ("bitwise_and", "remainder")  # after which a wrap, as in a hash, is taken to be meant
 _MAX_ORIGIN_PARTS = 16  # so that a running sum stops changing its origin, and its loop folds
 
 
@@ -62,7 +70,7 @@ class Value:
     stored and computed with, but not branched on or used as an index.
     """
 
-    __slots__ = ("_origin", "_recorder", "_slot", "count", "data", "dtype")
+    __slots__ = ("_origin", "_recorder", "_slot", "_wrapped", "count", "data", "dtype")
     __array_ufunc__ = None
 
     def __init__(
@@ -73,6 +81,7 @@ class Value:
         self.data = data
         self._recorder = recorder
         self._origin = origin
+        self._wrapped: Line | None = None  # where the arithmetic behind it overflowed
         self._slot = recorder.take_slot() if data is None else None
 
     def __del__(self) -> None:
@@ -114,6 +123,9 @@ class Value:
         return bool(self._item())
 
     def __index__(self) -> int:
+        if self._wrapped:
+            message = f"this overflows its type and wraps, and {self._recorder.line()} uses it as a number"
+            self._recorder.note("warning", "integer_overflow", f"{message}; {OVERFLOW_FIX}", self._wrapped)
         return int(self._item())
 
     def __float__(self) -> float:
@@ -146,6 +158,10 @@ def calculate(recorder: Recorder, op: str, dtype: DType, *args: Any) -> Value:
     if all(value.data is not None for value in values) and values:
         data = compute(op, *map(known, args))
     result = Value(recorder, count, dtype if data is None else data.dtype, data, _derived(op, *args))
+    if data is not None and count == 1 and data.dtype.kind in "iu" and op not in _MASKING:
+        numbers = (np.asarray(known(arg)).item() for arg in args)
+        wraps = op in _EXACT and _EXACT[op](*numbers) != data.item()
+        result._wrapped = recorder.line() if wraps else next(filter(None, (v._wrapped for v in values)), None)
     operands = tuple(map(operand_of, args)) if data is None else ()
     recorder.emit(Arithmetic(recorder.line(), count, op in _DIVISIONS, op, operands, result._slot))
     return result
