@@ -45,6 +45,7 @@ FAULTS = {
 def faulty(tmp_path_factory):
     path = tmp_path_factory.mktemp("a b 中") / "错 k.cpp"
     cases = "".join(f"\nif (which == {number}) {{ {body} }}" for number, body in enumerate(FAULTS, 2))
+    cases += "\nif (which == 1) { SetAtomicAdd<float>(); }"
     path.write_text(f"using namespace AscendC; __global__ void k(__gm__ int* x, uint8_t which) {{{cases}}}")
     return path
 
@@ -53,6 +54,11 @@ def faulty(tmp_path_factory):
 def test_a_kernel_that_dies_names_its_line(cli, faulty, monkeypatch, line, body):
     monkeypatch.setenv("NPUSIM_SOURCE_SECONDS", "1")
     cli(f"{RUN} --arg which={line}", faulty).refused(f"错 k.cpp:{line}:", FAULTS[body])
+
+
+def test_an_atomic_mode_that_is_left_on_is_a_finding(cli, faulty):
+    (finding,) = cli(f"{RUN} --arg which=1 --check --json", faulty).json["findings"]
+    assert (finding["kind"], finding["fix"]) == ("state_left_set", "call SetAtomicNone() before the end")
 
 
 def test_a_kernel_that_does_nothing_gets_a_warning(cli, faulty):
