@@ -12,24 +12,25 @@ def _stored(t: Tiling, count: int) -> int:
     return count // 2 if t.bits == 4 else count
 
 
-def to_l1(
-    core: Core,
-    t: Tiling,
-    dst: Tensor,
-    src: Tensor,
-    start: int,
-    rows: int,
-    columns: int,
-    pitch: int,
-    height: int,
+def a_to_l1(core: Core, t: Tiling, dst: Tensor, a: Tensor, top: int, rows: int, k0: int, depth: int) -> None:
+    height = 1 if rows == 1 and not t.is_950 else round_up(rows, 16)  # A2's mmad takes a lone row as it is
+    _to_l1(core, t, dst, a[_stored(t, top * t.k + k0) :], rows, depth, t.k, height)
+
+
+def b_to_l1(
+    core: Core, t: Tiling, dst: Tensor, b: Tensor, left: int, count: int, k0: int, depth: int
+) -> None:
+    if t.trans_b:
+        _to_l1(core, t, dst, b[_stored(t, left * t.k + k0) :], count, depth, t.k, round_up(count, 16))
+    else:
+        _to_l1(core, t, dst, b[_stored(t, k0 * t.n + left) :], depth, count, t.n, round_up(depth, 16))
+
+
+def _to_l1(
+    core: Core, t: Tiling, dst: Tensor, src: Tensor, rows: int, columns: int, pitch: int, height: int
 ) -> None:
     """ND2NZ, into strips that are `height` rows high."""
-    l2, src, columns, pitch = (
-        _NO_ALLOCATION * t.l2_bypass,
-        src[_stored(t, start) :],
-        _stored(t, columns),
-        _stored(t, pitch),
-    )
+    l2, columns, pitch = _NO_ALLOCATION * t.l2_bypass, _stored(t, columns), _stored(t, pitch)
     if t.is_950:
         core.asc_set_gm2l1_nz_para(1 | 1 << 16 | height << 32)
         core.asc_copy_gm2l1_nd2nz(dst, src, pitch * src.dtype.itemsize, l2, rows, columns, 0, False)
@@ -58,11 +59,6 @@ def scales_to_l1(
         )
 
 
-def a_height(t: Tiling, rows: int) -> int:
-    """A2's mmad takes a lone row as it lies in GM."""
-    return 1 if rows == 1 and not t.is_950 else round_up(rows, 16)
-
-
 def _window(core: Core, dst: Tensor, src: Tensor, height: int, rows: int, column: int, columns: int) -> None:
     """Part of an NZ matrix, by the 3-D load."""
     core.asc_set_l13d_fmatrix(1 | height << 16)
@@ -71,7 +67,7 @@ def _window(core: Core, dst: Tensor, src: Tensor, height: int, rows: int, column
     )
 
 
-def a_to_l0(core: Core, t: Tiling, dst: Tensor, src: Tensor, rows: int, offset: int, depth: int) -> None:
+def a_to_l0(core: Core, t: Tiling, dst: Tensor, src: Tensor, rows: int, depth: int, offset: int) -> None:
     c0, down = 256 // t.bits, ceil_div(rows, 16)
     if t.is_950:
         core.asc_copy_l12l0a(dst, src, 0, offset // c0, down, ceil_div(depth, c0), down, down)
@@ -82,7 +78,7 @@ def a_to_l0(core: Core, t: Tiling, dst: Tensor, src: Tensor, rows: int, offset: 
 
 
 def b_to_l0(
-    core: Core, t: Tiling, dst: Tensor, src: Tensor, columns: int, offset: int, depth: int, chunk: int
+    core: Core, t: Tiling, dst: Tensor, src: Tensor, columns: int, depth: int, offset: int, chunk: int
 ) -> None:
     c0, across, height = 256 // t.bits, ceil_div(columns, 16), ceil_div(chunk, 16)
     if t.trans_b and t.is_950:
