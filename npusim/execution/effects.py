@@ -1,6 +1,6 @@
 """What each instruction does to the bytes of GM, the local memories and the DCache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,10 +20,15 @@ class Effects:
     """The memories that one core sees. Its own start as `junk`, as they do on the chip."""
 
     def __init__(
-        self, hardware: Hardware, kind: CoreKind, gm: Memory, junk: Array, others: Sequence["Effects"] = ()
+        self,
+        hardware: Hardware,
+        kind: CoreKind,
+        gm: Memory,
+        junk: Array,
+        other: Callable[[int], "Effects"] | None = None,
     ) -> None:
-        """`others` are those of every core, in a launch whose cores write into each other's memories."""
-        self._others = others
+        """`other` gives those of any core, in a launch whose cores write into each other's memories."""
+        self._other = other
         self._gm, self._junk, self._memories = gm, junk, {GM: gm}
         self._sizes = {row.space: row.size_bytes(hardware) for row in kind.memories}
         self._cache = Cache(hardware.dcache, gm)
@@ -100,7 +105,8 @@ class Effects:
             if cube.atomic:
                 self._update(span, cube.atomic[1], cube.atomic[0], result.view(cube.atomic[1]))
             else:
-                (self._others[cube.owners[number]] if cube.owners else self)._memory(span).write(span, result)
+                owner = self._other(cube.owners[number]) if cube.owners and self._other else self
+                owner._memory(span).write(span, result)
 
     def _scalar(self, access: isa.ScalarAccess, registers: Registers) -> Array | None:
         span, dtype = access.region.at(registers.trips), access.dtype

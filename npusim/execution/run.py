@@ -47,7 +47,7 @@ class Device:
         signals: Counter[Hashable] = Counter()
         mixed: list[Effects] = []
         if len(set(kinds)) > 1:
-            mixed += [Effects(self._hardware, kind, self.gm, self._junk, mixed) for kind in kinds]
+            mixed += [Effects(self._hardware, kind, self.gm, self._junk, mixed.__getitem__) for kind in kinds]
 
         def run_core(index: int) -> None:
             effects = mixed[index] if mixed else Effects(self._hardware, kinds[index], self.gm, self._junk)

@@ -1,6 +1,6 @@
 """Running a compiled kernel, with execution's numerics on the memory that its process shares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -22,7 +22,7 @@ from npusim.program.memory import TENSORS_START
 from npusim.program.operations.elementwise import COMPARE_REGISTER_BYTES
 from npusim.program.program import Program
 from npusim.program.scalars import Registers
-from npusim.program.units import VECTOR_CORE
+from npusim.program.units import CoreKind
 
 _IDLE = "the kernel issues no instruction; is its body behind an #if, a DTYPE_ macro or another tiling key?"
 
@@ -30,8 +30,10 @@ _IDLE = "the kernel issues no instruction; is its body behind an #if, a DTYPE_ m
 class _InOrder(Effects):
     """A core on which each instruction takes effect at once."""
 
-    def __init__(self, hardware: Hardware, gm: Memory, ub: Array) -> None:
-        super().__init__(hardware, VECTOR_CORE, gm, ub)
+    def __init__(
+        self, hardware: Hardware, gm: Memory, kind: CoreKind, ub: Array, other: Callable[[int], Effects]
+    ) -> None:
+        super().__init__(hardware, kind, gm, ub, other)
         self._memories["UB"] = Memory(0, ub)
         self._registers = Registers((), {}, {"compare": np.zeros(COMPARE_REGISTER_BYTES, np.uint8)})
 
@@ -73,5 +75,5 @@ def with_log_on_data(plan: Plan, hardware: Hardware, inputs: Mapping[str, Array]
 def record_log(kernel: Kernel, plan: Plan, hardware: Hardware) -> Program:
     """The Program of a plan whose job has run. The recorder needs no values, and folds better without."""
     bare = {name: replace(tensor, values=None) for name, tensor in plan.tensors.items()}
-    program = record(kernel, replace(plan, tensors=bare), hardware)
+    program = record(replace(kernel, kind=plan.tiling.log.kind), replace(plan, tensors=bare), hardware)
     return structs.replace(program, warnings=(*program.warnings, *[_IDLE] * plan.tiling.log.is_idle))

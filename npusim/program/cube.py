@@ -50,6 +50,8 @@ def cube_core(arch: int) -> CoreKind:
 
 BLOCK_GROUP, INTRA_GROUP = -2, -4
 """The `group` of a flag between a cube core and all its vector cores, or one: the vendor's modes 2 and 4."""
+MODE_NAMES = {0: "inter", 1: "subblock", 2: "block", 4: "intra"}
+"""Of flags between cores, in the names of the C API."""
 
 KernelKind: TypeAlias = Literal["vector", "cube", "mix_1_1", "mix_1_2"]
 CORES_OF_A_BLOCK = {"vector": (1, 0), "cube": (0, 1), "mix_1_1": (1, 1), "mix_1_2": (2, 1)}

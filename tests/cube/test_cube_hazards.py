@@ -171,7 +171,7 @@ def test_each_kind_of_core_meets_among_its_own():
 def test_the_wrong_kind_of_core_or_chip_refuses_by_name():
     with pytest.raises(KernelError, match=r"asc_mmad belongs to the cube core; branch on core\.is_cube"):
         findings(lambda core, x, y: core.asc_mmad(), kind="mix_1_1")
-    with pytest.raises(InputError, match="only the cube of A2/A3 and the 950"):
+    with pytest.raises(InputError, match="modelled only on A2/A3 and the 950"):
         findings(lambda core, x, y: None, "310p")
     with pytest.raises(KernelError, match="asc_mmad needs the cube unit, which is modelled only on"):
         findings(lambda core, x, y: core.asc_mmad(), "310p", "vector")

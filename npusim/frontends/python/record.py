@@ -44,16 +44,21 @@ def lay_out(plan: Plan, hardware: Hardware) -> dict[str, Buffer]:
     return buffers
 
 
+def require_kind(kind: str, hardware: Hardware) -> None:
+    if kind not in CORES_OF_A_BLOCK:
+        raise unknown("kind of kernel", kind, CORES_OF_A_BLOCK)
+    if kind != "vector" and hardware.arch not in CUBE_ARCHS:
+        raise InputError(
+            f"the kernel is of the kind {kind}, so its calls, such as asc_mmad, need the cube unit, which is "
+            "modelled only on A2/A3 and the 950"
+        )
+
+
 def open_session(kernel: Kernel, plan: Plan, hardware: Hardware) -> Session:
     """What the cores of a launch share while they are recorded."""
     if not 0 <= plan.cores <= MAX_BLOCKS:
         raise InputError(f"the launch asks for {plan.cores:,} blocks; it may have 0 to {MAX_BLOCKS:,}")
-    if kernel.kind not in CORES_OF_A_BLOCK:
-        raise unknown("kind of kernel", kernel.kind, CORES_OF_A_BLOCK)
-    if kernel.kind != "vector" and hardware.arch not in CUBE_ARCHS:
-        raise InputError(
-            f"the kernel is of the kind {kernel.kind}, but only the cube of A2/A3 and the 950 is modelled"
-        )
+    require_kind(kernel.kind, hardware)
     buffers = lay_out(plan, hardware)
     inputs = {
         buffers[name]: None if tensor.values is None else np.ascontiguousarray(tensor.values, tensor.dtype)

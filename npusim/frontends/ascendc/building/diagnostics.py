@@ -11,8 +11,8 @@ _UNKNOWN = re.compile(
     r"(?:undeclared identifier|no member named|no template named|no type named|unknown type name) '(\w+)'"
 )
 _REFUSED = {
-    "the cube unit": r"__(?:cube|mix|ca|cb|cc|cbuf)__|[Mm]atmul\w*|Mmad\w*|LoadData\w*|Fixpipe\w*|TCubeTiling"
-    r"|REGIST_MATMUL_OBJ|asc_mmad\w*|asc_copy_\w*(?:l0|l1)\w*",
+    "the cube unit's C++ API": r"[Mm]atmul\w*|Mmad\w*|LoadData\w*|Fixpipe\w*|TCubeTiling"
+    r"|REGIST_MATMUL_OBJ",
     "SIMT": r"__simt_\w+|Simt|LAUNCH_BOUND|threadIdx|blockDim(?=\.)",
     "the 950's register C++": r"__simd_\w+|__VEC_SCOPE__|MicroAPI|Reg(?=::|'|;)|RegTensor|MaskReg|asc_vf_call"
     r"|VF_CALL|vector_(?:bool|half|float|u?int\d+_t)",

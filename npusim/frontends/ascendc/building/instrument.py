@@ -27,7 +27,17 @@ _CLASS_OF = {
 _DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _ENDS = ("br", "switch", "ret", "invoke", "resume", "unreachable")
 _FREE_CALLS = ("llvm.lifetime", "llvm.assume", "llvm.experimental", "llvm.stack", "llvm.invariant")
-_SILENT_CALLS = ("npusim_value", "npusim_block", "npusim_blocks", "npusim_keep", "npusim_kept", "npusim_top")
+_SILENT_CALLS = (
+    "npusim_value",
+    "npusim_block",
+    "npusim_blocks",
+    "npusim_keep",
+    "npusim_kept",
+    "npusim_top",
+    "npusim_sub_block",
+    "npusim_sub_blocks",
+    "npusim_is_cube",
+)
 _NOT_THE_USERS = (str(CPP), "/usr/include", "/usr/lib/gcc")
 _PEEKS = ("npusim_peek", "npusim_count_bits")
 _DECLARATIONS = """

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from npusim.errors import InputError
-from npusim.frontends.ascendc.building import c_header, chips
+from npusim.frontends.ascendc.building import c_header, chips, cube
 from npusim.frontends.ascendc.building.includes import Includes
 from npusim.frontends.ascendc.building.instrument import instrument
 from npusim.frontends.ascendc.building.source import (
@@ -25,6 +25,7 @@ from npusim.frontends.ascendc.building.source import (
 )
 from npusim.frontends.ascendc.building.toolchain import CPP, cached, compile_cpp, link
 from npusim.platforms import Hardware
+from npusim.program.cube import KernelKind
 from npusim.program.instructions import Line
 
 _OPTIMISE = (
@@ -92,6 +93,9 @@ class KernelSource:
         places = msgspec.msgpack.decode((folder / "sites").read_bytes())
         return Library(folder / "kernel.so", [Line(os.fsdecode(file), number) for file, number in places])
 
+    def kind(self, entry: str = "") -> KernelKind:
+        return cube.kernel_kind(self.includes().text, entry or self.entry or "")
+
     def includes(self) -> Includes:
         return Includes([self.path], self.folders)
 
@@ -99,7 +103,12 @@ class KernelSource:
         with_cores = self.runs_main or "asc_get_core_id" in includes.text
         text = includes.files[self.path].decode(errors="replace")
         main = ["NPUSIM_WITH_MAIN"] * self.runs_main + ["NPUSIM_HAS_MAIN"] * has_main(text)
-        return [*chips.macros(hardware, with_cores=with_cores), *main, *self.defines]
+        return [
+            *chips.macros(hardware, with_cores=with_cores),
+            *main,
+            *cube.macros(includes.text),
+            *self.defines,
+        ]
 
     def _cached(self, kind: str, hardware: Hardware, build: Callable[[Path, Path, Includes], None]) -> Path:
         includes = self.includes()

@@ -13,11 +13,11 @@ _BRACKET = re.compile(rf"{_LITERAL}|[(){{}}]")
 _MARKER = re.compile(r'^# \d+ ".*$', re.MULTILINE)
 _GLOBAL = '__attribute__((section("npusim_kernel"), noinline))'
 _KEY_FIELDS = "npusim_key_fields[]"
-_UB = r"__attribute__\(\(address_space\(6\)\)\)"
+_LOCAL = r"__attribute__\(\(address_space\([2-6]\)\)\)"
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)")
 _HEAD = re.compile(rf"(?:{_ATTRIBUTE.pattern}|{_MARKER.pattern}|[^(;{{])*?(\w+)\s*\((?!\()", re.MULTILINE)
 _LOCAL_ARRAY = re.compile(
-    rf"(^|[;{{])([ \t]*)(?:alignas\(\w+\)\s*|static\s+)*({_UB}[\w:<> \t]+?|[\w:]+[ \t]+{_UB})"
+    rf"(^|[;{{])([ \t]*)(?:alignas\(\w+\)\s*|static\s+)*({_LOCAL}[\w:<> \t]+?|[\w:]+[ \t]+{_LOCAL})"
     r"[ \t]+((?:\w+\s*(?:\[[^\];]+\])+\s*,?\s*)+)(?=;)",
     re.MULTILINE,
 )
@@ -134,8 +134,9 @@ def standard_cpp(text: str, *, launches: bool) -> str:
 
     def arrays(match: re.Match[str]) -> str:
         declared = (part.partition("[") for part in split_commas(match[4], "[(", "])"))
+        space = match[3].partition("address_space(")[2][0]
         references = [
-            f"auto& {name} = ::npusim::local_array<{match[3]}[{extents}>({next(numbers)})"
+            f"auto& {name} = ::npusim::local_array<{match[3]}[{extents}>({next(numbers)}, {space})"
             for name, _, extents in declared
         ]
         lost = match[0].count("\n") - "".join(references).count("\n")
@@ -163,4 +164,4 @@ def standard_cpp(text: str, *, launches: bool) -> str:
             )
             lost = text.count("\n", launch.start(), end) - new.count("\n")
             text = text[: launch.start()] + new + "\n" * lost + text[end:]
-    return _LOCAL_ARRAY.sub(arrays, text) if re.search(rf"{_UB}[\w:<> \t]+\[", text) else text
+    return _LOCAL_ARRAY.sub(arrays, text) if re.search(rf"{_LOCAL}[\w:<> \t]+\[", text) else text

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from npusim.frontends.ascendc.launching.job import Job
 from npusim.frontends.ascendc.running.child import Message, counted, words
 from npusim.frontends.plan import GlobalTensor, Plan
 from npusim.platforms import Hardware
+from npusim.program.cube import KernelKind
 from npusim.program.memory import TENSOR_ALIGN_BYTES, TENSORS_START, Buffer
 
 MAX_LAUNCHES = 1000
@@ -44,6 +46,7 @@ def run_main(
     """Every launch runs on data, so that `main` finds its results."""
     talk = Conversation(source.library(hardware), hardware, memory, machines, may_drop_data=True)
     run, live = MainRun(), dict[int, bool]()  # each allocation, and whether it may have been written
+    kind_of = cache(source.kind)
     with talk.blaming_the_source():
         texts = [counted(os.fsencode(each)) for each in (source.path.stem, *argv)]
         talk.child.send(words(len(texts)) + b"".join(texts))
@@ -61,7 +64,8 @@ def run_main(
                     raise InputError(
                         f"{source.path.name} makes more than the limit of {MAX_LAUNCHES:,} launches"
                     )
-                run.launches.append((talk.texts[data[0]], _launch(talk, int(data[1]), live)))
+                name = talk.texts[data[0]]
+                run.launches.append((name, _launch(talk, int(data[1]), kind_of(name), live)))
                 live = dict.fromkeys(live, True)
         run.status, run.printed = talk.child.status, talk.child.printed()
     return run
@@ -80,13 +84,13 @@ def _allocate(talk: Conversation, expression: str, size: int) -> Buffer:
     return Buffer("GM", f"{name}_{len(talk.tensors)}" if is_taken else name, address, size)
 
 
-def _launch(talk: Conversation, blocks: int, live: dict[int, bool]) -> Plan:
+def _launch(talk: Conversation, blocks: int, kind: KernelKind, live: dict[int, bool]) -> Plan:
     tensors = {
         talk.tensors[number].name: GlobalTensor(
             (talk.tensors[number].bytes,), np.dtype(np.uint8), "inout" if is_written else "output"
         )
         for number, is_written in live.items()
     }
-    job = Job({}, log=talk.launch(blocks))
+    job = Job({}, log=talk.launch(blocks, kind))
     dropped = f"past {MAX_CALLS_ON_DATA:,} calls nothing is computed, so main sees wrong results"
     return Plan(blocks, tensors, job, warnings=[] if talk.machines else [dropped])

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,17 +15,19 @@ from npusim.frontends.ascendc.building.kernel import Library
 from npusim.frontends.ascendc.replay.replay import CallRunner, LaunchLog
 from npusim.frontends.ascendc.running.child import Child, Failure, Message, words
 from npusim.frontends.ascendc.running.log import Reader, group_blocks
-from npusim.frontends.python.record import MAX_BLOCKS
+from npusim.frontends.python.record import MAX_BLOCKS, require_kind
 from npusim.frontends.python.recording.recorder import Machine
 from npusim.platforms import Hardware
+from npusim.program.cube import CORES_OF_A_BLOCK, KernelKind, Seat
 from npusim.program.memory import Buffer
+from npusim.program.units import CoreKind
 
 EXACT_NODES, MAX_NODES = 100_000, 300_000
 """Calls and loops in a launch's folded log. Past the first, scalar accesses to UB lose their addresses."""
 MAX_CALLS_ON_DATA = 200_000
 
-MachineMaker: TypeAlias = Callable[[Array], Machine]
-"""Makes what runs a core's instructions, from the bytes of its UB."""
+MachineMaker: TypeAlias = Callable[[CoreKind, Array, Callable[[int], Any]], Machine]
+"""Makes what runs a core's instructions, from its kind, the bytes of its UB and a way to the other cores'."""
 
 
 class SharedMemory:
@@ -97,21 +99,36 @@ class Conversation:
             self.texts[int.from_bytes(data[:8], "little")] = data[8:].decode(errors="replace")
         return None
 
-    def launch(self, blocks: int) -> LaunchLog:
+    def launch(self, blocks: int, kernel: KernelKind) -> LaunchLog:
         """Serve a launch that the child has announced."""
         if not 0 <= blocks <= MAX_BLOCKS:
             raise InputError(f"the launch asks for {blocks:,} blocks; it may have 0 to {MAX_BLOCKS:,}")
-        self.child.send(self._settings())
-        logs, calls = [np.zeros(0, np.int64)] * blocks, 0
+        require_kind(kernel, self.hardware)
+        self.child.send(self._settings(kernel))
+        logs, calls = [np.zeros(0, np.int64)] * blocks * sum(CORES_OF_A_BLOCK[kernel]), 0
         runners: dict[int, CallRunner] = {}
+        machines: dict[int, Machine] = {}
+
+        def machine(index: int) -> Machine:
+            assert self.machines
+            if index not in machines:
+                ub = self.memory.ub[index % self.hardware.cores]
+                machines[index] = self.machines(
+                    Seat(kernel, blocks, index).kind(self.hardware.arch), ub, machine
+                )
+            return machines[index]
+
         try:
             while (message := self.receive()) and message[0] is not Message.LAUNCHED:
                 kind, data = message
                 if kind is Message.LOG:
                     logs[data[-1]] = data[:-1]
-                    runners.pop(int(data[-1]), None)
+                    runners.pop(int(data[-1]), None), machines.pop(int(data[-1]), None)
                 elif kind is Message.RUN:
-                    calls += self._run(runners, int(data[-1]), data[:-1])
+                    if (index := int(data[-1])) not in runners:
+                        seat = Seat(kernel, blocks, index)
+                        runners[index] = CallRunner(self.hardware, self.tensors, seat, machine(index))
+                    calls += runners[index].run(Reader(data[:-1], self.library.sites, self.texts).read())
                     self._go_on(calls)
                 elif kind is Message.FILL and self.fill:
                     self.fill(self.tensors[data[0]], int(data[1]), int(data[2]))
@@ -122,14 +139,7 @@ class Conversation:
             if failure.cause != "queue":  # which the replay explains
                 raise
         groups = group_blocks(logs, self.library.sites, self.texts)
-        return LaunchLog(groups, [buffer.name for buffer in self.tensors])
-
-    def _run(self, runners: dict[int, CallRunner], block: int, data: Array) -> int:
-        if block not in runners:
-            assert self.machines
-            machine = self.machines(self.memory.ub[block % self.hardware.cores])
-            runners[block] = CallRunner(self.hardware, self.tensors, block, machine)
-        return runners[block].run(Reader(data, self.library.sites, self.texts).read())
+        return LaunchLog(groups, [buffer.name for buffer in self.tensors], kernel)
 
     def _go_on(self, calls: int) -> None:
         if calls > MAX_CALLS_ON_DATA:
@@ -141,7 +151,9 @@ class Conversation:
             self.machines = None
         self.child.send(words(self.machines is not None))
 
-    def _settings(self) -> bytes:
+    def _settings(self, kernel: KernelKind = "vector") -> bytes:
         gm, ub = self.memory.files
         sizes = (self.hardware.ub.physical_bytes, self.hardware.cores, EXACT_NODES, MAX_NODES)
-        return words(self.machines is not None, gm, self.memory.gm.size, ub, *sizes)
+        return words(
+            self.machines is not None, gm, self.memory.gm.size, ub, *sizes, *CORES_OF_A_BLOCK[kernel]
+        )

@@ -84,7 +84,7 @@ class Job(CompiledTiling, Mapping[str, Any]):
             message = talk.receive()
             if not message or message[0] is not Message.LAUNCH:
                 raise Failure("exit", f"ended before its launch: {talk.child.printed(300).strip()}")
-            return replace(plan, tiling=Job(self._fields, log=talk.launch(plan.cores)))
+            return replace(plan, tiling=Job(self._fields, log=talk.launch(plan.cores, self._source.kind())))
 
 
 def _first_values(plan: Plan, name: str, offset: int, size: int) -> Array:

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from npusim.dtypes import dtype_name
+from npusim.frontends.ascendc.replay.cube import is_for_the_other_kind
 from npusim.frontends.ascendc.replay.pipes import PipeCalls
+from npusim.frontends.python.c_api.cube.unit_flag import settle_at_exit
 from npusim.frontends.python.c_api.invocation import Invocation
 from npusim.frontends.python.c_api.leaks import report_at_exit
 from npusim.frontends.python.c_api.rows import A2
@@ -20,6 +22,7 @@ from npusim.frontends.python.core import Core
 from npusim.frontends.python.portable.walks import Walk
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.frontends.python.recording.value import Value
+from npusim.program.cube import MODE_NAMES
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES, Buffer
 from npusim.program.operations.lanes import Path
 from npusim.program.operations.rearranging import FIXED_PATTERNS, Compact, Expansion
@@ -48,6 +51,7 @@ class LibraryCalls(PipeCalls):
         self._state = core._c_state = State(ctrl=ctrl_at_start(self.recorder.hardware.arch))
         core._resets_mask = False
         self.recorder.at_exit.append(partial(report_at_exit, self.recorder, self._state, in_library=True))
+        self.recorder.at_exit.append(partial(settle_at_exit, self.recorder, self._state.cube))
         self._scale: Any = None
         self._items: list[Tensor] = []
         self.recorder.stateful += [self._state.snapshot, lambda: repr(self._scale)]
@@ -55,6 +59,8 @@ class LibraryCalls(PipeCalls):
     def make(self, name: str, arguments: Sequence[Any]) -> None:
         if name.startswith("asc_"):
             items, self._items = self._items, []
+            if is_for_the_other_kind(self.recorder, name):
+                return
             getattr(self.core, name)(
                 *(items if isinstance(each, str) and each == "list" else each for each in arguments)
             )
@@ -88,8 +94,12 @@ class LibraryCalls(PipeCalls):
                 return Invocation(self.core, self._state, form.row, name, bound | more)
         raise self.recorder.error(f"npusim lacks this form of the call, whose instruction would be {name}")
 
-    def cross_core(self, name: str, pipe: str, flag: int) -> None:
-        self.as_on_a2(name, pipe, flag)
+    def cross_core(self, mode: int, side: str, pipe: str, flag: int) -> None:
+        name = f"asc_sync_{MODE_NAMES[mode]}_{side}"
+        if self.recorder.seat.kernel == "vector" and not mode:
+            self.as_on_a2(name, pipe, flag)
+        else:
+            getattr(self.core, name)(pipe, flag)
 
     # Modes
 

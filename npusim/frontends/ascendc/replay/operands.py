@@ -9,6 +9,7 @@ import numpy as np
 
 from npusim.dtypes import DType, parse_dtype
 from npusim.frontends.ascendc.building.diagnostics import source_line
+from npusim.frontends.ascendc.replay.cube import NARROW_TYPES, SPACES, cube_pointer
 from npusim.frontends.ascendc.running.log import FIRST_TENSOR, Datum, Pointer
 from npusim.frontends.python.recording.recorder import Recorder
 from npusim.frontends.python.recording.tensor import Tensor
@@ -16,19 +17,17 @@ from npusim.frontends.python.recording.value import Value
 from npusim.program.memory import Buffer
 
 _DECLARED = re.compile(
-    r"InitBuffer\s*\(\s*(?:\w+(?:\.|->))*(\w+)|__ubuf__[\w:<> \t]+?(\w+)\s*\["
+    r"InitBuffer\s*\(\s*(?:\w+(?:\.|->))*(\w+)|__(?:ubuf|cbuf|c[abc])__[\w:<> \t]+?(\w+)\s*\["
     r"|(\w+)\s*(?:=.*\bAlloc\b|\(.*Position::)"
 )
 
 
 @cache
-def _dtype(letter: str) -> DType:
-    """An int4b_t goes as the bytes that hold it."""
-    return (
-        parse_dtype("bfloat16")
-        if letter == "E"
-        else np.dtype(np.dtype("B" if letter == "4" else letter).name)
-    )
+def _dtype(letter: str, on_cube: bool = False) -> DType:
+    """On a vector core, an int4b_t goes as the bytes that hold it."""
+    if name := {"E": "bfloat16", "4": "int4x2" if on_cube else "uint8", **NARROW_TYPES}.get(letter):
+        return parse_dtype(name)
+    return np.dtype(np.dtype(letter).name)
 
 
 class Operands:
@@ -56,7 +55,9 @@ class Operands:
         for step, trip in zip(argument.steps, trips, strict=True):
             if step:
                 offset = offset + step * trip
-        dtype = _dtype(argument.type_letter)
+        dtype = _dtype(argument.type_letter, self._recorder.seat.is_cube)
+        if argument.tag in SPACES:
+            return cube_pointer(self._recorder, SPACES[argument.tag], dtype, offset)
         if argument.is_global:
             buffer = self._tensor(argument.tag)
             return Tensor(buffer, dtype, buffer.address + offset, 0)

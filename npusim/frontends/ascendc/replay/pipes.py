@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from npusim.frontends.ascendc.replay.cube import SPACES
 from npusim.frontends.ascendc.replay.operands import Operands
 from npusim.frontends.python.core import Core
 from npusim.frontends.python.portable.queue import Position, Queue
@@ -44,6 +45,10 @@ class PipeCalls:
             local.update({tag + slot: tensor._buffer for slot, tensor in enumerate(queue._tensors)})
         elif tag not in local:
             local[tag] = self.recorder.allocate(self.memory.name_here("temporary"), size_bytes, address)
+
+    def cube_array(self, tag: int, address: int, size_bytes: int) -> None:
+        name = self.memory.name_here("array")
+        self.core.local_tensor("uint8", size_bytes, name=name, address=address, memory=SPACES[tag])
 
     def reset(self, start: int = 0, stop: int = 2**32) -> None:
         """Of the queues at these addresses."""
@@ -106,11 +111,9 @@ class PipeCalls:
         self.core.data_cache_preload(start[:count])
 
     def _pipe(self, name: str) -> Pipe:
-        if name not in ("PIPE_S", "PIPE_V", "PIPE_MTE2", "PIPE_MTE3"):
-            raise self.recorder.error(
-                f"{name} is no pipe of the vector core, and the cube unit does not run from source"
-            )
-        return Pipe[name.removeprefix("PIPE_")]
+        if name == "PIPE_ALL":
+            raise self.recorder.error("an event joins two single pipes, and PIPE_ALL is none")
+        return self.core._pipe(Pipe[name.removeprefix("PIPE_")])
 
     def _flag(self, src: Pipe, dst: Pipe, event: int) -> int:
         """A TPipe hands out the ids that its queues are not using."""

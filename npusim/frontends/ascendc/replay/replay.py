@@ -15,6 +15,7 @@ from npusim.frontends.python.loops.skipping import folded_trips
 from npusim.frontends.python.recording.recorder import Machine, Recorder, Session
 from npusim.frontends.python.recording.tensor import Tensor
 from npusim.platforms import Hardware
+from npusim.program.cube import KernelKind, Seat
 from npusim.program.memory import Buffer
 
 _ACCESSES = ("load", "store")
@@ -38,6 +39,7 @@ class LaunchLog(NamedTuple):
 
     groups: Sequence[Group]
     tensors: Sequence[str]
+    kind: KernelKind = "vector"
 
     @property
     def is_idle(self) -> bool:
@@ -52,10 +54,11 @@ def replay(core: Core, log: LaunchLog) -> None:
     """Issue one block's instructions."""
     recorder = core._recorder
     group = log.groups[bisect_right(log.groups, recorder.index, key=lambda each: each.blocks.start) - 1]
-    in_group = core.block_idx < group.blocks.stop  # which tells the recorder how many cores are alike
+    seat = recorder.index if recorder.seat.is_mixed else core.block_idx
+    in_group = seat < group.blocks.stop  # which tells the recorder how many cores are alike
     assert in_group
     buffers = [recorder.session.tensors.get(name) for name in log.tensors]
-    _Walk(LibraryCalls(core, buffers)).block(group.body, (core.block_idx - group.blocks.start,))
+    _Walk(LibraryCalls(core, buffers)).block(group.body, (seat - group.blocks.start,))
 
 
 class _Walk:
@@ -144,11 +147,10 @@ def _is_scalar_loop(loop: Repeat) -> bool:
 class CallRunner:
     """Runs a block's calls on data as the child sends them, in program order, and keeps nothing."""
 
-    def __init__(self, hardware: Hardware, tensors: Sequence[Buffer], block: int, machine: Machine) -> None:
-        session = Session(
-            hardware, block + 1, False, {buffer.name: buffer for buffer in tensors}, {}, budget=2**62
-        )
-        self._recorder = Recorder(session, block, machine)
+    def __init__(self, hardware: Hardware, tensors: Sequence[Buffer], seat: Seat, machine: Machine) -> None:
+        named = {buffer.name: buffer for buffer in tensors}
+        session = Session(hardware, seat.blocks, False, named, {}, budget=2**62, kind=seat.kernel)
+        self._recorder = Recorder(session, seat.index, machine)
         self._walk = _Walk(LibraryCalls(Core(self._recorder), tensors))
 
     def run(self, calls: Sequence[Node]) -> int:

@@ -17,7 +17,9 @@ struct Launcher {
 };
 
 // `__ubuf__ T a[n]` becomes a reference to one of these.
-template <class Array> NPUSIM_INLINE Array& local_array(int number) { return *(Array*)npusim_array(number, sizeof(Array)); }
+template <class Array> NPUSIM_INLINE Array& local_array(int number, int space) {
+    return *(Array*)(space == 6 ? npusim_array(number, sizeof(Array)) : npusim_cube_array(number, space, sizeof(Array)));
+}
 
 // A number comes as an integer and as a double, and anything else as its bytes.
 template <class T> void receive_argument(T& argument) {

@@ -23,6 +23,10 @@
 #define __host_aicore__ __aicore__
 #define __forceinline__ inline
 #define __vector__
+#ifdef NPUSIM_CUBE
+#define __cube__
+#define __mix__(...)
+#endif
 #define __host__
 #define __BLOCK_LOCAL__
 #define __inout_pipe__(...)
@@ -46,10 +50,17 @@
 #define KERNEL_TASK_TYPE(...)
 #define likely(x) (x)
 #define unlikely(x) (x)
+#ifdef NPUSIM_CUBE  // one build serves both kinds of core
+#define ASCEND_IS_AIV (!npusim_is_cube())
+#define ASCEND_IS_AIC (npusim_is_cube())
+#else
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
-#define ASCEND_IS_NOT_AIV constexpr(false)
-#define ASCEND_IS_NOT_AIC constexpr(true)
+#endif
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+#define ASC_IS_AIV ASCEND_IS_AIV
+#define ASC_IS_AIC ASCEND_IS_AIC
 
 using half = _Float16;
 using float16_t = half;
@@ -94,7 +105,11 @@ template <class A, class B> constexpr A max(A a, B b) { return a < b ? b : a; }
 }
 }
 using AscendC::int4b_t;
+#ifdef NPUSIM_CUBE
+#define g_coreType (npusim_is_cube() ? AscendC::AIC : AscendC::AIV)
+#else
 constexpr int32_t g_coreType = AscendC::AIV;
 namespace AscendC {
 using ::g_coreType;
 }
+#endif

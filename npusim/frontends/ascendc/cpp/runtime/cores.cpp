@@ -8,6 +8,7 @@
 
 #include "../shared/runtime.h"
 #include "log.h"
+#include "seats.h"
 
 extern "C" {
 alignas(16) char npusim_stored[256];  // what the next npusim_write writes
@@ -21,7 +22,7 @@ constexpr int CLASSES = 6, CLASS_BITS = 10, STACK_CLASS = 5, UB_SPACE = 6, MAX_B
 constexpr int64_t STACK_BYTES = 8 << 20, CHUNK_BYTES = 16 << 20, WILD_BYTES = 16 << 20, MAX_WAITING = 1 << 16;
 
 struct Settings {
-    int64_t on_data, gm_file, gm_bytes, ub_file, ub_bytes, cores, exact_nodes, max_nodes;
+    int64_t on_data, gm_file, gm_bytes, ub_file, ub_bytes, cores, exact_nodes, max_nodes, vectors, cubes;
 } settings;
 
 struct Tensor {
@@ -41,13 +42,19 @@ struct Tally {
     int64_t site, tag, bytes, writes, count;
 };
 
+struct CubeArray {
+    int64_t number, space, address, end;
+};
+
 struct Core {
-    int64_t block, top, work[CLASSES];
+    int64_t block;  // its seat, which in a mixed launch is not its block
+    int64_t top, work[CLASSES];
     uint64_t kept[64];
     Log log;
     List<int64_t> waiting;
     List<Buffer> buffers;
     List<Tally> tallies;
+    List<CubeArray> cube_arrays;
     ucontext_t context;
     char* stack;
     bool ended;
@@ -56,7 +63,8 @@ struct Core {
 Core* core;
 List<Tensor> tensors;
 char *gm, *ub;
-int64_t blocks, nodes_before;
+Seats seats;
+int64_t nodes_before, idle_turns;
 ucontext_t scheduler;
 void (*kernel)(void*);
 void* kernel_context;
@@ -207,7 +215,7 @@ bool resume(Core& next) {
     core = nullptr;
     if (!next.ended) return false;
     munmap(next.stack, STACK_BYTES);
-    next.log.release(), next.waiting.release(), next.buffers.release(), next.tallies.release();
+    next.log.release(), next.waiting.release(), next.buffers.release(), next.tallies.release(), next.cube_arrays.release();
     free(&next);
     return true;
 }
@@ -275,8 +283,11 @@ void npusim_event(const char* name, const char* kinds, ...) noexcept {
 }
 
 uint64_t npusim_value(uint64_t bits) noexcept { return bits; }
-int64_t npusim_block() noexcept { return core ? core->block : 0; }
-int64_t npusim_blocks() noexcept { return blocks; }
+int64_t npusim_block() noexcept { return core ? seats.block(core->block) : 0; }
+int64_t npusim_blocks() noexcept { return seats.blocks; }
+int64_t npusim_sub_block() noexcept { return core ? seats.sub_block(core->block) : 0; }
+int64_t npusim_sub_blocks() noexcept { return core && !seats.is_cube(core->block) ? seats.vectors : 1; }
+bool npusim_is_cube() noexcept { return core && seats.is_cube(core->block); }
 void npusim_keep(int place, uint64_t word) noexcept { core->kept[place] = word; }
 uint64_t npusim_kept(int place) noexcept { return core->kept[place]; }
 int64_t npusim_top() noexcept { return core->top; }
@@ -302,10 +313,18 @@ const void* npusim_tiling(uint64_t pointer, uint64_t bytes) noexcept {
     return in_gm(*tensor, pointer, bytes, true);
 }
 
-void npusim_let_others_run() noexcept {
-    if (!settings.on_data || blocks > settings.cores) return;
+void npusim_arrive(int mode, int id) noexcept {
+    if (seats.counts) ++seats.counts[core->block].arrived[mode][id & (Seats::IDS - 1)], idle_turns = 0;
+}
+
+// If no core can go on, the wait is passed over, and npusim finds the deadlock in the log.
+void npusim_await(int mode, int id) noexcept {
+    if (!settings.on_data || (!seats.counts && seats.blocks > settings.cores)) return;
     run_waiting();
-    swapcontext(&core->context, &scheduler);
+    id &= Seats::IDS - 1;
+    do swapcontext(&core->context, &scheduler);
+    while (seats.counts && !seats.lets_through(core->block, mode, id) && ++idle_turns <= 2 * seats.size());
+    if (seats.counts) ++seats.counts[core->block].waited[mode][id], idle_turns = 0;
 }
 
 uint64_t npusim_buffers(const char* queue, int count, int64_t address, uint64_t bytes) noexcept {
@@ -317,7 +336,7 @@ uint64_t npusim_buffers(const char* queue, int count, int64_t address, uint64_t 
     while (first < all.size && (all[first].address != address || all[first].bytes != int64_t(bytes) ||
                                 all[first].count != count || !*all[first].queue != !*queue))
         ++first;
-    if (first + count > FIRST_TENSOR - FIRST_BUFFER) fail("buffers");
+    if (first + count > FIRST_CUBE_TAG - FIRST_BUFFER) fail("buffers");
     for (int slot = 0; all.size < first + count; ++slot) all.add({int64_t(address + slot * bytes), int64_t(bytes)});
     all[first] = {address, int64_t(bytes), count, queue};
     npusim_event("buffers", "t-i-i-i-i-", queue, first + FIRST_BUFFER, int64_t(count), address, bytes);
@@ -331,6 +350,19 @@ uint64_t npusim_array(int number, uint64_t bytes) noexcept {
     const uint64_t pointer = npusim_buffers("", 1, -1, bytes);
     buffer_of(pointer)->array = number;
     return pointer;
+}
+
+uint64_t npusim_cube_array(int number, int space, uint64_t bytes) noexcept {
+    int64_t top = 0;
+    for (int64_t at = 0; at < core->cube_arrays.size; ++at) {
+        const CubeArray& array = core->cube_arrays[at];
+        if (array.number == number && uint64_t(array.end - array.address) >= bytes) return array.address;
+        if (array.space == space) top = array.end;
+    }
+    const int64_t unit = space == 2 ? 32 : 1024, address = (top + unit - 1) / unit * unit;
+    core->cube_arrays.add({number, space, address, int64_t(address + bytes)});
+    npusim_event("cube_array", "i-i-i-", int64_t(FIRST_CUBE_TAG + space), address, bytes);
+    return address;
 }
 
 void npusim_reset() noexcept {
@@ -396,16 +428,23 @@ void npusim_launch(const char* name, int64_t count, void (*function)(void*), voi
     int64_t request[] = {intern(name), count};
     send(LAUNCH, request, sizeof request);
     read_settings();
-    blocks = count, nodes_before = 0, kernel = function, kernel_context = context;
-    List<Core*> paused = {};
-    for (int64_t block = 0; block < blocks; ++block) {
-        Core* next = (Core*)calloc(1, sizeof(Core));
-        next->block = block;
-        if (!resume(*next)) paused.add(next);
+    seats = {count, settings.vectors, settings.cubes};
+    if (seats.is_mixed() && settings.on_data) seats.counts = (Seats::Counts*)calloc(seats.size(), sizeof(Seats::Counts));
+    nodes_before = 0, kernel = function, kernel_context = context;
+    const int64_t at_once = seats.is_mixed() ? (settings.cores + 1) / 2 : count;
+    for (int64_t first = 0; first < count; first += at_once) {
+        List<Core*> paused = {};
+        for (int64_t block = first; block < first + at_once && block < count; ++block)
+            for (int64_t place = 0; place < seats.vectors + seats.cubes; ++place) {
+                Core* next = (Core*)calloc(1, sizeof(Core));
+                next->block = seats.seat(block, place);
+                if (!resume(*next)) paused.add(next);
+            }
+        for (int64_t turn = 0; turn < paused.size; ++turn)
+            if (Core* next = paused[turn]; !resume(*next)) paused.add(next);
+        paused.release();
     }
-    for (int64_t turn = 0; turn < paused.size; ++turn)
-        if (Core* next = paused[turn]; !resume(*next)) paused.add(next);
-    paused.release();
+    free(seats.counts), seats.counts = nullptr;
     site = 0;
     send(LAUNCHED);
 }

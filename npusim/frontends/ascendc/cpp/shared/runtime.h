@@ -5,7 +5,7 @@
 namespace npusim {
 // A pointer into GM or UB has its tensor's or buffer's tag in the top 16 bits. The rest is an offset into
 // the tensor, or a UB address. Tags below FIRST_BUFFER belong to this process's own memory.
-constexpr int TAG_SHIFT = 48, FIRST_BUFFER = 2, FIRST_TENSOR = 0x4000, TAGS = 0x8000;
+constexpr int TAG_SHIFT = 48, FIRST_BUFFER = 2, FIRST_CUBE_TAG = 0x3ff0, FIRST_TENSOR = 0x4000, TAGS = 0x8000;
 constexpr int64_t tag_of(uint64_t pointer) { return (pointer + (1ull << (TAG_SHIFT - 1))) >> TAG_SHIFT; }
 constexpr int64_t offset_of(uint64_t pointer) { return int64_t(pointer << 16) >> 16; }
 enum QueueFact { QUEUED, IDLE };
@@ -21,15 +21,21 @@ extern "C" {
 [[gnu::pure]] uint64_t npusim_count_bits(uint64_t pointer, int64_t bits, int64_t rows, int64_t pitch) noexcept;
 [[gnu::const]] int64_t npusim_block() noexcept;
 [[gnu::const]] int64_t npusim_blocks() noexcept;
+[[gnu::const]] int64_t npusim_sub_block() noexcept;
+[[gnu::const]] int64_t npusim_sub_blocks() noexcept;
+[[gnu::const]] bool npusim_is_cube() noexcept;
 // Each core's own few words of library state.
 void npusim_keep(int place, uint64_t word) noexcept;
 [[gnu::pure]] uint64_t npusim_kept(int place) noexcept;
 const void* npusim_tiling(uint64_t pointer, uint64_t bytes) noexcept;
-void npusim_let_others_run() noexcept;
+// Both follow a logged flag between cores. On data, a wait lets the other cores run.
+void npusim_arrive(int mode, int id) noexcept;
+void npusim_await(int mode, int id) noexcept;
 
 // An address of -1 means after the highest allocation so far. `queue` is a position of replay/calls.py.
 uint64_t npusim_buffers(const char* queue, int count, int64_t address, uint64_t bytes) noexcept;
 uint64_t npusim_array(int number, uint64_t bytes) noexcept;
+uint64_t npusim_cube_array(int number, int space, uint64_t bytes) noexcept;
 [[gnu::pure]] int64_t npusim_top() noexcept;
 void npusim_reset() noexcept;
 uint64_t npusim_alloc(uint64_t queue) noexcept;

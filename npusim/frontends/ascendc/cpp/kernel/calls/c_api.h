@@ -1,5 +1,6 @@
 // What the C API's header needs. building/c_header.py makes its calls from the table of the Python front end.
 #pragma once
+#include "cube.h"
 #include "system.h"
 
 enum { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
@@ -26,6 +27,9 @@ template <bool is_value, class T> NPUSIM_INLINE auto c_argument(T& argument) {
     }
 }
 
+template <class P> NPUSIM_INLINE int flag_id(P, int id) { return id; }
+template <class... A> NPUSIM_INLINE int flag_id(A...) { return 0; }
+
 // A bit of `values` marks each argument that is data.
 template <unsigned values, size_t... place, class... A>
 NPUSIM_INLINE void c_call(const char* name, std::index_sequence<place...>, A&... arguments) {
@@ -41,8 +45,8 @@ NPUSIM_INLINE void c_call(const char* name, std::index_sequence<place...>, A&...
 NPUSIM_INLINE int64_t asc_get_block_idx() { return npusim_block(); }
 NPUSIM_INLINE int64_t asc_get_block_num() { return npusim_blocks(); }
 NPUSIM_INLINE int64_t asc_get_core_id() { return npusim_block() % NPUSIM_CORES; }
-NPUSIM_INLINE int64_t asc_get_sub_block_id() { return 0; }
-NPUSIM_INLINE int64_t asc_get_sub_block_num() { return 1; }
+NPUSIM_INLINE int64_t asc_get_sub_block_id() { return AscendC::GetSubBlockIdx(); }
+NPUSIM_INLINE int64_t asc_get_sub_block_num() { return AscendC::GetSubBlockNum(); }
 NPUSIM_INLINE int64_t asc_get_system_cycle() { return AscendC::GetSystemCycle(); }
 NPUSIM_INLINE uint64_t asc_get_phy_buf_addr(uint64_t offset) { return offset; }
 NPUSIM_INLINE uint64_t asc_set_nthbit(uint64_t bits, int64_t index) { return bits | 1ull << index; }

@@ -4,10 +4,14 @@
 #include "../language.h"
 
 namespace npusim {
+template <class T, class = void> constexpr char own_letter = 0;
+template <class T> constexpr char own_letter<T, std::void_t<decltype(T::npusim_letter)>> = T::npusim_letter;
+
 template <class T> constexpr char type_letter() {
     using U = std::remove_cv_t<T>;
     if constexpr (std::is_void_v<U>) return 'B';
     else if constexpr (std::is_same_v<U, AscendC::int4b_t>) return '4';
+    else if constexpr (own_letter<U> != 0) return own_letter<U>;
     else if constexpr (std::is_same_v<U, half>) return 'e';
     else if constexpr (std::is_same_v<U, bfloat16_t>) return 'E';
     else if constexpr (std::is_floating_point_v<U>) return sizeof(U) == 4 ? 'f' : 'd';

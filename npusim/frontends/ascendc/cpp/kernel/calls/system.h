@@ -17,11 +17,16 @@ NPUSIM_INLINE int64_t get_block_idx() { return npusim_block(); }
 NPUSIM_INLINE int64_t get_block_num() { return npusim_blocks(); }
 
 namespace AscendC {
-NPUSIM_INLINE int64_t GetBlockIdx() { return npusim_block(); }
 NPUSIM_INLINE int64_t GetBlockNum() { return npusim_blocks(); }
+#ifdef NPUSIM_CUBE
+NPUSIM_INLINE int64_t GetSubBlockIdx() { return npusim_sub_block(); }
+NPUSIM_INLINE int64_t GetSubBlockNum() { return npusim_sub_blocks(); }
+#else
 NPUSIM_INLINE int64_t GetSubBlockIdx() { return 0; }
 NPUSIM_INLINE int64_t GetSubBlockNum() { return 1; }
-NPUSIM_INLINE int64_t GetTaskRation() { return 1; }
+#endif
+NPUSIM_INLINE int64_t GetTaskRation() { return GetSubBlockNum(); }
+NPUSIM_INLINE int64_t GetBlockIdx() { return npusim_block() * GetSubBlockNum() + GetSubBlockIdx(); }
 NPUSIM_INLINE constexpr int16_t GetDataBlockSizeInBytes() { return 32; }
 NPUSIM_INLINE int64_t GetSystemCycle() { return npusim::emit("mark"), 0; }
 NPUSIM_INLINE void Trap() { npusim::fail("trap"); }
@@ -43,16 +48,17 @@ template <class... A> NPUSIM_INLINE void OOMCheckAddrRange(const A&...) {}
 NPUSIM_INLINE void Barrier() {}
 NPUSIM_INLINE void ICachePreLoad(int64_t) {}
 
-template <bool isAIVOnly = true> NPUSIM_INLINE void SyncAll() { npusim::emit("sync_all"), npusim_let_others_run(); }
+template <bool isAIVOnly = true> NPUSIM_INLINE void SyncAll() { npusim::emit("sync_all"), npusim_arrive(0, 14), npusim_await(0, 14); }
 template <bool isAIVOnly = true> NPUSIM_INLINE void SyncAll(npusim::G<int32_t>, npusim::L<int32_t>, int32_t = 0) {
     npusim::emit("assume", "the SyncAll that polls GM"), SyncAll();
 }
 template <uint8_t mode, pipe_t pipe> NPUSIM_INLINE void CrossCoreSetFlag(uint16_t id) {
-    static_assert(mode == 0, "npusim: only mode 0 of CrossCoreSetFlag works without the cube unit");
-    npusim::emit("cross_core", "asc_sync_inter_arrive", npusim::PIPE_NAMES[pipe], id);
+    static_assert(mode < 5 && mode != 3, "npusim: the mode of CrossCoreSetFlag is 0, 1, 2 or 4");
+    npusim::emit("cross_core", mode, "arrive", npusim::PIPE_NAMES[pipe], id), npusim_arrive(mode, id);
 }
 template <uint8_t mode = 0, pipe_t pipe = PIPE_S> NPUSIM_INLINE void CrossCoreWaitFlag(uint16_t id) {
-    npusim::emit("cross_core", "asc_sync_inter_wait", npusim::PIPE_NAMES[pipe], id), npusim_let_others_run();
+    static_assert(mode < 5 && mode != 3, "npusim: the mode of CrossCoreWaitFlag is 0, 1, 2 or 4");
+    npusim::emit("cross_core", mode, "wait", npusim::PIPE_NAMES[pipe], id), npusim_await(mode, id);
 }
 
 template <class T> NPUSIM_INLINE void SetAtomicAdd() { npusim::emit("set_atomic", "add", npusim::value(T())); }
