@@ -98,8 +98,13 @@ cube:
   quant_bytes: {value: 4096, basis: documented, source: "[devkit]"}
   slope_bytes: {value: 2048, basis: documented, source: "[devkit]"}
   scale_bytes: {value: 4096, basis: documented, source: "[devkit]"}
-  bursts_in_flight: {value: 96, basis: fitted, range: [16, 256], limits: [16, 256], source: "[matmul]"}
-  l2_read_ratio: {value: 1.15, basis: fitted, range: [0.4, 1.6], limits: [0.4, 1.6], source: "[matmul]"}
+  requests_in_flight: {value: 185, basis: fitted, range: [96, 384], limits: [96, 384], source: "[matmul]"}
+  l2_read_ratio: {value: 1.17, basis: fitted, range: [0.8, 1.5], limits: [0.8, 1.5], source: "[matmul]"}
+  row_cycles: {value: 2, basis: fitted, range: [1, 4], limits: [1, 4], source: "[matmul]"}
+  free_readers: {value: 8, basis: assumed, range: [4, 16], source: "chosen with the matmul runs in view: 16 readers cost little, and 24 or 32 much"}
+  turn_ns: {value: 54, basis: fitted, range: [20, 160], limits: [20, 160], source: "[matmul]"}
+  l1_write_conflict: {value: 0, basis: assumed, range: [0, 0.5], source: "the published runs leave no room for it"}
+  l1_read_conflict: {value: 0.3, basis: measured, range: [0, 0.5], source: "[devkit] Matmul samples: MTE1's time over its ideal"}
   mte2:
     queue_depth: {value: 16, basis: documented, source: "[devkit]"}
     latency_ns: {value: 131, range: [84, 170], source: "as a vector core's MTE2; [mskpp] has at least 139 cycles"}

@@ -171,8 +171,13 @@ class Cube(Struct, frozen=True):
     quant_bytes: Annotated[LocalSize, _doc("The fixpipe's buffer of quantisation parameters")]
     slope_bytes: Annotated[LocalSize, _doc("The fixpipe's buffer of ReLU slopes")]
     scale_bytes: Annotated[Size, _doc("The MX scales of each of L0A and L0B")]
-    bursts_in_flight: Annotated[Factor, _doc("Rows of one copy that can wait for memory at once")]
+    requests_in_flight: Annotated[Factor, _doc("Reads of one L2 fill each that can wait at once")]
     l2_read_ratio: Annotated[Rate, _doc("L2's read bandwidth for cube cores over that for vector cores")]
+    row_cycles: Annotated[Time, _doc("The least for each row of a copy to or from GM")]
+    free_readers: Annotated[Count, _doc("Cores that can read the same addresses in step at no cost")]
+    turn_ns: Annotated[Time, _doc("A copy's time for each further core that does")]
+    l1_write_conflict: Annotated[Time, _doc("The share that a write to L1 grows by if reads share its bank")]
+    l1_read_conflict: Annotated[Time, _doc("The same for a read, if writes do")]
     mte2: MtePipe
     mte1: Mte1
     mac: Mac

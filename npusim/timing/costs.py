@@ -61,6 +61,10 @@ class Costs:
         self.dispatch_ps = max(self.cycles(hardware.scalar.dispatch_cycles), 1)
         self.queue_call_ps = self.dispatch_ps + self.cycles(hardware.scalar.queue_call_cycles)
 
+    def way(self, copy: Copy) -> object:
+        """What, beyond its pipe and its shape, sets the time of a copy on this chip."""
+        return None
+
     def cycles(self, cycles: float) -> int:
         return round(cycles * self.cycle_ps)
 

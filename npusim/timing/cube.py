@@ -1,15 +1,23 @@
 """The time of the cube unit's work."""
 
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from math import prod
+from typing import TypeGuard
+
 from msgspec.structs import replace
 
 from npusim.platforms import Hardware
 from npusim.program.cube import cube_core
 from npusim.program.instructions import Copy, Cube
+from npusim.program.memory import Buffer, Dims
 from npusim.program.operations.fixpipe import Fixpipe
 from npusim.program.operations.fractals import FRACTAL_BYTES, FRACTAL_ROWS, ImageToColumns
 from npusim.program.operations.mmad import Mmad
+from npusim.program.program import CoreProgram, Program, executions, recorded
 from npusim.program.units import GM, CoreKind, Pipe
-from npusim.timing.costs import Costs
+from npusim.timing.costs import Costs, ns
+from npusim.timing.transfer import Footprint, Transfer
 
 _PATHS = {
     "l1_l0a": "l0a",
@@ -37,11 +45,23 @@ def gm_copy(work: Cube) -> Copy | None:
 class CubeCosts(Costs):
     """The chip as a cube core sees it: its copies take the vector cores' way to memory, at its own rates."""
 
-    def __init__(self, hardware: Hardware) -> None:
+    def __init__(
+        self, hardware: Hardware, contention: float = 0.0, readers: Mapping[Buffer, int] | None = None
+    ) -> None:
+        """See `_l1_contention`. `readers` says how many cores read a tensor in step with this one."""
         cube, l2 = hardware.cube, hardware.l2
-        mte = replace(hardware.mte, bursts_in_flight=cube.bursts_in_flight)
-        l2 = replace(l2, read_bandwidth_gb_s=l2.read_bandwidth_gb_s * cube.l2_read_ratio)
-        super().__init__(replace(hardware, mte=mte, l2=l2), cube_core(hardware.arch).pipes)
+        rate = cube.mte2.bytes_per_cycle / (1 + cube.l1_write_conflict * contention)
+        seen = replace(
+            hardware,
+            cube=replace(cube, mte2=replace(cube.mte2, bytes_per_cycle=rate)),
+            mte=replace(hardware.mte, burst_cycles=cube.row_cycles),
+            l2=replace(l2, read_bandwidth_gb_s=l2.read_bandwidth_gb_s * cube.l2_read_ratio),
+        )
+        super().__init__(seen, cube_core(hardware.arch).pipes)
+        self.contention, self.readers = contention, readers or {}
+
+    def way(self, copy: Copy) -> object:
+        return self.contention, self.readers.get(copy.src.buffer, 1)
 
     def hold_ps(self, work: Cube) -> int:
         """How long work keeps its pipe from the next, leaving out any wait for memory."""
@@ -79,7 +99,79 @@ class CubeCosts(Costs):
         cycles: float = work.amount / getattr(cube.mte1.bytes_per_cycle, path)
         if isinstance(formula, ImageToColumns):
             cycles += work.amount / FRACTAL_BYTES * _gathering_cycles(formula)
-        return cycles + cube.mte1.issue_cycles
+        return cycles * (1 + cube.l1_read_conflict * bool(self.contention)) + cube.mte1.issue_cycles
+
+
+class CubeTransfer(Transfer):
+    """A read asks for one fill of L2 at a time, with so many requests in flight, or few short copies."""
+
+    free_rounds = 1
+
+    def __init__(self, costs: CubeCosts, copy: Copy, length: int, dims: Dims) -> None:
+        super().__init__(costs, copy, length, dims)
+        cube, readers = costs.hardware.cube, costs.readers.get(copy.src.buffer, 1)
+        requests = prod(count for count, _ in dims) * -(-length // costs.hardware.l2.unit_bytes)
+        shortest = min(costs.cycles(cube.mte2.issue_cycles) / max(self.latency_ps, 1), 1)
+        self.rounds = 0 if self.write else max(requests / cube.requests_in_flight, shortest)
+        self._turns_ps = ns(cube.turn_ns * max(readers - cube.free_readers, 0))
+
+    def measure(self, phase: int) -> Footprint:
+        alone, turns_ps = super().measure(phase), self._turns_ps
+        footprint = self.footprints[phase] = alone._replace(
+            stream_ps=max(alone.stream_ps, turns_ps - self.latency_ps), hold_ps=max(alone.hold_ps, turns_ps)
+        )
+        return footprint
+
+
+def transfer_of(costs: Costs, copy: Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
+    if isinstance(costs, CubeCosts):
+        return CubeTransfer(costs, copy, length, dims)
+    return Transfer(costs, copy, length, dims, copies)
+
+
+def costs_by_core(program: Program, hardware: Hardware) -> dict[int, CubeCosts]:
+    """Of the cube cores. Those whose first reads of a tensor are the same are taken to stay in step."""
+    cubes = {index: core for index, core in enumerate(program.cores) if core.kind.name == "cube"}
+    openings = {index: _first_reads(core) for index, core in cubes.items()}
+    alike = Counter(opening for each in openings.values() for opening in each.items())
+    return {
+        index: CubeCosts(
+            hardware,
+            _l1_contention(core, hardware),
+            {tensor: alike[tensor, starts] for tensor, starts in openings[index].items()},
+        )
+        for index, core in cubes.items()
+    }
+
+
+def _reads_gm(work: object) -> TypeGuard[Cube]:
+    return isinstance(work, Cube) and bool(work.dst and work.src) and work.src[0].region.buffer.space == GM
+
+
+def _first_reads(core: CoreProgram) -> dict[Buffer, tuple[int, ...]]:
+    """Where the first two copies from each tensor start."""
+    starts = defaultdict[Buffer, tuple[int, ...]](tuple)
+    for work, loops in recorded(core.body):
+        if _reads_gm(work) and len(starts[(region := work.src[0].region).buffer]) < 2:
+            starts[region.buffer] += (region.at([trips[0] for trips in loops]).start,)
+    return starts
+
+
+def _l1_contention(core: CoreProgram, hardware: Hardware) -> float:
+    """The share of MTE2's writes to L1 that meet a read of MTE1, as a bank serves only one at a time.
+
+    They meet only on a core that reads ahead, into a second place for one tensor in the same half of L1.
+    """
+    costs, places, busy_ps = CubeCosts(hardware), defaultdict[object, set[int]](set), Counter[Pipe]()
+    for work, times in executions(core.body):
+        if isinstance(work, Cube) and work.pipe in (Pipe.MTE1, Pipe.MTE2):
+            busy_ps[work.pipe] += times * costs.hold_ps(work)
+            if _reads_gm(work):
+                start = work.dst[0].region.at(()).start
+                places[work.src[0].region.buffer, 2 * start // hardware.cube.l1_bytes].add(start)
+    if all(len(each) < 2 for each in places.values()):
+        return 0.0
+    return round(min(busy_ps[Pipe.MTE1] / busy_ps[Pipe.MTE2], 1), 2)
 
 
 def costs_of(kind: CoreKind, hardware: Hardware) -> Costs:

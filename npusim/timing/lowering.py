@@ -6,7 +6,6 @@ that running a loop is C-level iteration in constant memory.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain, repeat
 from math import prod
 
@@ -25,7 +24,7 @@ from npusim.program.program import Block, CoreProgram, Loop, Program, count_inst
 from npusim.program.sync import members, sync_of
 from npusim.program.units import Pipe
 from npusim.timing.costs import Costs, ns
-from npusim.timing.cube import CubeCosts, gm_copy
+from npusim.timing.cube import CubeCosts, costs_by_core, gm_copy, transfer_of
 from npusim.timing.ops import (
     ARRIVE,
     COPY,
@@ -71,14 +70,11 @@ class Lowering:
         self._vector_ps: defaultdict[int, dict[tuple[int, ...], int]] = defaultdict(dict)  # by UB addresses
         self._transfers = transfers
         self._meetings: dict[object, Meeting] = {}
-
-    @cached_property
-    def cube_costs(self) -> CubeCosts:
-        return CubeCosts(self.costs.hardware)
+        self.cube_costs = costs_by_core(program, costs.hardware)
 
     def transfer(self, costs: Costs, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
         key = (
-            type(costs),
+            costs.way(copy),
             copy.pipe,
             copy.is_outbound,
             length,
@@ -89,7 +85,7 @@ class Lowering:
             copy.expands and copy.dst.at(()).bytes,  # padding takes time too
         )
         if key not in self._transfers:
-            self._transfers[key] = Transfer(costs, copy, length, dims, copies)
+            self._transfers[key] = transfer_of(costs, copy, length, dims, copies)
         return self._transfers[key]
 
     def flag(self, flag: isa.Flag) -> tuple[int, int, int, int]:
@@ -126,7 +122,7 @@ class Lowering:
 class _CoreLowering:
     def __init__(self, launch: Lowering, core: int, program: CoreProgram) -> None:
         self._launch, self._core, self._body = launch, core, program.body
-        self._costs = launch.cube_costs if program.kind.name == "cube" else launch.costs
+        self._costs = launch.cube_costs.get(core, launch.costs)
         self._last: dict[int, isa.Cube] = {}  # by pipe
         self._pipes = [int(row.pipe) for row in program.kind.pipes[1:]]
         self._channels: defaultdict[object, Channel] = defaultdict(Channel)
@@ -246,7 +242,8 @@ class _CoreLowering:
         return [(MARK, 0, 0, node.label, None, node)]
 
     def _cube(self, work: isa.Cube, loops: Loops) -> Op:
-        self._last[work.pipe], costs = work, self._launch.cube_costs
+        self._last[work.pipe] = work
+        costs = self._costs if isinstance(self._costs, CubeCosts) else CubeCosts(self._costs.hardware)
         if copy := gm_copy(work):
             gm = copy.gm
             assert isinstance(gm, Span | MovingSpan)
@@ -256,7 +253,7 @@ class _CoreLowering:
 
     def _lead_ps(self, pipe: int) -> int:
         producer, mmad = self._last.get(pipe), self._last.get(Pipe.M)
-        return self._launch.cube_costs.lead_ps(producer, mmad) if producer and mmad else 0
+        return self._launch.cube_costs[self._core].lead_ps(producer, mmad) if producer and mmad else 0
 
     def _spans(self, region: Region | None, loops: Loops) -> Iterator[Span | None]:
         if region is None:

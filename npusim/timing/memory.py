@@ -104,8 +104,10 @@ class SharedMemory:
         if write and not allocate:
             written = lines * self._line_bytes
         if transfer.rounds:
-            paced_ps = int(transfer.rounds * (latency_ps + self._far_ps * share * (read > 0)))
-            stream_ps, hold_ps = max(stream_ps, paced_ps), max(hold_ps, paced_ps)
+            round_ps = latency_ps + self._far_ps * share * (read > 0)
+            paced_ps = int(transfer.rounds * round_ps)
+            stream_ps = max(stream_ps, paced_ps - int(transfer.free_rounds * round_ps))
+            hold_ps = max(hold_ps, paced_ps)
         if read or (write and not allocate):
             latency_ps += self._far_ps
 

@@ -23,6 +23,8 @@ class Footprint(NamedTuple):
 class Transfer:
     """The GM side of a copy, or of a train of `copies` equal ones, apart from its address."""
 
+    free_rounds = 0  # of its `rounds`, those that an idle pipe starts at once
+
     def __init__(self, costs: Costs, copy: Copy, length: int, dims: Dims, copies: int = 1) -> None:
         hardware = costs.hardware
         self.write = copy.is_outbound

@@ -39,7 +39,8 @@ __global__ __mix__(1, 1) void k(__gm__ half* x, __gm__ half* y) {
         asc_copy_gm2ub(in, x + at, 32);
         if ASC_IS_AIV {
             asc_sync();
-            asc_copy_ub2l1(l1, in, 32), asc_sync_intra_arrive(PIPE_MTE3, 0), asc_sync_intra_wait(PIPE_MTE3, 1);
+            asc_copy_ub2l1(l1, in, 32), asc_sync_intra_arrive(PIPE_MTE3, 0);
+            asc_sync_intra_wait(PIPE_MTE3, 1);
             asc_copy_ub2gm(y + at, out, 32), asc_sync();
         } else {
             asc_sync_intra_wait(PIPE_MTE1, 0), asc_copy_l12ub(out, l1, 0, 1, 1, 0, 0);
