@@ -12,11 +12,20 @@ from npusim.launch.shapes import format_shapes
 from npusim.platforms import Confidence
 from npusim.program.program import Program
 from npusim.timing.costs import PS_PER_US
+from npusim.timing.engine import Timing
 from npusim.timing.parameters_used import assumed_costs, parameters_used
 from npusim.timing.start import usual_launch
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+def mean_busy_ps(program: Program, timing: Timing) -> dict[str, float]:
+    busy: dict[str, list[int]] = {row.label: [] for row in program.pipes.values()}
+    for core, times in zip(program.cores, timing.cores, strict=False):  # a miniature has fewer
+        for row in core.kind.pipes:
+            busy[row.label].append(times.busy_ps[row.pipe])
+    return {label: sum(times) / max(len(times), 1) for label, times in busy.items()}
 
 
 class Simulation:
@@ -47,12 +56,8 @@ class Simulation:
     @property
     def pipes(self) -> dict[str, float]:
         """The busy microseconds of each pipe, as a mean over the cores that have it."""
-        program = self.timed.program
-        busy: dict[str, list[int]] = {row.label: [] for row in program.pipes.values()}
-        for core, timing in zip(program.cores, self.timed.timing.cores, strict=True):
-            for row in core.kind.pipes:
-                busy[row.label].append(timing.busy_ps[row.pipe])
-        return {label: sum(times) / max(len(times), 1) / PS_PER_US for label, times in busy.items()}
+        busy = mean_busy_ps(self.timed.program, self.timed.timing)
+        return {label: time_ps / PS_PER_US for label, time_ps in busy.items()}
 
     @property
     def traffic(self) -> dict[str, int]:

@@ -13,7 +13,7 @@ import numpy as np
 from npusim.analysis.timed import Timed
 from npusim.errors import NpusimError
 from npusim.platforms import Platform
-from npusim.platforms.left_out import read_left_out
+from npusim.platforms.left_out import CUBE_FILE, read_left_out
 from npusim.program.instructions import Copy
 from npusim.program.program import Program, executions
 from npusim.timing.engine import time_program
@@ -28,6 +28,7 @@ ANALOGY_SPREAD = 0.2
 
 KINDS = ("streams", "requests", "vector", "scalar", "launch")
 _SHORT_BURST_BYTES = 512
+_SHORT_CUBE_US = 100
 _MINIATURE_INSTRUCTIONS = 10_000
 _COSTS = ("_cycles", "_ns", "_cost", "_fills", "_queue_share")  # for other numbers, less is slower
 
@@ -66,11 +67,18 @@ def left_out_spread(bottleneck: str, program: Program | None = None) -> float:
     return read_left_out().spreads[kind_of(bottleneck, program)]
 
 
+def cube_kind(duration_us: float) -> str:
+    """The group of matmul runs whose errors stand for a launch with cube cores."""
+    return "short" if duration_us < _SHORT_CUBE_US else "long"
+
+
 def interval_us(timed: Timed, borrowed: Sequence[str]) -> tuple[float, float]:
     """`borrowed` names the keys and the calls that the launch leans on."""
     keys = [key for key in borrowed if key in timed.platform.parameters]
     spread = hypot(
-        left_out_spread(timed.bottleneck, timed.program),
+        read_left_out(CUBE_FILE).spreads[cube_kind(timed.duration_us)]
+        if timed.program.cube_cores
+        else left_out_spread(timed.bottleneck, timed.program),
         _borrowed_spread(timed, keys),
         UNBACKED_SPREAD[timed.platform.confidence],
         ANALOGY_SPREAD * (len(keys) < len(borrowed)),

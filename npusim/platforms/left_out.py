@@ -9,6 +9,7 @@ from msgspec import Struct
 from npusim.files.yaml import read_yaml
 
 FILE = Path(__file__).with_name("left_out.yaml")
+CUBE_FILE = FILE.with_name("left_out_cube.yaml")
 
 
 class LeftOut(Struct, frozen=True):
@@ -21,5 +22,5 @@ class LeftOut(Struct, frozen=True):
 
 
 @cache
-def read_left_out() -> LeftOut:
-    return msgspec.convert(read_yaml(FILE), LeftOut)
+def read_left_out(file: Path = FILE) -> LeftOut:
+    return msgspec.convert(read_yaml(file), LeftOut)

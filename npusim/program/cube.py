@@ -13,6 +13,8 @@ _PIPES = (
     PipeRow(Pipe.M, "mac", "cube.mac"),
     PipeRow(Pipe.FIX, "fix", "cube.fix"),
 )
+PIPE_LABELS = tuple(dict.fromkeys(row.label for row in (*VECTOR_CORE.pipes, *_PIPES)))
+"""Of both kinds of core, in the order of `Pipe`."""
 _SIZES = {
     "L1": "l1",
     "L0A": "l0",

@@ -22,7 +22,11 @@ def correlation_text(correlation: Accuracy, all_pipes: bool = False) -> str:
                     f"{run.predicted_us:,.2f}",
                     "{:,.2f} to {:,.2f}".format(*run.interval_us or ()),
                     f"{run.error:+.1%}",
-                    *([f"{run.left_out_error or 0:+.1%}"] if left_out else []),
+                    *(
+                        ["" if (unseen := run.left_out_error) is None else f"{unseen:+.1%}"]
+                        if left_out
+                        else []
+                    ),
                     pipes,
                 )
             )

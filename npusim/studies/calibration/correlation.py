@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import log1p
 
 from npusim.errors import NpusimError
-from npusim.platforms.left_out import read_left_out
+from npusim.platforms.left_out import CUBE_FILE, FILE, read_left_out
 from npusim.records.correlation import PipeComparison, RunComparison
 from npusim.studies.calibration.replay import PIPE_FIGURES, Replay, platform_for
 from npusim.studies.calibration.runs import Run
@@ -43,7 +43,7 @@ def compare_run(run: Run, platform: str | None = None, exact: bool = False) -> R
 
 def with_left_out(compared: RunComparison, run: Run) -> RunComparison:
     """A bundled run on its bundled platform, with what the last refit found without its kernel."""
-    stored = read_left_out()
+    stored = read_left_out(CUBE_FILE if run.structure == "matmul" else FILE)
     shifts = stored.shifts.get(compared.id)
     if not (shifts and run.headline) or compared.error is None:
         return compared

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from npusim.analysis.simulation import Simulation
+from npusim.analysis.simulation import Simulation, mean_busy_ps
 from npusim.errors import InputError
 from npusim.kernels.microbenchmarks import STRUCTURES
 from npusim.launch.launch import prepare
@@ -11,13 +11,14 @@ from npusim.launch.operators import load_operator
 from npusim.launch.state import launch_state
 from npusim.platforms import Hardware, Platform, load_platform
 from npusim.platforms.catalog import load_variant
+from npusim.program.cube import PIPE_LABELS
 from npusim.program.program import Program
-from npusim.program.units import PIPE_NAMES
 from npusim.studies.calibration.runs import HEADLINES, Run, operator_of
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import Timing, time_program
+from npusim.timing.start import on_cores
 
-PIPE_FIGURES = dict(zip(("scalar", "vec", "mte2", "mte3"), PIPE_NAMES, strict=True))
+PIPE_FIGURES = {"vec" if label == "vector" else label: label for label in PIPE_LABELS}
 """A run file's name for the busy time of each pipe, and ours."""
 
 _TIMERS = {"timed_loop": "stop", "issue_plus_flush": "stop", "issue_phase": "issued"}
@@ -90,8 +91,9 @@ class Replay:
             raise InputError("the tensor is empty, so nothing is launched")
         figures = dict.fromkeys(("task_duration", "kernel_time"), float(timing.duration_ps))
         figures["aiv_time"] = sum(core.end_ps - core.start_ps for core in cores) / len(cores)
-        for pipe, name in enumerate(PIPE_FIGURES):
-            figures[name] = sum(core.busy_ps[pipe] for core in cores) / len(cores)
+        figures["slowest_core"] = max(core.end_ps - core.start_ps for core in cores)
+        busy = mean_busy_ps(on_cores(self.program, self.launch.platform.hardware), timing)
+        figures |= {name: busy.get(label, 0) for name, label in PIPE_FIGURES.items()}
         for name, mark in _TIMERS.items():
             if all(mark in core.marks and "start" in core.marks for core in cores):
                 figures[name] = max(core.marks[mark] - core.marks["start"] for core in cores)

@@ -24,11 +24,12 @@ from npusim.timing.start import LAUNCHES
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("runs.yaml")
+MATMUL_RUNS = BUNDLED.with_name("matmul_runs.yaml")
 
-HEADLINES = ("task_duration", "timed_loop", "issue_plus_flush", "kernel_time")
+HEADLINES = ("task_duration", "timed_loop", "issue_plus_flush", "kernel_time", "slowest_core")
 """A run's headline figure is the first of these that it has."""
 
-FIGURES = (*HEADLINES, "aiv_time", "issue_phase", "scalar", "vec", "mte2", "mte3")
+FIGURES = (*HEADLINES, "aiv_time", "issue_phase", "scalar", "vec", "mte2", "mte3", "mte1", "mac", "fix")
 """The names in `measured_us` that the model predicts."""
 _PARAMS = ("kernel", "shape", "dtype", "l2", "cores", "wrap", "value", "attrs")
 _REMARKS = ("source", "notes", "id")
