@@ -14,6 +14,7 @@ from npusim.program.memory import PhasedSpan
 from npusim.program.program import CoreProgram, Program, executions
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
+from npusim.timing.cube import CubeCosts, costs_of, gm_copy
 from npusim.timing.engine import Timing
 from npusim.timing.start import prologue
 from npusim.timing.transfer import Transfer
@@ -27,7 +28,7 @@ _UNEVEN = 1.3
 
 _SHARED_ADVICE = {
     "hbm": "Move fewer bytes: fuse it with the next operator, use a narrower dtype, or keep data in L2.",
-    "l2": "Move fewer bytes: keep reused data in UB, copy whole aligned lines, or use a narrower dtype.",
+    "l2": "Move fewer bytes: keep reused data in the core, copy whole aligned lines, or use a narrower dtype.",
 }
 
 
@@ -68,10 +69,11 @@ def diagnose(program: Program, hardware: Hardware, timing: Timing, launch: str) 
     if not timing.cores:
         return Diagnosis("none", "nothing is launched.", "")
     resource, shared = bottleneck(program, hardware, timing), _shared_ps(hardware, timing)
-    loads = [max(core.busy_ps) for core in timing.cores]
-    index = loads.index(max(loads))
-    core = timing.cores[index]
-    work = _Work(Costs(hardware, program.pipes.values()), program.cores[index], core.busy_ps, launch)
+    cores = program.cores
+    index = max(range(len(cores)), key=lambda index: max(timing.cores[index].busy_ps))
+    core, kind = timing.cores[index], cores[index].kind
+    loads = [max(timed.busy_ps) for timed, each in zip(timing.cores, cores, strict=True) if each.kind == kind]
+    work = _Work(costs_of(kind, hardware), cores[index], core.busy_ps, launch)
     span = max(core.end_ps - core.start_ps - work.set_up_ps, 1)
 
     if shared.get(resource, 0) >= _SATURATED * span:
@@ -87,9 +89,9 @@ def diagnose(program: Program, hardware: Hardware, timing: Timing, launch: str) 
         return Diagnosis("imbalance", reason, "Split the work evenly, in smaller units.")
 
     found = _within_core(work, span, {pipe: row.label for pipe, row in program.pipes.items()})
-    if 2 * len(loads) > hardware.cores:
+    if 2 * len(loads) > (total := hardware.cube_cores if kind.name == "cube" else hardware.cores):
         return found
-    idle = f"only {len(loads)} of {hardware.cores} cores {'has' if len(loads) == 1 else 'have'} work"
+    idle = f"only {len(loads)} of {total} cores {'has' if len(loads) == 1 else 'have'} work"
     if found.cause in ("bandwidth", "compute"):
         return Diagnosis("imbalance", f"{idle}, and {found.reason}", "Spread the work over more cores.")
     return Diagnosis(found.cause, found.reason, f"{found.advice} Also, {idle}.")
@@ -144,6 +146,8 @@ class _Work:
         for instruction, times in executions(core.body):
             if isinstance(instruction, isa.Copy):
                 self._add_copy(instruction, times)
+            elif isinstance(instruction, isa.Cube):
+                self._add_cube(instruction, times)
             elif isinstance(instruction, isa.Vector):
                 startup_ps = costs.cycles(costs.pipes[instruction.pipe].startup_cycles)
                 self.parts[instruction.pipe]["issue"] += times * startup_ps
@@ -164,6 +168,19 @@ class _Work:
         scalar["latency" if reaches_gm else "compute"] += max(rest_ps, 0)
         for pipe in self.parts.keys() - self.copy_pipes - {Pipe.S}:
             self.parts[pipe]["compute"] = busy_ps[pipe] - self.parts[pipe]["issue"]
+
+    def _add_cube(self, work: isa.Cube, times: int) -> None:
+        assert isinstance(self._costs, CubeCosts)
+        self.parts[Pipe.S]["issue"] += times * self._costs.dispatch_ps
+        if copy := gm_copy(work):
+            self._add_copy(copy, times)
+        elif work.pipe is Pipe.M:
+            self.parts[work.pipe]["issue"] += times * self._costs.cycles(
+                self._costs.hardware.cube.mac.issue_cycles
+            )
+        else:
+            self.parts[work.pipe]["bandwidth"] += times * self._costs.hold_ps(work)
+            self.copy_pipes.add(work.pipe)
 
     def _add_copy(self, copy: isa.Copy, times: int) -> None:
         costs, span = self._costs, (copy.gm or copy.src).at(())

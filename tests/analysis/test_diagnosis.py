@@ -129,3 +129,10 @@ def test_the_lines_add_up_to_the_duration_and_to_the_pipes():
     tiling = sum(line.busy_us for line in lines if "fetch_tiling" in line.code)
     assert 0 <= result.pipes["mte2"] + result.pipes["mte3"] - copy.busy_us <= tiling
     assert copy.line.startswith("add.py:") and copy.code in repr(result.explanation)
+
+
+def test_the_work_of_a_cube_core_counts():
+    options = {"platform": "a2", "shape": "256x2048;2048x256", "dtype": "fp16"}
+    one, more = (npusim.simulate("matmul", cores=cores, **options) for cores in (1, 4))
+    assert "only 1 of 24 cores has work, and the mac pipe" in one.diagnosis.reason
+    assert more.duration_us < 0.7 * one.duration_us
