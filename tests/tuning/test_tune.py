@@ -188,3 +188,20 @@ def test_launches_count_once_only_if_their_programs_are_equal():
 def test_each_kind_of_failure_is_shown(cli):
     out = cli(f"{WORDS} --attr tile=7,4096,65536,131072").out
     assert "1, such as tile must be" in out and "2, such as add.py" in out
+
+
+def test_a_large_space_records_only_what_it_tries():
+    add, recorded = load_operator("add"), []
+
+    def kernel(core, tiling, x, y, z):
+        recorded.append(tiling)
+        add.kernels["tiled"].function(core, tiling, x, y, z)
+
+    mine = replace(add, kernels={"tiled": replace(add.kernels["tiled"], function=kernel)})
+    space = {"tile": range(256, 65_537, 256), "buffers": [1, 2, 3, 4], "overrides": {"cores": 1}}
+    found, coarse = (
+        tune(mine, **ADD, **space, budget=24),
+        tune(add, **ADD, **space | {"tile": "1024:16384:x2"}),
+    )
+    assert found.points == 1024 and len(set(recorded)) <= 24 and "without bounds" in found.notes[0]
+    assert found.best.duration_us <= 1.02 * coarse.best.duration_us

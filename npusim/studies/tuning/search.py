@@ -18,6 +18,7 @@ _OPTIMISM = 2.0  # standard deviations, at the start; the last batch only exploi
 _FIRST_SPREAD = 0.2
 _TELLING_SHARE = 0.7
 _MOST_FITTED = 200
+_MOST_EXCESS = np.log(3)
 
 Measure = Callable[[Sequence[int]], Sequence[float]]
 """The times of some candidates. One that cannot run takes infinitely long."""
@@ -47,10 +48,9 @@ def _most_promising(
     # A bound far below the best time says nothing about which candidate is faster.
     least = min((time for time in times.values() if time < np.inf), default=bounds.min())
     floor = np.log(np.maximum(bounds, max(_TELLING_SHARE * least, 1e-9)))
-    seen = sorted((index for index in times if 0 < times[index] < np.inf), key=times.__getitem__)[
-        :_MOST_FITTED
-    ]
-    excess = np.log([times[index] for index in seen]) - floor[seen]
+    seen = sorted((index for index in times if times[index] > 0), key=times.__getitem__)[:_MOST_FITTED]
+    # One that cannot run counts as slow, so that the search leaves its neighbourhood.
+    excess = np.minimum(np.log([times[index] for index in seen]) - floor[seen], _MOST_EXCESS)
     level = float(excess.mean()) if seen else 0.0
     length, noise, spread = _fit(features[seen], excess - level)
     points = features[among]

@@ -11,7 +11,8 @@ from msgspec import json, structs
 from npusim.analysis.diagnosis import diagnose
 from npusim.formats.sweep_table import cell
 from npusim.launch.launch import Launch
-from npusim.platforms import Confidence
+from npusim.platforms import Confidence, Hardware
+from npusim.program.program import Program
 from npusim.records.tuning import RULE, Trial
 from npusim.studies.sweeps.evaluation import Evaluation, describe
 from npusim.studies.sweeps.grid import Point
@@ -36,7 +37,8 @@ class Survey(NamedTuple):
     kernels: dict[str | None, Sketch | str]
 
 
-def survey(evaluation: Evaluation, point: Point) -> Survey:
+def survey(evaluation: Evaluation, point: Point, *, record: bool) -> Survey:
+    """Without `record`, only the tiling runs, so there is no bound, and a kernel's faults stay unseen."""
     try:
         launch = evaluation.prepare(point)
         names = evaluation.kernels_for(launch)
@@ -45,29 +47,34 @@ def survey(evaluation: Evaluation, point: Point) -> Survey:
     kernels: dict[str | None, Sketch | str] = {}
     for name in names:
         try:
-            kernels[name] = _sketch(point, launch.with_kernel(name))
+            kernels[name] = _sketch(point, launch.with_kernel(name), record)
         except (Exception, SystemExit) as error:
             kernels[name] = describe(error)
     return Survey(launch.selected, kernels)
 
 
-def _sketch(point: Point, launch: Launch) -> Sketch:
-    """The bound counts only the pipes of the first and last cores. In full, it costs a simulation."""
-    program = launch.sound_program()
-    cores = list(program.cores)
-    cores[1:-2] = [structs.replace(core, body=()) for core in cores[1:-2]]
-    few = structs.replace(program, cores=tuple(cores))
-    bounds = lower_bounds_us(few, launch.platform.hardware, *point.setting.state)
+def _sketch(point: Point, launch: Launch, record: bool) -> Sketch:
     others = {key: value for key, value in point.setting.overrides.items() if key != CORES}
-    running = min(len(cores), launch.platform.hardware.cores)
-    pairs = launch.call.attrs.items()
+    hardware, pairs = launch.platform.hardware, launch.call.attrs.items()
     changed = tuple(
         repr(pair) for pair in pairs if repr(pair[1]) != repr(launch.operator.attributes[pair[0]])
     )
+    if not record:
+        identity = repr((launch.kernel_name, others, hardware.cores, changed))
+        return Sketch(0.0, min(launch.plan.cores, hardware.cores), 0, identity, changed)
+    program = launch.sound_program()
+    running = min(len(program.cores), hardware.cores)
     facts = json.encode((launch.kernel_name, others, running, program), enc_hook=str)
-    identity = hashlib.sha256(facts).hexdigest()
-    bound_us = max(bounds[row.label] for row in program.pipes.values())
-    return Sketch(bound_us, running, program.instructions, identity, changed)
+    bound_us = _quick_bound_us(program, hardware, point)
+    return Sketch(bound_us, running, program.instructions, hashlib.sha256(facts).hexdigest(), changed)
+
+
+def _quick_bound_us(program: Program, hardware: Hardware, point: Point) -> float:
+    """It counts only the pipes of the first and last cores. In full, a bound costs a simulation."""
+    cores = list(program.cores)
+    cores[1:-2] = [structs.replace(core, body=()) for core in cores[1:-2]]
+    bounds = lower_bounds_us(structs.replace(program, cores=tuple(cores)), hardware, *point.setting.state)
+    return max(bounds[row.label] for row in program.pipes.values())
 
 
 def simulate(evaluation: Evaluation, task: tuple[Point, str]) -> Trial | str:

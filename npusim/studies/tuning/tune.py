@@ -63,6 +63,10 @@ def run_tuning(request: Request, progress: Progress | None) -> Tuned:
         for case, ranking in zip(space.cases, each, strict=True)
     )
     kernels = tuner.kernels()
+    if not tuner.records:
+        notes.append(
+            "a space this large is searched without bounds, and may hold more points that cannot run"
+        )
     return Tuned(
         **_found(evaluation, overall),
         operator=evaluation.operator.name,

@@ -26,6 +26,8 @@ _LEAST_LAUNCHES, _MOST_LAUNCHES = 32, 200
 """The usual budget for a case is a quarter of its points, between these two."""
 _SHARED_PART = 0.6
 """With several cases, this much of the budget goes to the one setting for all."""
+_ALWAYS_RECORDED, _RECORDED_A_LAUNCH = 1000, 8
+"""Recording may cost more than simulating. Beyond this many settings, only those tried are recorded."""
 _DEFAULT = -1
 
 
@@ -60,7 +62,9 @@ class Tuner:
         cases = range(len(space.cases))
         places = [(case, setting) for case in cases for setting in (_DEFAULT, *range(len(space.settings)))]
         self._steps, self._total = 0, len(places) + (budget or len(cases) * self._usual(len(space.settings)))
-        found = self._map(survey, [self._point(*place) for place in places])
+        launches = (budget or 0) // len(cases) or _MOST_LAUNCHES
+        self.records = len(space.settings) <= max(_ALWAYS_RECORDED, _RECORDED_A_LAUNCH * launches)
+        found = self._map(partial(survey, record=self.records), [self._point(*place) for place in places])
         self._surveys = {
             place: each if isinstance(each, Survey) else Survey(None, {None: each})
             for place, each in zip(places, found, strict=True)
