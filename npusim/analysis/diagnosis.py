@@ -28,7 +28,7 @@ _UNEVEN = 1.3
 
 _SHARED_ADVICE = {
     "hbm": "Move fewer bytes: fuse it with the next operator, use a narrower dtype, or keep data in L2.",
-    "l2": "Move fewer bytes: keep reused data in the core, copy whole aligned lines, or use a narrower dtype.",
+    "l2": "Move fewer bytes: keep reused data local, copy whole aligned lines, or use a narrower dtype.",
 }
 
 
