@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from html import escape
 
+from npusim.formats.sweep_table import OVERRIDE
 from npusim.records.tuning import Found, Trial, Tuned
 from npusim.views.findings import check_summary
 from npusim.views.notebook import section_html
@@ -45,6 +46,7 @@ def _values(tuned: Tuned, trial: Trial | None) -> list[object]:
     if trial is None:
         return ["-"] * len(tuned.space)
     values = {"kernel": trial.kernel, **trial.overrides, **trial.attrs}
+    values |= {OVERRIDE + key: value for key, value in trial.overrides.items()}
     return [shorten(values.get(name, "as given"), 40) for name in tuned.space]
 
 

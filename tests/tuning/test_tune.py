@@ -205,3 +205,8 @@ def test_a_large_space_records_only_what_it_tries():
     )
     assert found.points == 1024 and len(set(recorded)) <= 24 and "without bounds" in found.notes[0]
     assert found.best.duration_us <= 1.02 * coarse.best.duration_us
+
+
+def test_a_platform_key_is_told_from_an_attribute_of_its_name(cli):
+    out = cli("tune matmul --platform a2 --shape 256x64;64x512 --dtype fp16 --set cores=2,4").out
+    assert "Best         set_cores=4" in out

@@ -10,6 +10,7 @@ import numpy as np
 
 from npusim.dtypes import Array
 from npusim.errors import InputError
+from npusim.formats.sweep_table import OVERRIDE
 from npusim.frontends.operator import Operator
 from npusim.platforms import Platform
 from npusim.studies.sweeps.choices import Choices, Each, attribute_choices, combinations, override_choices
@@ -31,9 +32,10 @@ class Space:
     settings: list[Setting]
     cases: list[Point]
 
-    @property
-    def searched(self) -> Choices:
-        return {name: values for name, values in (self.attrs | self.overrides).items() if len(values) > 1}
+    def searched(self, attributes: Mapping[str, object]) -> Choices:
+        """A platform key with the name of one of the operator's `attributes` goes by its sweep column."""
+        keys = {OVERRIDE * (key in attributes) + key: values for key, values in self.overrides.items()}
+        return _varying(self.attrs | keys)
 
     def point(self, case: int, setting: int) -> Point:
         """A searched attribute replaces the case's own, which is then only its default."""
@@ -44,12 +46,12 @@ class Space:
     def features(self, settings: Sequence[int], kernels: Sequence[object], sizes: Array) -> Array:
         """Where each candidate lies, from 0 to 1 on each axis. `sizes` adds columns of numbers."""
         columns = [*(_scaled(column) for column in sizes.T), *_categories(kernels)]
-        for name in self.searched:
-            if name in self.attrs or name != CORES:  # the cores that are really launched say more
-                chosen = (self.settings[index] for index in settings)
-                values = [(each.attrs if name in self.attrs else each.overrides)[name] for each in chosen]
-                is_number = all(isinstance(value, Real) and np.isfinite(float(value)) for value in values)
-                columns += [_scaled(np.array(values, float))] if is_number else _categories(values)
+        chosen = [self.settings[index] for index in settings]
+        axes = [[each.attrs[name] for each in chosen] for name in _varying(self.attrs)]
+        keys = (key for key in _varying(self.overrides) if key != CORES)  # the cores launched say more
+        for values in (*axes, *([each.overrides[key] for each in chosen] for key in keys)):
+            is_number = all(isinstance(value, Real) and np.isfinite(float(value)) for value in values)
+            columns += [_scaled(np.array(values, float))] if is_number else _categories(values)
         return np.column_stack(columns)
 
 
@@ -77,6 +79,10 @@ def build_space(
         Setting(change, state, each) for each in combinations(values) for change in combinations(changes)
     ]
     return Space(values, changes, default, settings, cases)
+
+
+def _varying(choices: Choices) -> Choices:
+    return {name: values for name, values in choices.items() if len(values) > 1}
 
 
 def _fixed(choices: Choices) -> dict[str, Any]:

@@ -73,7 +73,8 @@ def run_tuning(request: Request, progress: Progress | None) -> Tuned:
         platform=evaluation.platforms[0].name,
         l2="warm" if request.state[0] else "cold",
         launch=request.state[1],
-        space=space.searched | ({"kernel": kernels} if len(kernels) > 1 else {}),
+        space=space.searched(evaluation.operator.attributes)
+        | ({"kernel": kernels} if len(kernels) > 1 else {}),
         cases=cases,
         points=sum(len(tuner.sketches(case)) for case in range(len(cases))),
         simulated=tuner.simulated,
