@@ -29,6 +29,7 @@ class Trial:
     diagnosis: Diagnosis
     tiling: Mapping[str, Any]
     warnings: tuple[str, ...]
+    output_bytes: int  # what it copies out, up to the size of its outputs, over all the cases
 
     def ties_with(self, other: "Trial") -> bool:
         """Whether the model cannot tell which is faster. Errors cancel only within one kernel."""

@@ -90,9 +90,11 @@ def _best_rows(tuned: Tuned) -> list[tuple[str, str]]:
 def _warnings(tuned: Tuned) -> Iterator[str]:
     founds: list[Found] = [tuned, *tuned.cases]
     yield from dict.fromkeys(warning for each in founds if each.best for warning in each.best.warnings)
-    is_forced = any(each.best and each.default and each.best.kernel != each.default.kernel for each in founds)
-    if is_forced and not tuned.checks:
+    pairs = [(each.best, each.default) for each in founds if each.best and each.default and not tuned.checks]
+    if any(best.kernel != default.kernel for best, default in pairs):
         yield "a kernel wins that the tiling does not pick, and may not be meant for the input; add --check"
+    elif any(best.output_bytes < default.output_bytes for best, default in pairs):
+        yield "the best copies out less of its output than the default, so it may skip work; add --check"
 
 
 def _search_rows(tuned: Tuned) -> list[tuple[str, str]]:

@@ -210,3 +210,12 @@ def test_a_large_space_records_only_what_it_tries():
 def test_a_platform_key_is_told_from_an_attribute_of_its_name(cli):
     out = cli("tune matmul --platform a2 --shape 256x64;64x512 --dtype fp16 --set cores=2,4").out
     assert "Best         set_cores=4" in out
+
+
+def test_a_winner_that_drops_its_tail_is_pointed_out(tmp_path):
+    mine = tmp_path / "mine.py"
+    mine.write_text(
+        SCALE.read_text().replace("loop(start, stop, tile)", "loop(start, stop - tile + 1, tile)")
+    )
+    options = {"platform": "kirin", "shape": 8 * 4096, "dtype": "fp16", "tile": [4096, 20_480]}
+    assert "may skip work" in repr(tune(mine, **options)) and "skip" not in repr(tune(SCALE, **options))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -81,7 +82,10 @@ def simulate(evaluation: Evaluation, task: tuple[Point, str]) -> Trial | str:
     """A point and a kernel's name as a trial, or why it cannot run."""
     point, kernel = task
     try:
-        result = evaluation.simulate(point, evaluation.prepare(point).with_kernel(kernel))
+        launch = evaluation.prepare(point).with_kernel(kernel)
+        result = evaluation.simulate(point, launch)
+        outputs = (each for each in launch.plan.tensors.values() if each.role == "output")
+        size = sum(prod(each.shape) * each.dtype.itemsize for each in outputs)
         timed = result.timed
         return Trial(
             attrs=result.attrs,
@@ -94,6 +98,7 @@ def simulate(evaluation: Evaluation, task: tuple[Point, str]) -> Trial | str:
             diagnosis=diagnose(timed.program, timed.hardware, timed.timing, timed.launch),
             tiling={name: cell(value) for name, value in result.tiling.items()},
             warnings=tuple(result.warnings),
+            output_bytes=min(result.traffic["copied_out_bytes"], size),
         )
     except (Exception, SystemExit) as error:
         return describe(error)
@@ -120,4 +125,5 @@ def mean_trial(
         interval_us=(low, high),
         confidence=max((trial.confidence for trial in trials), key=get_args(Confidence).index),
         warnings=tuple(dict.fromkeys(warning for trial in trials for warning in trial.warnings)),
+        output_bytes=sum(trial.output_bytes for trial in trials),
     )
