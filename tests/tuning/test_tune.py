@@ -217,5 +217,5 @@ def test_a_winner_that_drops_its_tail_is_pointed_out(tmp_path):
     mine.write_text(
         SCALE.read_text().replace("loop(start, stop, tile)", "loop(start, stop - tile + 1, tile)")
     )
-    options = {"platform": "kirin", "shape": 8 * 4096, "dtype": "fp16", "tile": [4096, 20_480]}
+    options = {"platform": "kirin", "shape": 8 * 4096, "dtype": "fp16", "tile": [4096, 12_288]}
     assert "may skip work" in repr(tune(mine, **options)) and "skip" not in repr(tune(SCALE, **options))
