@@ -1,5 +1,6 @@
 """What `simulate` returns."""
 
+import pickle
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -37,8 +38,10 @@ class Result(Simulation):
         self._sources = Sources(node.line for node in first)  # the user may edit the kernel, and then compare
 
     def __getstate__(self) -> dict[str, Any]:
-        """An operator is code, so only its name or its path is pickled."""
-        return vars(self) | {"_source": self._source if isinstance(self._source, str | PathLike) else None}
+        """An operator is code, so only its name or its path is pickled, and its own objects as text."""
+        source = self._source if isinstance(self._source, str | PathLike) else None
+        tiling = {name: value if _pickles(value) else str(value) for name, value in self.tiling.items()}
+        return vars(self) | {"_source": source, "tiling": tiling}
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -145,3 +148,11 @@ class Result(Simulation):
             )
         launch = prepare(self._source, self.timed.platform, self._shapes, self.dtype, kernel, self.attrs)
         return Result(launch, launch.sound_program(), self.timed.warm, self.timed.exact, self.launch)
+
+
+def _pickles(value: object) -> bool:
+    try:
+        pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True

@@ -92,7 +92,12 @@ class CoreMachine:
 
     def _apply(self, issued: _Issued) -> Array | None:
         if not issued.sync:
-            return self._effects.apply(issued.instruction, issued.registers)
+            try:
+                return self._effects.apply(issued.instruction, issued.registers)
+            except KernelError as error:
+                if error.line is not None:
+                    raise
+                raise KernelError(str(error), issued.instruction.line, self._index) from None
         if issued.sync.signals:
             self._counters.signal(issued.sync)
         return None

@@ -37,10 +37,14 @@ def check_summary(report: Checked) -> str:
     }[report.matches_reference]
     counts = f"{_counted(len(report.errors), 'error')}, {_counted(len(report.warnings), 'warning')}"
     harmless = [finding for finding in report.warnings if finding.kind in _HARMLESS]
-    others = [finding for finding in report.findings if finding not in harmless]
+    repeats = [finding for finding in report.warnings if finding.kind == "relies_on_auto_sync"][1:]
+    others = [finding for finding in report.findings if finding not in harmless + repeats]
     parts = [f"Check: {counts}. {outcome}", *map(finding_text, others[:MAX_SHOWN])]
     if len(others) > MAX_SHOWN:
         parts.append(f"{len(others) - MAX_SHOWN} more are in the JSON output.")
+    if repeats:
+        events = (f"{'_'.join(pipe.name for pipe in each.pipes)} at {each.line}" for each in repeats)
+        parts.append(fill(f"Also relies_on_auto_sync: {', '.join(dict.fromkeys(events))}.", WIDTH))
     if harmless:
         kinds = Counter(finding.kind for finding in harmless)
         listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())

@@ -359,3 +359,21 @@ def unused_load(core, tile):
 )
 def test_quiet_forms(body, kind):
     assert kind in kinds(check(lambda core, x: body(core, core.local_tensor(x.dtype, 64)), "950").findings)
+
+
+def test_further_reliance_on_the_compiler_takes_one_line():
+    report = npusim.check("fill_diagonal_v2", platform="a2", shape=(99, 31), dtype="int8", kernel="dense")
+    assert str(report).count("warning: relies_on_auto_sync") == 1
+    assert "S_MTE3 at kernels.py:" in str(report).partition("Also relies_on_auto_sync: ")[2]
+
+
+def test_an_error_on_data_names_the_kernels_line():
+    def kernel(core, x):
+        table, offsets, result = (core.local_tensor("uint32", 8) for _ in range(3))
+        core.duplicate(table, 1)
+        core.duplicate(offsets, 4096)
+        core.gather(result, table, offsets)
+
+    with pytest.raises(npusim.KernelError, match="names no element") as caught:
+        check(kernel, reference=lambda x: {})
+    assert "core.gather" in source(caught.value.line)

@@ -1,5 +1,6 @@
 """A Program is data: it pickles, compares and prints, and runs without its kernel."""
 
+import enum
 import pickle
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from building import program, run
 from hazards.tools import check
 
 import npusim
+from npusim.lang import Kernel, Operator, Plan
 from npusim.launch.launch import prepare
 from npusim.views.listing import program_listing
 
@@ -96,3 +98,11 @@ def test_the_listing_shows_loops_addresses_and_lines():
         "for i in range(0, 1000):",
         f"{line} MTE2 copy tile@0 64 B <- x@64*i 64 B",
     ]
+
+
+def test_a_result_pickles_with_the_operators_own_objects_in_its_tiling():
+    tiling = {"mode": enum.Enum("Mode", "ROWS").ROWS, "tile": 64}
+    kernels = {"only": Kernel(lambda core, tiling: core.scalar_ops(1))}
+    operator = Operator("test", lambda call: Plan(1, {}, tiling), kernels)
+    result = pickle.loads(pickle.dumps(npusim.simulate(operator, platform="a2", shape=1, dtype="int8")))
+    assert (result.tiling["mode"], result.tiling["tile"]) == ("Mode.ROWS", 64)
