@@ -163,3 +163,9 @@ def test_an_attribute_named_launch_keeps_its_keyword():
     operator = replace(add, attributes={**add.attributes, "launch": 0})
     table = npusim.sweep(operator, launch=[1, 2], launch_mode="first", **OPTIONS)
     assert table[["attr_launch", "launch"]].to_numpy().tolist() == [[1, "first"], [2, "first"]]
+
+
+def test_a_heat_map_over_shapes_stars_the_best_setting_of_each():
+    table = npusim.sweep("add", platform="kirin", dtype="fp16", shape="1000:3000:1000", tile=[16, 4096])
+    [stars] = npusim.plot_sweep(table, y="tile").axes[0].lines
+    assert stars.get_xydata().tolist() == [[0, 1], [1, 1], [2, 1]]

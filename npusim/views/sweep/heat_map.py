@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from npusim.formats.sweep_table import INTERVAL
 from npusim.views import style
 from npusim.views.panels import Legend
+from npusim.views.sweep.layout import is_size
 
 _MOST_TICKS = 8
 
@@ -40,8 +41,14 @@ def draw_heat_map(axes: Axes, panel: pd.DataFrame, x: str, y: str) -> Legend:
         axis.set_ticks(places, [style.literal(values[place], 14) for place in places])
     style.tidy(axes)
 
-    row, column = np.unravel_index(np.nanargmin(cells), cells.shape)
-    axes.plot(column, row, color=style.RED, marker="*", markersize=10)
+    # The smallest input is always the fastest, so where one axis is a size, each size has a star.
+    within = None if is_size(x) == is_size(y) else int(is_size(y))
+    known = np.where(np.isnan(cells), np.inf, cells)
+    is_least = (known == known.min(axis=within, keepdims=True)) & (known < np.inf)
+    rows, columns = np.nonzero(is_least & (is_least.cumsum(axis=within).reshape(cells.shape) == 1))
+    axes.plot(
+        columns, rows, color=style.RED, marker="*", markersize=10 if len(rows) < 30 else 4, linestyle=""
+    )
     best = panel.iloc[int(panel["duration_us"].argmin())]
     note = f"fastest {best['duration_us']:,.2f} µs"
     if all(pd.notna(best.get(name)) for name in INTERVAL):

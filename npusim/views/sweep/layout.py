@@ -46,6 +46,10 @@ def lay_out(table: pd.DataFrame, x: str | None, y: str | None) -> Layout:
     return Layout(x, None, lines, ["platform", "dtype", *(name for name in others if name not in lines)])
 
 
+def is_size(column: str) -> bool:
+    return column == "elements" or " in the shape " in column
+
+
 def _column(name: str, numeric: list[str], settings: list[str]) -> str:
     valid = dict.fromkeys([*settings, *numeric])
     for spelling in (name, f"{ATTRIBUTE}{name}", f"{OVERRIDE}{name}"):
