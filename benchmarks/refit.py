@@ -12,6 +12,7 @@ import numpy as np
 import yaml
 
 from npusim import configs
+from npusim.errors import unknown
 from npusim.files.atomic import write_text
 from npusim.platforms import family_names, load_platform
 from npusim.platforms.left_out import FILE
@@ -45,6 +46,8 @@ def check(problem: Problem, unseen: list[Unseen], kernel: str) -> None:
 
 def main(checked: list[str]) -> None:
     runs = [run for run in read_runs() if run.use != "sanity"]
+    if odd := sorted(set(checked) - (kernels := {run.kernel for run in runs})):
+        raise unknown("kernel", odd[0], sorted(kernels))
     files, solved = {}, []
     for family in family_names():
         if not (surrogates := surrogates_for(runs, family, load_platform(family))[0]):

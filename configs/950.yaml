@@ -26,8 +26,8 @@ ub:
 launch:
   start_ns: {value: 200, basis: documented, range: [150, 1200], source: "[samples]: scheduling and hardware start-up"}
   fetch_ns: {value: 550, range: [300, 1100], source: "as on A2"}
-  cold_ns: {value: 1080, basis: fitted, range: [918.3, 1271], limits: [300, 1500], source: "[runs]"}
-  first_ns: {value: 2161, basis: fitted, range: [1766, 2645], limits: [1000, 8000], source: "[runs]"}
+  cold_ns: {value: 1075, basis: fitted, range: [913.8, 1264], limits: [300, 1500], source: "[runs]"}
+  first_ns: {value: 2037, basis: fitted, range: [1602, 2589], limits: [1000, 8000], source: "[runs]"}
   queues_ns: {value: 500, range: [200, 900], source: "as on A2"}
   per_core_ns: {value: 10, basis: measured, range: [5, 20], source: "[devkit] simd_simt_grid_dim_config sample"}
   finish_ns: {value: 500, basis: documented, range: [400, 1200], source: "[samples]"}
@@ -42,7 +42,8 @@ scalar:
   branch_cycles: {value: 4, basis: measured, range: [2, 12], source: "[box]: an empty loop's trip"}
   stack_cycles: {value: 4, basis: measured, range: [2, 8], source: "[box]: a DCache hit"}
   ub_load_cycles: {value: 3, range: [1, 11], source: "as on A2"}
-  ub_load_wait_cycles: {value: 11.26, basis: fitted, range: [9.638, 13.16], limits: [5, 30], source: "[runs]"}
+  ub_load_wait_cycles: {value: 11.65, basis: fitted, range: [10.01, 13.56], limits: [5, 30], source: "[runs]"}
+  in_place_cycles: {value: 8, range: [0, 12], source: "as on A2"}
   gm_access_cycles: {value: 3, basis: measured, range: [2, 8], source: "[probe]"}
 sync:
   flag_cycles: {value: 2, range: [1, 20], source: "as on A2"}
@@ -62,11 +63,13 @@ mte:
   run_ahead_ns: {value: 1000, range: [500, 2000], source: "as on A2"}
   burst_cycles: {value: 2, range: [1, 8], source: "one 128 B request"}
   bursts_in_flight: {value: 96, range: [68, 256], source: "[devkit] data_copy sample: its reads past L2 need at least 68"}
+  bytes_in_flight: {value: 65536, range: [41000, 262144], source: "[devkit] Add sample: one core's reads need at least 41,000"}
+  set_hold_ns: {value: 0, basis: documented, source: "[devkit]: a set does not hold its pipe"}
 mte2:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
   latency_ns: {value: 131, basis: measured, range: [100, 170], source: "[mskpp]"}
-  bytes_per_cycle: {value: 71.27, basis: fitted, range: [56.8, 89.44], limits: [40, 128], source: "[runs]"}
-  issue_cycles: {value: 39.36, basis: fitted, range: [36.82, 42.07], limits: [8, 60], source: "[runs]"}
+  bytes_per_cycle: {value: 69.99, basis: fitted, range: [55.75, 87.87], limits: [40, 128], source: "[runs]"}
+  issue_cycles: {value: 39.35, basis: fitted, range: [36.81, 42.06], limits: [8, 60], source: "[runs]"}
 mte3:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
   latency_ns: {value: 165, basis: measured, range: [120, 200], source: "[mskpp]"}
@@ -74,12 +77,12 @@ mte3:
   issue_cycles: {value: 39, range: [8, 60], source: "as MTE2"}
 vector:
   queue_depth: {value: 32, basis: documented, source: "[devkit]"}
-  startup_cycles: {value: 24.58, basis: fitted, range: [14.86, 43.62], limits: [10, 60], source: "[runs]; not pinned down"}
+  startup_cycles: {value: 23.9, basis: fitted, range: [14.86, 43.62], limits: [10, 60], source: "[runs]; not pinned down"}
   issue_width: {value: 2, basis: documented, source: "[devkit]"}
-  ub_access_cycles: {value: 0.7209, basis: fitted, range: [0.6347, 0.8188], limits: [0.5, 1], source: "[runs]"}
-  loop_cycles: {value: 25.74, basis: fitted, range: [8, 84.18], limits: [8, 120], source: "[runs]; not pinned down"}
-  dependent_cycles: {value: 4.608, basis: fitted, range: [3.24, 6.553], limits: [2, 10], source: "[runs]"}
-  window_ops: {value: 66.75, basis: fitted, range: [42.97, 103.7], limits: [24, 160], source: "[runs]"}
+  ub_access_cycles: {value: 0.7219, basis: fitted, range: [0.6375, 0.8175], limits: [0.5, 1], source: "[runs]"}
+  loop_cycles: {value: 28.37, basis: fitted, range: [8, 84.18], limits: [8, 120], source: "[runs]; not pinned down"}
+  dependent_cycles: {value: 4.699, basis: fitted, range: [3.346, 6.599], limits: [2, 10], source: "[runs]"}
+  window_ops: {value: 68.7, basis: fitted, range: [56.61, 83.37], limits: [24, 160], source: "[runs]"}
   repeat_cycles:
     simple: {value: 1, basis: documented, source: "[devkit]"}
     integer: {value: 2, basis: documented, source: "[devkit]"}
@@ -141,20 +144,20 @@ l2:
   bytes: 134217728
   line_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
   fill_bytes: {value: 128, basis: documented, source: "[devkit]: a sector"}
-  usable_fraction: {value: 0.9253, basis: fitted, range: [0.9169, 0.9339], limits: [0.7, 1], source: "[runs]"}
-  read_bandwidth_gb_s: {value: 4500, basis: fitted, range: [4500, 4998], limits: [4500, 7000], source: "[runs]"}
+  usable_fraction: {value: 0.8857, basis: fitted, range: [0.7944, 0.9876], limits: [0.7, 1], source: "[runs]; not pinned down"}
+  read_bandwidth_gb_s: {value: 4573, basis: fitted, range: [4500, 5122], limits: [4500, 7000], source: "[runs]"}
   write_bandwidth_gb_s: {value: 4300, range: [2500, 5500], source: "[ini]: 42 bytes a cycle for each vector core"}
   write_queue_share: {value: 0.15, range: [0.02, 1], source: "as on A2"}
   turn_bytes: {value: 512, basis: documented, source: "[devkit]"}
-  turn_ns: {value: 13, basis: fitted, range: [3, 60], limits: [3, 60], source: "[runs]; not pinned down"}
+  turn_ns: {value: 14.25, basis: fitted, range: [3.139, 60], limits: [3, 60], source: "[runs]; not pinned down"}
   atomic_turn_ns: {value: 175, basis: measured, range: [170, 235], source: "[atom]"}
 hbm:
   bytes: 137438953472
-  bandwidth_gb_s: {value: 1619, basis: fitted, range: [1585, 1653], limits: [1400, 1800], source: "[runs]"}
+  bandwidth_gb_s: {value: 1633, basis: fitted, range: [1584, 1684], limits: [1400, 1800], source: "[runs]"}
   latency_ns: {value: 217, basis: measured, range: [205, 230], source: "[probe]: a cold load less an L2 hit"}
-  write_cost: {value: 1.235, basis: fitted, range: [1.173, 1.301], limits: [1, 2], source: "[runs]"}
+  write_cost: {value: 1.209, basis: fitted, range: [1.088, 1.343], limits: [1, 2], source: "[runs]"}
   bank_cycle_ns: {value: 45, range: [20, 100], source: "a usual DRAM row cycle time"}
-  split_burst_fills: {value: 0.3658, basis: fitted, range: [0.1, 1.569], limits: [0.1, 2], source: "[runs]; not pinned down"}
+  split_burst_fills: {value: 0.4076, basis: fitted, range: [0.1, 1.569], limits: [0.1, 2], source: "[runs]; not pinned down"}
 
 variants:
   Ascend950PR_950z:

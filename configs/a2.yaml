@@ -37,30 +37,32 @@ ub:
   read_write_conflict_cycles: {value: 0.77, basis: measured, range: [0.5, 1], source: "[devkit] bank_conflict_ub sample"}
   register_groups: {value: 0, basis: documented, source: "[devkit]: there are no vector registers"}
 launch:
-  start_ns: {value: 50, basis: fitted, range: [50, 235.8], limits: [50, 4000], source: "[runs]; not pinned down"}
-  per_core_ns: {value: 43.42, basis: fitted, range: [39.3, 47.97], limits: [10, 100], source: "[runs]"}
+  start_ns: {value: 64.37, basis: fitted, range: [50, 235.8], limits: [50, 4000], source: "[runs]; not pinned down"}
+  per_core_ns: {value: 40.36, basis: fitted, range: [35.98, 45.29], limits: [10, 100], source: "[runs]"}
   finish_ns: {value: 500, basis: documented, range: [400, 950], source: "[samples]"}
-  tiling_ns: {value: 292.2, basis: fitted, range: [151.8, 585.3], limits: [100, 1000], source: "[runs]; not pinned down"}
-  fetch_ns: {value: 659.7, basis: fitted, range: [533.7, 815.4], limits: [300, 1100], source: "[runs]"}
-  cold_ns: {value: 1060, basis: fitted, range: [934.4, 1202], limits: [400, 1500], source: "[runs]"}
-  first_ns: {value: 8797, basis: fitted, range: [7578, 10210], limits: [5000, 20000], source: "[runs]"}
-  queues_ns: {value: 362.4, basis: fitted, range: [278.8, 471.1], limits: [200, 900], source: "[runs]"}
+  tiling_ns: {value: 279, basis: fitted, range: [151.8, 574.5], limits: [100, 1000], source: "[runs]; not pinned down"}
+  fetch_ns: {value: 680.1, basis: fitted, range: [556.8, 830.8], limits: [300, 1100], source: "[runs]"}
+  cold_ns: {value: 1029, basis: fitted, range: [915.4, 1156], limits: [400, 1500], source: "[runs]"}
+  first_ns: {value: 7747, basis: fitted, range: [6740, 8905], limits: [5000, 20000], source: "[runs]"}
+  queues_ns: {value: 436.5, basis: fitted, range: [349.7, 544.9], limits: [200, 900], source: "[runs]"}
   block_ns: {value: 500, basis: assumed, range: [100, 1500], borrowed: true, source: "not published; like a completion report"}
 scalar:
   dispatch_cycles: {value: 2.2, basis: measured, range: [1, 4], source: "[devkit] Add sample: 26 cycles for 12 instructions"}
-  queue_call_cycles: {value: 21.31, basis: fitted, range: [18.51, 24.54], limits: [4, 60], source: "[runs]"}
-  count_cycles: {value: 26.62, basis: fitted, range: [23.61, 30.03], limits: [6, 44], source: "[runs]"}
+  queue_call_cycles: {value: 20.05, basis: fitted, range: [17.46, 23.03], limits: [4, 60], source: "[runs]"}
+  count_cycles: {value: 25.3, basis: fitted, range: [22.55, 28.39], limits: [6, 44], source: "[runs]"}
   op_cycles: {value: 1, basis: assumed, range: [0.5, 2], source: "[cfg] issues two a cycle; [walk] retires one in 2"}
   multiply_cycles: {value: 2, basis: assumed, range: [1, 4], source: "[walk]: twice an add"}
-  float_cycles: {value: 3.381, basis: fitted, range: [1.856, 4.234], limits: [1.5, 8], source: "[runs]; not pinned down"}
+  float_cycles: {value: 2.493, basis: fitted, range: [1.603, 3.875], limits: [1.5, 8], source: "[runs]"}
   branch_cycles: {value: 4, basis: assumed, range: [2, 12], borrowed: true, source: "[box]: an empty loop's trip on the 950"}
   stack_cycles: {value: 4, basis: assumed, range: [2, 8], borrowed: true, source: "[box] and [walk]: a DCache hit takes 4 and 6"}
   divide_cycles: {value: 16, basis: measured, range: [8, 20], source: "[opt]: at most 17 with its remainder"}
   # The limits are from loops of [opt] that are not among the runs: a further load adds 1 to 4 cycles.
-  ub_load_cycles: {value: 4, basis: fitted, range: [2.489, 4], limits: [1, 4], source: "[runs]; not pinned down"}
-  ub_load_wait_cycles: {value: 17.39, basis: fitted, range: [14.06, 21.5], limits: [5, 30], source: "[runs]"}
-  ub_store_cycles: {value: 4.483, basis: fitted, range: [4.051, 4.962], limits: [2, 8], source: "[runs]"}
-  gm_access_cycles: {value: 6.897, basis: fitted, range: [5.64, 8], limits: [2, 8], source: "[runs]"}
+  ub_load_cycles: {value: 1.803, basis: fitted, range: [1.03, 3.754], limits: [1, 4], source: "[runs]; not pinned down"}
+  ub_load_wait_cycles: {value: 19.92, basis: fitted, range: [17.71, 22.4], limits: [5, 30], source: "[runs]"}
+  ub_store_cycles: {value: 4.564, basis: fitted, range: [4.136, 5.037], limits: [2, 8], source: "[runs]"}
+  # The limits are from [opt] too: a load, a multiply and a store in place take 12 cycles more than a plain move.
+  in_place_cycles: {value: 10.53, basis: fitted, range: [8.115, 12], limits: [4, 12], source: "[runs]"}
+  gm_access_cycles: {value: 7.073, basis: fitted, range: [6.07, 8], limits: [2, 8], source: "[runs]"}
 sync:
   flag_cycles: {value: 2, basis: assumed, range: [1, 20], source: "not published; the one-core Add sample leaves no room for more"}
   cross_core_ns: {value: 500, basis: assumed, range: [100, 2000], borrowed: true, source: "not published; like a completion report"}
@@ -70,7 +72,7 @@ dcache:
   bytes: {value: 32768, basis: documented, range: [16384, 32768], source: "[devkit]; [probe] finds half of it on the 950"}
   line_bytes: {value: 64, basis: documented, source: "[devkit]"}
   ways: {value: 4, basis: assumed, source: "[cfg]: 4 ways, the set from unhashed address bits"}
-  miss_ns: {value: 93.94, basis: fitted, range: [88.71, 99.47], limits: [60, 110], source: "[runs]"}
+  miss_ns: {value: 91.05, basis: fitted, range: [85.05, 97.47], limits: [60, 110], source: "[runs]"}
   fills_in_flight: {value: 6, basis: assumed, range: [3, 8], borrowed: true, source: "[box]: 274 ns over 46 ns a store on the 950; [cfg] has 8 entries"}
   loads_in_flight: {value: 3.4, basis: measured, range: [1.6, 4], source: "[opt]: 24 ns for each of 8 loads; 51 before a chain of compares"}
   preloads_in_flight: {value: 4, basis: assumed, range: [2, 8], borrowed: true, source: "[devkit] advises at most 4 preloads in a row"}
@@ -82,21 +84,23 @@ mte:
   misaligned_rate: {value: 0.7, basis: documented, range: [0.7, 1], source: "[devkit] gives this worst case"}
   run_ahead_ns: {value: 1000, basis: assumed, range: [500, 2000], source: "one core's rate times its latency, drained at its share of memory"}
   burst_cycles: {value: 2, basis: assumed, range: [1, 8], source: "one 128 B request"}
-  bursts_in_flight: {value: 32.86, basis: fitted, range: [30.46, 35.45], limits: [16, 96], source: "[runs]"}
+  bursts_in_flight: {value: 34.96, basis: fitted, range: [32.27, 37.88], limits: [16, 96], source: "[runs]"}
+  bytes_in_flight: {value: 27190, basis: fitted, range: [21630, 34190], limits: [12000, 40000], source: "[runs]"}
+  set_hold_ns: {value: 101, basis: fitted, range: [85.56, 116.4], limits: [0, 200], source: "[runs]"}
   expand_cycles: {value: 1, basis: assumed, range: [0.25, 4], borrowed: true, source: "not published; one burst a cycle"}
 mte2:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
-  latency_ns: {value: 96.75, basis: fitted, range: [87.22, 107.3], limits: [80, 160], source: "[runs]"}
-  bytes_per_cycle: {value: 55.44, basis: fitted, range: [52.36, 58.7], limits: [40, 128], source: "[runs]"}
-  issue_cycles: {value: 21.11, basis: fitted, range: [19.73, 22.59], limits: [8, 60], source: "[runs]"}
+  latency_ns: {value: 106.6, basis: fitted, range: [96.77, 117.5], limits: [80, 160], source: "[runs]"}
+  bytes_per_cycle: {value: 126, basis: measured, range: [82, 128], source: "[mskpp]: the slope of GM to UB on a 910B3; 82 on a 910B1"}
+  issue_cycles: {value: 21.04, basis: fitted, range: [19.66, 22.51], limits: [8, 60], source: "[runs]"}
 mte3:
   queue_depth: {value: 16, basis: documented, source: "[devkit]"}
-  latency_ns: {value: 124.9, basis: fitted, range: [114.3, 136.4], limits: [60, 160], source: "[runs]"}
-  bytes_per_cycle: {value: 128, basis: fitted, range: [102.1, 128], limits: [50, 128], source: "[runs]"}
+  latency_ns: {value: 117.9, basis: fitted, range: [108.9, 127.7], limits: [60, 160], source: "[runs]"}
+  bytes_per_cycle: {value: 118.5, basis: fitted, range: [99.36, 128], limits: [50, 128], source: "[runs]"}
   issue_cycles: {value: 21, basis: assumed, range: [8, 60], source: "as MTE2"}
 vector:
   queue_depth: {value: 64, basis: documented, source: "[devkit]"}
-  startup_cycles: {value: 23.55, basis: fitted, range: [22.24, 24.93], limits: [10, 40], source: "[runs]"}
+  startup_cycles: {value: 23.57, basis: fitted, range: [22.27, 24.94], limits: [10, 40], source: "[runs]"}
   issue_width: {value: 1, basis: documented, source: "[devkit]"}
   ub_access_cycles: {value: 0, basis: documented, source: "[devkit]: only bank conflicts limit UB"}
   loop_cycles: {value: 0, basis: documented, source: "[devkit]: there are no vector functions"}
@@ -165,20 +169,20 @@ l2:
   line_bytes: {value: 128, basis: documented, source: "[devkit]: the smallest request, and the unit of the hit counters"}
   fill_bytes: {value: 512, basis: documented, source: "[devkit]"}
   usable_fraction: {value: 0.85, basis: assumed, range: [0.7, 1], source: "a set-associative cache evicts before it is full"}
-  read_bandwidth_gb_s: {value: 5659, basis: fitted, range: [4500, 7000], limits: [4500, 7000], source: "[runs]; not pinned down"}
-  write_bandwidth_gb_s: {value: 3475, basis: fitted, range: [3264, 3699], limits: [2500, 5500], source: "[runs]"}
-  write_queue_share: {value: 0.2048, basis: fitted, range: [0.08994, 0.4661], limits: [0.02, 1], source: "[runs]"}
+  read_bandwidth_gb_s: {value: 4601, basis: fitted, range: [4500, 5124], limits: [4500, 7000], source: "[runs]"}
+  write_bandwidth_gb_s: {value: 3502, basis: fitted, range: [3283, 3737], limits: [2500, 5500], source: "[runs]"}
+  write_queue_share: {value: 0.1249, basis: fitted, range: [0.07283, 0.2144], limits: [0.02, 1], source: "[runs]"}
   turn_bytes: {value: 512, basis: documented, source: "[devkit]"}
-  turn_ns: {value: 36.9, basis: fitted, range: [34.3, 39.7], limits: [10, 80], source: "[runs]"}
+  turn_ns: {value: 36.32, basis: fitted, range: [33.84, 38.99], limits: [10, 80], source: "[runs]"}
   atomic_turn_ns: {value: 175, basis: assumed, range: [40, 350], borrowed: true, source: "[atom], on the 950"}
   partial_write_fills: {value: 1, basis: assumed, range: [0, 1], borrowed: true, source: "not published; as for a scalar store"}
 hbm:
   bytes: 68719476736
-  bandwidth_gb_s: {value: 1429, basis: fitted, range: [1396, 1463], limits: [1300, 1800], source: "[runs]"}
-  latency_ns: {value: 120.3, basis: fitted, range: [109.6, 131.9], limits: [80, 180], source: "[runs]"}
-  write_cost: {value: 1.25, basis: fitted, range: [1.095, 1.428], limits: [1, 2], source: "[runs]"}
+  bandwidth_gb_s: {value: 1477, basis: fitted, range: [1428, 1528], limits: [1300, 1800], source: "[runs]"}
+  latency_ns: {value: 124.4, basis: fitted, range: [112.4, 137.7], limits: [80, 180], source: "[runs]"}
+  write_cost: {value: 1.435, basis: fitted, range: [1.184, 1.74], limits: [1, 2], source: "[runs]"}
   bank_cycle_ns: {value: 45, basis: assumed, range: [20, 100], source: "a usual DRAM row cycle time"}
-  split_burst_fills: {value: 1.376, basis: fitted, range: [1.058, 1.79], limits: [0.1, 2], source: "[runs]"}
+  split_burst_fills: {value: 1.571, basis: fitted, range: [1.107, 2], limits: [0.1, 2], source: "[runs]"}
 
 variants:
   Ascend910B2: {clock_mhz: 1800}
@@ -190,10 +194,9 @@ variants:
     cores: 40
     clock_mhz: 1800
   Ascend910B4: &b4
-    confidence: extrapolated
     cores: 40
     clock_mhz: 1500
     l2.bytes: 100663296
     hbm.bytes: 34359738368
     hbm.bandwidth_gb_s: {value: 750, basis: assumed, range: [650, 1500], borrowed: true, source: "half the memory; [devkit] gives 0.8 TB/s for an unnamed chip"}
-  Ascend910B4-1: {<<: *b4, l2.bytes: 176160768}
+  Ascend910B4-1: {<<: *b4, confidence: extrapolated, l2.bytes: 176160768}

@@ -10,6 +10,14 @@ from npusim.records.correlation import Accuracy
 from npusim.views.correlation import intervals_sentence
 from npusim.views.table import Table
 
+_KINDS = {
+    "launch": "starting and ending the cores",
+    "streams": "L2 or HBM at full rate",
+    "requests": "copies that leave them idle",
+    "vector": "vector work",
+    "scalar": "scalar work and API calls",
+}
+
 
 @cache
 def correlation():
@@ -38,10 +46,10 @@ def headline() -> str:
 
 def spreads() -> str:
     stored = read_left_out()
-    named = {f"`{kind}`": spread for kind, spread in stored.spreads.items()}
+    named = {f"`{kind}`: {_KINDS[kind]}": spread for kind, spread in stored.spreads.items()}
     named["The ratio of two settings of one kernel"] = stored.same_kernel
     rows = [(name, f"{exp(-spread) - 1:+.0%} to {exp(spread) - 1:+.0%}") for name, spread in named.items()]
-    return Table(("Kind of bottleneck", "Interval"), rows, "lr").markdown()
+    return Table(("Kind of time", "Interval"), rows, "lr").markdown()
 
 
 def runs() -> str:

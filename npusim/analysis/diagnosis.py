@@ -51,7 +51,7 @@ def bottleneck(program: Program, hardware: Hardware, timing: Timing) -> str:
     last = max(timing.cores, key=lambda core: core.end_ps)
     busy = {row.label: last.busy_ps[pipe] for pipe, row in program.pipes.items()}
     busy["launch"] = timing.duration_ps - (last.end_ps - last.start_ps)
-    own, at_peak = max(busy, key=busy.__getitem__), _shared_ps(hardware, timing)
+    own, at_peak = max(busy, key=busy.__getitem__), at_peak_ps(hardware, timing)
     shared = {"hbm": timing.traffic.hbm_busy_ps, "l2": timing.traffic.l2_busy_ps}
     # A pipe that waits for saturated memory is busy too, and a little longer than that memory.
     # HBM also looks busy when requests are too few to keep its banks at work, which is not its fault.
@@ -59,7 +59,8 @@ def bottleneck(program: Program, hardware: Hardware, timing: Timing) -> str:
     return max(full, key=shared.__getitem__, default=own)
 
 
-def _shared_ps(hardware: Hardware, timing: Timing) -> dict[str, float]:
+def at_peak_ps(hardware: Hardware, timing: Timing) -> dict[str, float]:
+    """The time that L2 and HBM would need for their traffic at their peak rates."""
     traffic, hbm = timing.traffic, hardware.hbm
     moved = traffic.hbm_read_bytes + traffic.hbm_written_bytes * hbm.write_cost
     return {"hbm": moved * ps_per_byte(hbm.bandwidth_gb_s), "l2": traffic.l2_busy_ps}
@@ -68,7 +69,7 @@ def _shared_ps(hardware: Hardware, timing: Timing) -> dict[str, float]:
 def diagnose(program: Program, hardware: Hardware, timing: Timing, launch: str) -> Diagnosis:
     if not timing.cores:
         return Diagnosis("none", "nothing is launched.", "")
-    resource, shared = bottleneck(program, hardware, timing), _shared_ps(hardware, timing)
+    resource, shared = bottleneck(program, hardware, timing), at_peak_ps(hardware, timing)
     cores = program.cores
     index = max(range(len(cores)), key=lambda index: max(timing.cores[index].busy_ps))
     core, kind = timing.cores[index], cores[index].kind

@@ -4,18 +4,17 @@ A spread is half the width, in natural logarithms, of an interval that is meant 
 model's own spread comes from its errors on kernels that the fit left out. Numbers that no run backs widen it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import exp, hypot, log
 from typing import Protocol
 
 import numpy as np
 
+from npusim.analysis.mix import KINDS, time_mix
 from npusim.analysis.timed import Timed
 from npusim.errors import NpusimError
 from npusim.platforms import Platform
 from npusim.platforms.left_out import CUBE_FILE, read_left_out
-from npusim.program.instructions import Copy
-from npusim.program.program import Program, executions
 from npusim.timing.engine import time_program
 from npusim.timing.scale_model import ScaleModel
 
@@ -26,8 +25,6 @@ UNBACKED_SPREAD = {"calibrated": 0.0, "extrapolated": 0.1, "uncalibrated": 0.4}
 ANALOGY_SPREAD = 0.2
 """Assumed, for a launch with calls whose cost is only an analogy."""
 
-KINDS = ("streams", "requests", "vector", "scalar", "launch")
-_SHORT_BURST_BYTES = 512
 _SHORT_CUBE_US = 100
 _MINIATURE_INSTRUCTIONS = 10_000
 _COSTS = ("_cycles", "_ns", "_cost", "_fills", "_queue_share")  # for other numbers, less is slower
@@ -44,27 +41,14 @@ class Estimate(Protocol):
     def bottleneck(self) -> str: ...
 
 
-def kind_of(bottleneck: str, program: Program | None = None) -> str:
-    """The group of runs whose errors stand for a launch with this bottleneck.
-
-    Memory and the copy pipes are bound by `streams` of bytes or, if the bursts are short, by `requests`.
-    """
-    if bottleneck in KINDS:
-        return bottleneck
-    if program is None or not program.cores:
-        return "streams"
-    spans = [
-        (node.gm.at(()), times)
-        for node, times in executions(program.cores[0].body)
-        if isinstance(node, Copy) and node.gm
-    ]
-    beyond = sum((span.bytes - span.bursts * _SHORT_BURST_BYTES) * times for span, times in spans)
-    return "streams" if beyond > 0 else "requests"
+def kind_of(bottleneck: str) -> str:
+    return bottleneck if bottleneck in KINDS else "streams"
 
 
-def left_out_spread(bottleneck: str, program: Program | None = None) -> float:
-    """The model's own spread for a launch with this bottleneck."""
-    return read_left_out().spreads[kind_of(bottleneck, program)]
+def left_out_spread(mix: Mapping[str, float] | str) -> float:
+    """The model's own spread for a launch with this mix of time or, if no more is known, this bottleneck."""
+    shares = {kind_of(mix): 1.0} if isinstance(mix, str) else mix
+    return sum(share * read_left_out().spreads[kind] for kind, share in shares.items())
 
 
 def cube_kind(duration_us: float) -> str:
@@ -78,7 +62,7 @@ def interval_us(timed: Timed, borrowed: Sequence[str]) -> tuple[float, float]:
     spread = hypot(
         read_left_out(CUBE_FILE).spreads[cube_kind(timed.duration_us)]
         if timed.program.cube_cores
-        else left_out_spread(timed.bottleneck, timed.program),
+        else left_out_spread(time_mix(timed.program, timed.hardware, timed.timing, timed.launch)),
         _borrowed_spread(timed, keys),
         UNBACKED_SPREAD[timed.platform.confidence],
         ANALOGY_SPREAD * (len(keys) < len(borrowed)),

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from npusim import configs
 from npusim.errors import InputError
 from npusim.platforms.file import Layer, PlatformFile, read_platform_file
-from npusim.platforms.parameters import ADDED, Parameter, build_hardware, convert
+from npusim.platforms.parameters import ADDED, SPLIT_FROM_START, Parameter, build_hardware, convert
 from npusim.platforms.platform import Confidence, Platform
 
 PlatformLike: TypeAlias = str | int | PathLike[str] | Platform
@@ -106,6 +106,9 @@ def _resolve(file: PlatformFile, soc: str | None, children: tuple[Path, ...], fa
         parameters |= {} if family else _cube_of(file.base.parameters.get("arch"))
     soc = soc or file.soc or (parent.soc if parent else file.name)
     for layer in (file.base, file.variants.get(soc, Layer({}, None))):
+        start = layer.parameters.get("launch.start_ns")
+        if start and start.basis == "fitted" and not file.base.parameters.keys() & set(SPLIT_FROM_START):
+            parameters |= dict.fromkeys(SPLIT_FROM_START, Parameter(0.0, source="part of launch.start_ns"))
         parameters |= layer.parameters
         confidence = layer.confidence or confidence
     return Platform(

@@ -65,6 +65,7 @@ class Scalar(Struct, frozen=True):
     ub_load_cycles: Annotated[Time, _doc("To issue one load from UB")]
     ub_load_wait_cycles: Annotated[Time, _doc("Until a UB load's value can be used; adjacent loads share it")]
     ub_store_cycles: Annotated[Time, _doc("One store to UB, with its share of the loop")]
+    in_place_cycles: Annotated[Time, _doc("Added to each element that a loop stores back to its UB buffer")]
     gm_access_cycles: Annotated[Rate, _doc("One GM load or store that the DCache takes at once")]
 
 
@@ -94,6 +95,8 @@ class Mte(Struct, frozen=True):
     run_ahead_ns: Annotated[Time, _doc("How far a pipe's requests may run ahead of memory")]
     burst_cycles: Annotated[Time, _doc("Least time for one burst of a copy")]
     bursts_in_flight: Annotated[Factor, _doc("Bursts of one copy that can wait for memory at once")]
+    bytes_in_flight: Annotated[Rate, _doc("Bytes of a core's reads that can wait for memory at once")]
+    set_hold_ns: Annotated[Time, _doc("Longest that a flag's set keeps a copy from overlapping earlier ones")]
     expand_cycles: Annotated[Time, _doc("Least time for one burst of an N-dimensional copy")]
 
 

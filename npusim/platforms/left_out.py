@@ -15,7 +15,7 @@ CUBE_FILE = FILE.with_name("left_out_cube.yaml")
 class LeftOut(Struct, frozen=True):
     """Spreads are as in analysis/uncertainty.py."""
 
-    spreads: dict[str, float]  # by kind of bottleneck
+    spreads: dict[str, float]  # by kind of time
     same_kernel: float  # for the ratio of two settings of one kernel
     shifts: dict[str, dict[str, float]]  # by run and figure: the left-out prediction over the fitted one
     run_spreads: dict[str, float]  # by run: the spread that the other kernels' errors give it

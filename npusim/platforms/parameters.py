@@ -42,9 +42,12 @@ ADDED = {
     "scalar.float_cycles": 3.0,
     "scalar.branch_cycles": 4.0,
     "scalar.stack_cycles": 4.0,
+    "scalar.in_place_cycles": 0.0,
     "dcache.ways": 4,
     "dcache.loads_in_flight": 3.4,
     "mte.bursts_in_flight": 4096.0,
+    "mte.bytes_in_flight": 1e9,
+    "mte.set_hold_ns": 0.0,
     "vector.loop_cycles": 0.0,
     "vector.dependent_cycles": 0.0,
     "vector.window_ops": 64.0,
@@ -54,6 +57,9 @@ ADDED = {
     "l2.atomic_turn_ns": 175.0,
 }
 """Keys that an earlier release's complete file lacks. A cost is 0 where the file's numbers include it."""
+
+SPLIT_FROM_START = ("launch.fetch_ns", "launch.cold_ns", "launch.queues_ns")
+"""An earlier release fitted these as part of `launch.start_ns`. Its files state none of them."""
 
 
 class Key(NamedTuple):

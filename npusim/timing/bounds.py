@@ -114,6 +114,7 @@ class _ScalarBound:
         elif isinstance(instruction, isa.Preload):
             self._touched.add(instruction.region.buffer)
         elif isinstance(instruction, isa.Arithmetic):
+            self._dirty_lines = dirty
             work, scalar = costs.arithmetic(instruction), costs.hardware.scalar
             cheaper = scalar.float_cycles / scalar.op_cycles if scalar.float_cycles < scalar.op_cycles else 1
             self._fixed_ps += times * work.fixed_ps

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import simpy
 
 from npusim.program.instructions import Instruction
-from npusim.program.units import CoreKind
+from npusim.program.units import VECTOR_CORE, CoreKind
 from npusim.timing.costs import Costs
 from npusim.timing.memory import SharedMemory
 from npusim.timing.ops import ARRIVE, COPY, EARLY_SET, GM, PIPED, QUEUE_FULL, SET, WAIT, WORK, Channel, Op
@@ -102,6 +102,7 @@ class CoreModel:
         self.marks: dict[str, int] = {}
         self.blocked: list[Op | None] = [None] * width  # what each pipe last had to wait for
         self._scheduler, self._costs, self._memory, self._rows = scheduler, costs, memory, rows
+        self._set_hold_ps = costs.set_hold_ps if kind == VECTOR_CORE else 0
         self._unit = costs.scalar_unit()
         self._path = ScalarPath(costs, memory, exact, self._unit, index)
         self._queues = [Channel() for _ in range(width)]
@@ -193,6 +194,7 @@ class CoreModel:
         queue, slots, me, busy_ps = self._queues[pipe], self._slots[pipe], turn.pipe, self.busy_ps
         waiting, take, free_slot = queue.times, queue.times.popleft, slots.times.append
         copy, take_turn, core = self._memory.copy, turn.at, self.index
+        set_hold_ps = self._set_hold_ps
         now = done = 0  # when the pipe can start an operation, and when all that it started is complete
         began = 0  # the start of its last copy or piped work
         while True:
@@ -222,6 +224,7 @@ class CoreModel:
                     ready.append(operand.waiter)
                     operand.waiter = None
                 free_slot(now)
+                now = end if end < now + set_hold_ps else now + set_hold_ps
             elif kind == COPY:
                 free_slot(now)
                 if slots.waiter:

@@ -58,6 +58,7 @@ class Costs:
         self.pipes: dict[Pipe, Any] = {row.pipe: row.spec(hardware) for row in pipes}
         self.cycle_ps = PS_PER_US / hardware.clock_mhz
         self.flag_ps = self.cycles(hardware.sync.flag_cycles)
+        self.set_hold_ps = ns(hardware.mte.set_hold_ns)
         self.dispatch_ps = max(self.cycles(hardware.scalar.dispatch_cycles), 1)
         self.queue_call_ps = self.dispatch_ps + self.cycles(hardware.scalar.queue_call_cycles)
 
@@ -79,7 +80,8 @@ class Costs:
 
     def scalar_unit(self) -> ScalarUnit:
         scalar = self.hardware.scalar
-        return ScalarUnit(scalar.op_cycles * self.cycle_ps, scalar.float_cycles * self.cycle_ps)
+        cycles = scalar.op_cycles, scalar.float_cycles, scalar.in_place_cycles
+        return ScalarUnit(*(each * self.cycle_ps for each in cycles))
 
     def arithmetic(self, instruction: Arithmetic) -> Work:
         kind, count = "divide" if instruction.divide else instruction.kind, instruction.count
@@ -97,12 +99,13 @@ class Costs:
 
     def access(self, access: ScalarAccess, count: int) -> Work:
         """A scalar loop over `count` elements, apart from any wait for GM."""
-        if access.region.buffer.is_local:
-            time_ps = round(count * self.ub_element_ps(access))
-        else:
-            time_ps = self.cycles(count * self.hardware.scalar.gm_access_cycles)
-        loads = count * isinstance(access, Load)
-        return Work(time_ps, -time_ps, 0, loads, count - loads)
+        scalar, buffer, loads = self.hardware.scalar, access.region.buffer, count * isinstance(access, Load)
+        if not buffer.is_local:
+            time_ps = self.cycles(count * scalar.gm_access_cycles)
+            return Work(time_ps, -time_ps, 0, loads, count - loads)
+        time_ps = round(count * self.ub_element_ps(access))
+        shared_ps = scalar.ub_load_wait_cycles * self.cycle_ps * (isinstance(access, Load) and access.grouped)
+        return Work(time_ps, -time_ps, 0, loads, count - loads, buffer.address, shared_ps)
 
     def ub_element_ps(self, access: ScalarAccess) -> float:
         """One element of a scalar loop on UB. A load that follows another shares its wait."""

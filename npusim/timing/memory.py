@@ -67,13 +67,13 @@ class SharedMemory:
         self._turns: dict[int, tuple[int, int]] = {}  # by range: the end of its latest turn, and whose it is
         self._masks: dict[object, int] = {}
 
-    def turn(self, now: int, address: int, core: int, atomic: bool = False, far: bool = False) -> int:
+    def turn(self, now: int, address: int, core: int, atomic: bool = False, far: float = 0) -> int:
         """When a request that starts at an address has its turn. A core never waits for its own requests.
 
-        An atomic that is `far`, past L2, keeps its turn while memory answers.
+        One that misses L2 keeps its turn for `far` latencies of memory, as the data is not there before.
         """
         key = ~(address // self._unit_bytes) if atomic else address // self._turn_bytes
-        turns, each_ps = self._turns, self._atomic_ps + far * self._far_ps if atomic else self._turn_ps
+        turns, each_ps = self._turns, (self._atomic_ps if atomic else self._turn_ps) + int(far * self._far_ps)
         if key in turns:
             end, holder = turns[key]
             if end > now:
@@ -126,7 +126,8 @@ class SharedMemory:
         if hbm_served > served:
             served = hbm_served
         released, streamed = now + hold_ps, now + stream_ps
-        in_turn = self.turn(now, address, core, transfer.atomic) + stream_ps
+        far = share * (1 + transfer.rounds) if allocate and not write else 0
+        in_turn = self.turn(now, address, core, transfer.atomic, far) + stream_ps
         if in_turn > served:
             served = in_turn
         if served <= streamed:

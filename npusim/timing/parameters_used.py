@@ -11,7 +11,15 @@ from npusim.timing.cube import gm_copy
 from npusim.timing.start import on_cores, prologue, usual_launch
 
 _MEMORY = ("l2.", "hbm.")
-_COPY = ("mte.align_bytes", "mte.misaligned_rate", "mte.run_ahead_ns", "mte.burst", *_MEMORY)
+_COPY = (
+    "mte.align_bytes",
+    "mte.misaligned_rate",
+    "mte.run_ahead_ns",
+    "mte.burst",
+    "mte.bytes_in_flight",
+    "mte.set_hold_ns",
+    *_MEMORY,
+)
 _DCACHE = (
     "dcache.bytes",
     "dcache.line_bytes",
@@ -48,7 +56,7 @@ def _uses(instruction: isa.Instruction, pipes: Mapping[Pipe, PipeRow]) -> tuple[
         case isa.Load() if instruction.region.buffer.is_local:
             return ("scalar.ub_load_", "scalar.float_cycles")
         case isa.Store() if instruction.region.buffer.is_local:
-            return ("scalar.ub_store_cycles",)
+            return ("scalar.ub_store_cycles", "scalar.in_place_cycles")
         case isa.Store():
             return ("dcache.fills_in_flight", *_DCACHE)
         case isa.Load(grouped=True):

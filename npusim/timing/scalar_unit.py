@@ -15,29 +15,40 @@ class Work(NamedTuple):
     plain: int = 0  # operations of no stated class, which `loose_ps` counts as integer work
     loads: int = 0
     stores: int = 0
+    buffer: int = -1  # the address of the UB buffer that it loads from or stores to
+    shared_ps: float = 0  # the wait of each UB load, which `fixed_ps` lacks as earlier loads may cover it
 
 
 class ScalarUnit:
     """The stretch that a core is in. All of its state is relative, and `end_stretch` clears it."""
 
-    __slots__ = ("_excess_ps", "_feeding_ps", "_float_ps", "_op_ps", "_trips", "_unused")
+    __slots__ = ("_costs_ps", "_excess_ps", "_feeding_ps", "_group", "_read", "_trips", "_unused")
 
-    def __init__(self, op_ps: float, float_ps: float) -> None:
-        self._op_ps, self._float_ps = op_ps, float_ps
+    def __init__(self, op_ps: float, float_ps: float, in_place_ps: float) -> None:
+        self._costs_ps = op_ps, float_ps, in_place_ps
         self.end_stretch()
 
     def end_stretch(self) -> None:
         self._excess_ps = 0  # integer work, less the room for it
         self._unused = 0  # loaded values that nothing has worked on yet
         self._trips = self._feeding_ps = 0  # the longest load since the last store, and the time since
+        self._group = 0  # the longest of the UB loads that directly follow each other
+        self._read: tuple[int, ...] = ()  # the UB buffers loaded from since the last store
 
     def run(self, work: Work, waited_ps: int = 0) -> int:
         """The time that the work adds, of which `waited_ps` is for GM.
 
         Of the plain operations after a load, one for each value is taken to work on it, at a float's cost.
+        In a loop that stores each element back to its buffer, a load waits for the store to its neighbour.
         """
-        time_ps, loose_ps, plain, loads, stores = work
+        time_ps, loose_ps, plain, loads, stores, buffer, shared_ps = work
+        op_ps, float_ps, in_place_ps = self._costs_ps
         if loads:
+            if buffer >= 0:
+                alone_ps = round(max(loads - self._group, 0) * shared_ps)
+                time_ps, loose_ps = time_ps + alone_ps, loose_ps - alone_ps
+                self._group = max(loads, self._group) if shared_ps else loads
+                self._read += (buffer,) * (buffer not in self._read)
             self._unused += loads
             self._trips = max(self._trips, loads)
         elif not plain:
@@ -45,13 +56,15 @@ class ScalarUnit:
         elif self._unused:
             uses = min(plain, self._unused)
             self._unused -= uses
-            time_ps += round(uses * self._float_ps)
-            loose_ps -= round(uses * self._op_ps)
+            time_ps += round(uses * float_ps)
+            loose_ps -= round(uses * op_ps)
         before = self._excess_ps
         self._excess_ps = after = before + loose_ps
         time_ps += waited_ps + (after if after > 0 else 0) - (before if before > 0 else 0)
         if stores:
-            self._trips = self._feeding_ps = 0
+            if stores == self._trips and buffer in self._read:
+                time_ps += round(stores * in_place_ps)
+            self._trips, self._feeding_ps, self._read = 0, 0, ()
         elif self._trips:
             self._feeding_ps += time_ps
         return time_ps

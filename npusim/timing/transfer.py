@@ -39,9 +39,11 @@ class Transfer:
         self.latency_ps = ns(self._pipe.latency_ns)
         span = self._span(0)
         self.bytes, self.extent_bytes = span.bytes, span.stop
-        self.rounds = 0.0  # how many latencies its bursts need, beyond the first
+        self.rounds = 0.0  # how many latencies its requests need, beyond the first
         if copies == 1 and not copy.expands:
             self.rounds = max(span.bursts - 1, 0) / hardware.mte.bursts_in_flight
+            if not self.write:
+                self.rounds = max(self.rounds, span.bytes / hardware.mte.bytes_in_flight)
         self.period_bytes = max(hardware.l2.unit_bytes, hardware.mte.align_bytes)
         self.footprints: dict[int, Footprint] = {}
 

@@ -88,7 +88,9 @@ def calibration_text(calibration: Calibration) -> str:
         for fit in calibration.parameters
     ]
     lines = [
-        Table(("Parameter", "Before", "Fitted", "Range", ""), rows, "lrrr").text(),
+        Table(
+            ("Parameter", "Before", "Tried" if calibration.failed else "Fitted", "Range", ""), rows, "lrrr"
+        ).text(),
         "",
         f"{len(rows)} free parameters, {len(calibration.runs)} runs. Their mean error went from "
         f"{calibration.error_before:.1%} to {calibration.error_after:.1%}.",
@@ -97,5 +99,5 @@ def calibration_text(calibration: Calibration) -> str:
         lines.append(f"Not pinned down, as no run depends on them: {', '.join(calibration.untouched)}.")
     lines += [f"Not used: {name}: {reason}" for name, reason in calibration.skipped.items()]
     lines += [f"Note on the runs: {note}" for note in calibration.notes]
-    lines += [f"Warning: {warning}." for warning in calibration.warnings]
+    lines += [f"Warning: {warning}" for warning in calibration.warnings]
     return "\n".join(lines)

@@ -40,6 +40,12 @@ def test_a_platform_keeps_every_number_and_runs(name):
     assert npusim.simulate("add", platform=str(FILES / name), shape=4096, dtype="float16").duration_us > 0
 
 
+@pytest.mark.parametrize("name", ["a2.yaml", "platform.yaml"])
+def test_a_fitted_start_is_not_charged_for_cold_code_again(name):
+    launch = load_platform(str(FILES / name)).hardware.launch
+    assert (launch.fetch_ns, launch.cold_ns, launch.queues_ns) == (0, 0, 0)
+
+
 def test_every_run_is_predicted():
     runs = npusim.correlate(FILES / "runs.yaml").runs
     assert [run.measured_us for run in runs] == [13.42, 2.5, 1234.567]

@@ -38,7 +38,7 @@ def test_the_samples_and_microbenchmarks(correlation):
 
 def test_the_intervals_are_narrow_and_hold(correlation):
     assert min(correlation.intervals.cover, correlation.intervals.left_out_cover) >= 0.85
-    assert correlation.intervals.median_width <= 1.65  # the target of 1.5 is missed; see docs/accuracy.md
+    assert correlation.intervals.median_width <= 1.5
 
 
 def test_only_closed_kernels_are_not_modelled(correlation):

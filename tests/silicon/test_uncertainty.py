@@ -5,12 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
 import npusim
+from npusim.analysis.mix import KINDS, time_mix
 from npusim.analysis.uncertainty import left_out_spread, plausible, ratio_interval, tied
 from npusim.platforms import load_platform
 from npusim.studies.calibration.calibration import pose, surrogates_for
-from npusim.studies.calibration.left_out import counted, leave_out
+from npusim.studies.calibration.left_out import Unseen, counted, leave_out, summarise
 from npusim.studies.calibration.runs import read_runs
 
 
@@ -26,6 +28,31 @@ def test_an_interval_widens_with_what_no_run_backs():
     assert width(overrides={"cores": 40}) < 1.5
     sparse = width("fill_diagonal_v2", shape=(50_000, 200), wrap=True, kernel="sparse")
     assert log(sparse) / 2 > left_out_spread("scalar") + 0.05
+
+
+def test_an_interval_follows_the_mix_of_time():
+    def mix(shape, **options):
+        timed = npusim.simulate("add", platform="a2", shape=shape, dtype="float16", **options).timed
+        return time_mix(timed.program, timed.hardware, timed.timing, timed.launch)
+
+    small, middle, large = mix(16), mix(2**20), mix(2**24)
+    assert small["launch"] > 0.7 > middle["launch"] > 0.2 > large["launch"]
+    assert large["streams"] > 0.8 and mix(2**18, overrides={"cores": 1})["requests"] > 0.7
+    assert sum(middle.values()) == pytest.approx(1)
+    assert width(shape=16) > width(shape=2**20) > width(shape=2**24)
+
+
+def test_a_kernels_own_errors_do_not_set_the_interval_that_tests_it():
+    def spreads(last_error):
+        mix = dict.fromkeys(KINDS, 0.2)
+        runs = {run.kernel: run for run in read_runs()}.values()
+        unseen = [
+            Unseen(run, mix, error, {}) for run, error in zip(runs, (0.1, 0.2, last_error), strict=False)
+        ]
+        twin = Unseen(replace(unseen[0].run, id="twin"), mix, 0.1, {})
+        return list(summarise([*unseen, twin]).run_spreads.values())[:3]
+
+    assert (spreads(0.05), spreads(0.9)) == ([0.2, 0.1, 0.2], [0.9, 0.9, 0.2])
 
 
 def test_errors_cancel_only_within_a_kernel_and_a_bottleneck():
@@ -96,6 +123,13 @@ def test_one_run_out_of_reach_does_not_drag_the_rest(tmp_path):
     assert (calibration.failed, list(calibration.missed)) == (False, ["run2"])
     calibration.save(tmp_path / "mine.yaml")
     assert abs(npusim.correlate(path, platform=tmp_path / "mine.yaml").runs[0].error) < 0.01
+
+
+def test_a_fit_of_the_start_alone_keeps_the_cost_of_cold_code(tmp_path):
+    path = write_runs(tmp_path, {"params": {"cores": 1, "l2": "warm"}})
+    npusim.calibrate(path, platform="a2").save(tmp_path / "mine.yaml")
+    mine, bundled = (load_platform(each).hardware.launch for each in (tmp_path / "mine.yaml", "a2"))
+    assert mine.start_ns > bundled.start_ns and mine.cold_ns == bundled.cold_ns
 
 
 def test_leaving_out_by_slopes_agrees_with_a_refit():

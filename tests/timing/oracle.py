@@ -140,6 +140,8 @@ class OracleCore:
         earlier = self.in_flight[pipe] = [event for event in self.in_flight[pipe] if not event.processed]
         if action == "set":
             env.process(self.fire(env.all_of(earlier), self.flags[operand]))
+            if earlier and self.costs.set_hold_ps:
+                yield env.all_of(earlier) | env.timeout(self.costs.set_hold_ps)
         elif action == "wait":
             yield self.flags[operand].get()
         elif action == "drain":

@@ -74,6 +74,41 @@ def test_one_plain_operation_waits_for_each_loaded_value(count, uses):
     assert cycles(body(count)) - cycles(body(0)) == pytest.approx(uses * A2.scalar.float_cycles, abs=0.01)
 
 
+@pytest.mark.parametrize(("first", "waits"), [(1, 100), (100, 100), (150, 150)])
+def test_a_loop_of_loads_shares_only_the_waits_of_the_loads_before_it(first, waits):
+    found = cycles(lambda core, y, ub: (core.get_value(ub[:first]), core.get_value(ub[200:300])))
+    expected = (first + 100) * A2.scalar.ub_load_cycles + waits * A2.scalar.ub_load_wait_cycles
+    assert found == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(("stores", "waits"), [(100, 100), (800, 0)])
+def test_a_loop_in_place_waits_for_its_own_stores(stores, waits):
+    def body(in_place):
+        def loop(core, y, ub):
+            core.get_value(ub[:100])
+            core.set_value((ub if in_place else core.local_tensor("float32", 800))[:stores], 1)
+
+        return cycles(loop)
+
+    assert body(True) - body(False) == pytest.approx(waits * A2.scalar.in_place_cycles, abs=0.01)
+
+
+@pytest.mark.parametrize(("hold_ns", "added_ns"), [(0, 0), (50, 50), (5000, 200)])
+def test_a_set_holds_the_next_copy_until_the_last_is_complete_at_most(hold_ns, added_ns):
+    def body(core, y, ub):
+        core.data_copy(ub.view("uint8"), y, 32)
+        core.set_flag(Pipe.MTE2, Pipe.V, 0)
+        core.data_copy(ub[8:].view("uint8"), y[512:], 32)
+        core.wait_flag(Pipe.MTE2, Pipe.V, 0)
+        core.pipe_barrier()
+
+    def time_ns(hold_ns):
+        chip = {"mte.set_hold_ns": hold_ns, "mte2.latency_ns": 210, "clock_mhz": 2000}
+        return cycles(body, l2="warm", overrides=chip) / A2.clock_mhz * 1000
+
+    assert time_ns(hold_ns) - time_ns(0) == pytest.approx(added_ns, abs=2)
+
+
 def test_loads_from_gm_overlap_until_one_is_used():
     def loads(used):
         def body(core, y, ub):
@@ -172,6 +207,15 @@ def test_cores_take_turns_at_one_range(access):
     turn_ns = A2.l2.atomic_turn_ns if access == "atomic" else A2.l2.turn_ns
     assert spaced(32) == pytest.approx(1600 * turn_ns / 1000, rel=0.04)
     assert spaced(512) < 0.5 * spaced(32)
+
+
+def test_a_read_waits_for_the_fill_that_another_core_started():
+    def kernel(core, x, y):
+        core.data_copy(core.local_tensor("uint8", 32), x[core.block_idx * 32 :], 32)
+
+    result = run(kernel, cores=2, overrides={"launch.per_core_ns": 1, "l2.turn_ns": 0})
+    assert result.traffic["hbm_read_bytes"] == 512
+    assert result.pipes["mte2"] * 1000 == pytest.approx(A2.mte2.latency_ns + A2.hbm.latency_ns, abs=3)
 
 
 def test_short_bursts_wait_for_a_place_in_flight():

@@ -40,7 +40,8 @@ def test_a_copy_takes_its_latency_and_its_bytes_at_the_cores_rate():
 
     streaming = 65536 / A2.mte2.bytes_per_cycle / A2.clock_mhz * 1000
     assert timed(read, l2="warm") == pytest.approx(A2.mte2.latency_ns + streaming, abs=5)
-    assert timed(read) - timed(read, l2="warm") == pytest.approx(A2.hbm.latency_ns, abs=0.01)
+    latency = A2.mte2.latency_ns + A2.hbm.latency_ns  # further away, the bytes in flight set the rate
+    assert timed(read) == pytest.approx(latency * (1 + 65536 / A2.mte.bytes_in_flight), abs=5)
 
 
 def test_copies_overlap_their_latency_unless_a_barrier_parts_them():

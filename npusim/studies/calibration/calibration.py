@@ -15,7 +15,7 @@ from npusim.errors import InputError, NpusimError
 from npusim.platforms import Platform, family_names, load_platform, soc_names
 from npusim.platforms.catalog import load_variant, variant_keys
 from npusim.platforms.file import FORMAT_VERSION as PLATFORM_FORMAT_VERSION
-from npusim.platforms.parameters import Parameter, keys
+from npusim.platforms.parameters import SPLIT_FROM_START, Parameter, keys
 from npusim.progress import Progress
 from npusim.records.calibration import Calibration, Fit
 from npusim.studies.calibration.fitting import PRIOR_SPREAD, Free, Problem, Target
@@ -189,6 +189,8 @@ def _platform_document(
         key: value for key, value in base.parameters.items() if not parent or value != parent.parameters[key]
     }
     shared |= {free.key: parameter for free, parameter in fitted.items() if free.soc is None}
+    if any(free.key == "launch.start_ns" for free in fitted) or "launch.start_ns" in shared:
+        shared = {key: base.parameters[key] for key in SPLIT_FROM_START} | shared
     variants: dict[str, dict[str, Parameter]] = {}
     for soc in soc_names(base.family) if bundled else []:
         own = load_variant(name, soc).parameters

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npusim.analysis.uncertainty import COVER, KINDS, kind_of
+from npusim.analysis.mix import KINDS
+from npusim.analysis.uncertainty import COVER
 from npusim.platforms.left_out import LeftOut
 from npusim.studies.calibration.fitting import RUNS_PER_KERNEL, Problem
 from npusim.studies.calibration.runs import Run
@@ -20,7 +21,7 @@ class Unseen(NamedTuple):
     """A run as the fit without its kernel predicts it. Errors and shifts are logarithms."""
 
     run: Run
-    kind: str
+    mix: dict[str, float]
     error: float
     shifts: dict[str, float]
 
@@ -31,10 +32,7 @@ def counted(problem: Problem, without: str | None = None) -> list[bool]:
 
 def leave_out(problem: Problem) -> list[Unseen]:
     """From a solved problem, by its slopes. Each shift is measured from the linear fit to all kernels."""
-    everything, values = (
-        problem.linear_step(problem.weights(counted(problem))),
-        problem.values(problem.positions),
-    )
+    everything = problem.linear_step(problem.weights(counted(problem)))
     shifts = {
         kernel: problem.slopes @ (problem.linear_step(problem.weights(counted(problem, kernel))) - everything)
         for kernel in {target.run.kernel for target in problem.targets}
@@ -42,33 +40,29 @@ def leave_out(problem: Problem) -> list[Unseen]:
     unseen = []
     for row, target in enumerate(problem.targets):
         rows = problem.owners == row
-        shift, kind = shifts[target.run.kernel][rows], target.surrogate.bottleneck(target.hardware(values))
+        shift, mix = shifts[target.run.kernel][rows], target.surrogate.mix
         by_name = dict(zip(target.names, shift.tolist(), strict=True))
-        unseen.append(
-            Unseen(
-                target.run,
-                kind_of(kind, target.surrogate.model.program),
-                float(problem.errors[rows][0] + shift[0]),
-                by_name,
-            )
-        )
+        unseen.append(Unseen(target.run, mix, float(problem.errors[rows][0] + shift[0]), by_name))
     return unseen
 
 
 def summarise(unseen: Sequence[Unseen]) -> LeftOut:
     """Each run's own spread comes from the other kernels alone, so that the cover is a real test."""
+    kernels = {each.run.kernel for each in unseen}
+    without = {name: _spreads([each for each in unseen if each.run.kernel != name]) for name in kernels}
     return LeftOut(
-        {kind: _spread(unseen, kind) for kind in KINDS},
+        _spreads(unseen),
         _same_kernel_spread(unseen),
         {
             str(each.run.id): {name: round(float(np.exp(shift)), 4) for name, shift in each.shifts.items()}
             for each in unseen
         },
-        {
-            str(each.run.id): _spread([o for o in unseen if o.run.kernel != each.run.kernel], each.kind)
-            for each in unseen
-        },
+        {str(each.run.id): round(_mixed(without[each.run.kernel], each.mix), 3) for each in unseen},
     )
+
+
+def _mixed(spreads: dict[str, float], mix: dict[str, float]) -> float:
+    return sum(share * spreads[kind] for kind, share in mix.items())
 
 
 def _by_kernel(errors: Iterable[tuple[str, float]]) -> list[tuple[float, float]]:
@@ -78,24 +72,32 @@ def _by_kernel(errors: Iterable[tuple[str, float]]) -> list[tuple[float, float]]
     return [(abs(error), min(RUNS_PER_KERNEL / runs[kernel], 1)) for kernel, error in listed]
 
 
-def _quantile(weighted: Sequence[tuple[float, float]]) -> float:
+def _quantile(weighted: Sequence[tuple[float, float]], cover: float = COVER) -> float:
     sizes, weights = np.array(sorted(weighted)).T
-    return round(float(sizes[np.searchsorted(np.cumsum(weights), COVER * weights.sum())]), 3)
+    return float(sizes[np.searchsorted(np.cumsum(weights)[:-1], cover * weights.sum())])
 
 
-def _spread(unseen: Sequence[Unseen], kind: str) -> float:
-    own = _by_kernel((each.run.kernel, each.error) for each in unseen if each.kind == kind)
-    pooled = _by_kernel((each.run.kernel, each.error) for each in unseen)
-    share = _POOLED_RUNS / sum(weight for _, weight in pooled)
-    return _quantile([*own, *((size, weight * share) for size, weight in pooled)])
+def _spreads(unseen: Sequence[Unseen]) -> dict[str, float]:
+    """Each kind's mean error, scaled so that the runs' intervals reach the cover on one more kernel.
+
+    That is a conformal interval: of n kernels' errors, it holds (n + 1) / n times the cover.
+    """
+    sizes, weights = np.array(_by_kernel((each.run.kernel, each.error) for each in unseen)).T
+    mixes = np.array([[each.mix[kind] for kind in KINDS] for each in unseen])
+    pooled = _POOLED_RUNS * np.average(sizes, weights=weights)
+    means = (weights * sizes @ mixes + pooled) / (weights @ mixes + _POOLED_RUNS)
+    cover = COVER * (1 + 1 / len({each.run.kernel for each in unseen}))
+    scale = _quantile(list(zip(sizes / (mixes @ means), weights, strict=True)), cover)
+    return {kind: round(float(scale * mean), 3) for kind, mean in zip(KINDS, means, strict=True)}
 
 
 def _same_kernel_spread(unseen: Sequence[Unseen]) -> float:
-    """From pairs of runs that differ only in a setting, and have one kind of bottleneck."""
+    """From pairs of runs that differ only in a setting, and have the same largest kind of time."""
     groups: defaultdict[tuple[str, ...], list[float]] = defaultdict(list)
-    for run, kind, error, _ in unseen:
+    for run, mix, error, _ in unseen:
+        kind = max(mix, key=mix.__getitem__)
         call = (run.kernel, run.soc, run.params.get("shape"), run.params.get("dtype"), kind)
         if "shape" in run.params and run.use != "stress":
             groups[tuple(map(str, call))].append(error)
     pairs = [(call[0], a - b) for call, errors in groups.items() for a, b in combinations(errors, 2)]
-    return _quantile(_by_kernel(pairs))
+    return round(_quantile(_by_kernel(pairs)), 3)

@@ -1,6 +1,6 @@
 """A run that is quick to time again: a fit asks for each some hundred times."""
 
-from npusim.analysis.diagnosis import bottleneck
+from npusim.analysis.mix import time_mix
 from npusim.errors import DeadlockError
 from npusim.platforms import Hardware
 from npusim.studies.calibration.replay import Replay
@@ -25,8 +25,9 @@ class Surrogate:
 
     def anchor(self, hardware: Hardware) -> None:
         """Make the figures exact on this hardware."""
-        small = self._small(hardware)
-        whole = small if self.model.share == 1 else self.replay.time(hardware)
+        replay, timing = self.replay, self.replay.timing(hardware)
+        small, whole = self._small(hardware), replay.figures(timing)
+        self.mix = time_mix(on_cores(replay.program, hardware), hardware, timing, replay.mode)
         self.scales = {name: whole[name] / time_us for name, time_us in small.items() if time_us}
 
     def _small(self, hardware: Hardware) -> dict[str, float]:
@@ -35,10 +36,6 @@ class Surrogate:
     def time(self, hardware: Hardware) -> dict[str, float]:
         small = self._small(hardware)
         return {name: small[name] * scale for name, scale in self.scales.items()}
-
-    def bottleneck(self, hardware: Hardware) -> str:
-        program, small = self.model.program, self.model.hardware(hardware)
-        return bottleneck(program, small, self.replay.timing(small, program))
 
     def uses(self, keys: list[str]) -> list[str]:
         """Those of `keys` that can change the run's time, and that the run does not set itself."""
