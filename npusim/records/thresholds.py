@@ -35,6 +35,7 @@ class Sample(Struct, frozen=True):
     """The simulated time of each kernel that can run one call.
 
     In a grid, `size` names its row, and `chosen` is the pick of the user's rule, or else the vendor's.
+    `rough` times come from a few of the cores.
     """
 
     point: Point
@@ -42,6 +43,7 @@ class Sample(Struct, frozen=True):
     times_us: Mapping[str, float]
     size: int = 0
     chosen: str = ""
+    rough: bool = False
 
 
 class Place(Struct, frozen=True):

@@ -73,14 +73,18 @@ class Axis:
             calls = [call for step in steps if others and step <= size for call in others(step, size)]
         return [point for call in calls if (point := self.bench.accepted(self.dtype, *call))]
 
-    def lead(self, step: int, l2: str, changes: Mapping[str, Change] | None = None) -> float | None:
+    def lead(
+        self, step: int, l2: str, changes: Mapping[str, Change] | None = None, rough: bool = False
+    ) -> float | None:
         """The logarithm of the time of `above` over that of `below`: positive where `below` wins.
 
         None unless both can run. `changes` holds for each kernel the values that it can feel.
         """
         if not (point := self.at(step)):
             return None
-        below, above = (self.bench.time_us(point, k, l2, (changes or {}).get(k, ())) for k in self.pair)
+        below, above = (
+            self.bench.time_us(point, k, l2, (changes or {}).get(k, ()), rough) for k in self.pair
+        )
         return None if inf in (below, above) else log(above / below)
 
     def grid_steps(self, *crossovers: float) -> list[int]:

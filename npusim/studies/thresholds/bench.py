@@ -2,8 +2,9 @@
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import product
 from math import inf
 from typing import Any, TypeAlias
 
@@ -14,10 +15,11 @@ from npusim.frontends.python.record import blaming_user_code
 from npusim.launch.launch import Launch, prepare
 from npusim.launch.operators import OperatorLike, load_operator
 from npusim.launch.shapes import ShapeLike, format_shapes
-from npusim.platforms import Platform
+from npusim.platforms import Hardware, Platform
 from npusim.program.program import Program
 from npusim.records.thresholds import Point, Sample
 from npusim.studies.pool import map_in_processes
+from npusim.studies.thresholds.sketch import MAX_ERROR, can_sketch, sketched
 from npusim.studies.thresholds.statement import Vocabulary, competing, study_of
 from npusim.timing.costs import PS_PER_US
 from npusim.timing.engine import time_cold_and_warm, time_program
@@ -45,6 +47,13 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def _times_us(program: Program, hardware: Hardware, l2: str) -> list[float]:
+    both = l2 == "warm" or not hardware.l2.bytes
+    with _collector_paused():
+        timings = time_cold_and_warm(program, hardware) if both else (time_program(program, hardware),)
+    return [max(timing.duration_ps, 1) / PS_PER_US for timing in timings]
 
 
 class Bench:
@@ -171,15 +180,16 @@ class Bench:
             return str(error)
         return None
 
-    def time_us(self, point: Point, kernel: str, l2: str, change: Change = ()) -> float:
+    def time_us(self, point: Point, kernel: str, l2: str, change: Change = (), rough: bool = False) -> float:
         """What `simulate` gives for the forced kernel, or infinity if it cannot run the call.
 
-        A warm run yields the cold time too. A fault in the kernel that the tiling itself picks is raised.
+        If `rough`, a sketch will do. A warm run yields the cold time too. A fault in the kernel that the
+        tiling itself picks is raised.
         """
-        key = (*identity(point), kernel, change)
+        key = (*identity(point), kernel, change, rough)
         if (*key, l2) not in self.times:
             try:
-                times = self._simulate(point, kernel, l2, change)
+                times = self._simulate(point, kernel, l2, change, rough)
             except (InputError, KernelError) as error:
                 if isinstance(error, KernelError) and kernel == point.vendor_kernel and not change:
                     raise
@@ -187,32 +197,43 @@ class Bench:
             self.times |= {(*key, state): time for state, time in zip(("cold", "warm"), times, strict=False)}
         return self.times[*key, l2]
 
-    def _simulate(self, point: Point, kernel: str, l2: str, change: Change) -> list[float]:
+    def _simulate(self, point: Point, kernel: str, l2: str, change: Change, rough: bool) -> list[float]:
         program, hardware = self._program(point, kernel, change), self._changed(change).hardware
-        both = l2 == "warm" or not hardware.l2.bytes
-        with _collector_paused():
-            timings = time_cold_and_warm(program, hardware) if both else (time_program(program, hardware),)
-        return [max(timing.duration_ps, 1) / PS_PER_US for timing in timings]
+        if rough and can_sketch(program, hardware):
+            with suppress(KernelError):  # a core waits for one that the sketch lacks
+                return _times_us(*sketched(program, hardware), l2)
+        return _times_us(program, hardware, l2)
 
-    def samples(self, points: Sequence[Point], states: Sequence[str], size: int = 0) -> list[Sample]:
+    def sketches_well(self, points: Sequence[Point], kernels: Sequence[str], states: Sequence[str]) -> bool:
+        """Whether some calls can be sketched, and come out near their true times."""
+        return all(
+            can_sketch(self.launch(point, kernel).program, self.platform.hardware)
+            and abs(self.time_us(point, kernel, l2, rough=True) / self.time_us(point, kernel, l2) - 1)
+            < MAX_ERROR
+            for point, kernel, l2 in product(points, kernels, sorted(states, reverse=True))
+        )
+
+    def samples(
+        self, points: Sequence[Point], states: Sequence[str], size: int = 0, rough: bool = False
+    ) -> list[Sample]:
         """Every kernel on each call, in each L2 state. A call too long to simulate is left out."""
         states = sorted(states, reverse=True)  # warm first, which makes cold free
-        new = [p for p in points if (*identity(p), p.vendor_kernel, (), states[0]) not in self.times]
+        new = [p for p in points if (*identity(p), p.vendor_kernel, (), rough, states[0]) not in self.times]
         if self.jobs > 1 and len(new) >= _WORTH_PROCESSES:
             new.sort(key=lambda point: -point.facts["bytes"])
-            for times in map_in_processes(partial(self._times_of, new, states), range(len(new)), self.jobs):
+            work = partial(self._times_of, new, states, rough)
+            for times in map_in_processes(work, range(len(new)), self.jobs):
                 self.times |= times
         found = []
-        for point in points:
-            for l2 in states:
-                ran = {k: time for k in self.kernels if (time := self.time_us(point, k, l2)) < inf}
-                found += [Sample(point, l2, ran, size)] if point.vendor_kernel in ran else []
+        for point, l2 in product(points, states):
+            ran = {k: time for k in self.kernels if (time := self.time_us(point, k, l2, (), rough)) < inf}
+            found += [Sample(point, l2, ran, size, rough=rough)] if point.vendor_kernel in ran else []
         return found
 
-    def _times_of(self, points: Sequence[Point], states: Sequence[str], index: int) -> Times:
+    def _times_of(self, points: Sequence[Point], states: Sequence[str], rough: bool, index: int) -> Times:
         point = points[index]
         return {
-            (*identity(point), kernel, (), l2): self.time_us(point, kernel, l2)
+            (*identity(point), kernel, (), rough, l2): self.time_us(point, kernel, l2, (), rough)
             for kernel in self.kernels
             for l2 in states
         }

@@ -20,7 +20,9 @@ def find_driver(pilot: Pilot, l2: str, curve: Curve, vendor_step: int) -> Driver
     parameter, (point,) = pilot.parameters[effect.key], pilot.axis.along([pilot.crossover_step(l2)])
 
     def swing(kernel: str) -> float:
-        low, high = (bench.time_us(point, kernel, l2, ((effect.key, end),)) for end in effect.range)
+        low, high = (
+            bench.time_us(point, kernel, l2, ((effect.key, end),), pilot.rough) for end in effect.range
+        )
         return abs(log(high / low)) if inf not in (low, high) else inf
 
     lead = curve.at(vendor_step)

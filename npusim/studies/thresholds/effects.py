@@ -55,6 +55,12 @@ class Pilot:
         return beside if abs(log(step / beside)) < log(_SAME_PLACE) else step
 
     @cached_property
+    def rough(self) -> bool:
+        """Whether sketches may stand in for whole launches."""
+        steps = {at(l2) for l2 in self.curves for at in (self.threshold_step, self.crossover_step)}
+        return self.axis.bench.sketches_well(self.axis.along(sorted(steps)), self.axis.pair, [*self.curves])
+
+    @cached_property
     def felt(self) -> dict[str, list[str]]:
         """For each kernel, the uncertain parameters that can change its time."""
         bench, (point,) = self.axis.bench, self.axis.along([self.threshold_step(min(self.curves))])
@@ -78,7 +84,7 @@ class Pilot:
         """What other values add to the lead. A kernel that feels none of them is not timed again."""
         moved = [(key, value) for key, value in values.items() if value != self.parameters[key].value]
         changes = {kernel: tuple(m for m in moved if m[0] in keys) for kernel, keys in self.felt.items()}
-        changed, nominal = self.axis.lead(step, l2, changes), self.axis.lead(step, l2)
+        changed, nominal = (self.axis.lead(step, l2, each, self.rough) for each in (changes, None))
         return 0 if changed is None or nominal is None else changed - nominal
 
     @cached_property

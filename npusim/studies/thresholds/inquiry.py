@@ -218,9 +218,9 @@ class Inquiry:
         return {name: found for names in alike.values() for name, found in self._search(names).items()}
 
     def _simulated(self, name: str) -> Iterator[Point]:
-        """The calls behind a platform's verdicts."""
-        for row, grid, axis in self._judged[name]:
-            yield from (sample.point for sample in grid)
+        """The calls that a platform's verdicts simulated whole."""
+        for row, grid, axis, _ in self._judged[name]:
+            yield from (sample.point for sample in grid if not sample.rough)
             yield from self._subjects[name].axes[axis].along(row.steps)
 
     def _search(self, names: Sequence[str]) -> dict[str, tuple[ChipRule, list[Sample]]]:
@@ -231,6 +231,7 @@ class Inquiry:
                 [each.row for each in self._judged[name]],
                 list(self._simulated(name)),
                 self._cases(name),
+                {each.rough for each in self._judged[name]} == {True},
             )
             for name in names
         ]

@@ -11,6 +11,8 @@ CLOSE_LEAD = log(1.25)
 """Between steps at which the kernels are this close, the curve may cross and come back."""
 CLOSE_SPACING = 1.2
 MAX_CLOSER_LOOKS = 12
+_NOISE = log(1.02)
+"""Each of two times may be 1% off, where the simulation skips ahead."""
 
 
 def on_axis(step: float) -> bool:
@@ -50,9 +52,10 @@ class Curve:
         0 if the kernel for large steps is best used on the whole axis, and infinity if the other is.
         """
         best, most, gained = 0.0, 0.0, 0.0
+        is_level = all(abs(lead) < _NOISE for lead in self.leads.values())
         for a, b in pairwise(self.steps):
             left, right, width = self.leads[a], self.leads[b], log(b / a)
-            if left > 0 >= right:
+            if left > 0 >= right and not is_level:
                 reach = width * left / (left - right)
                 if (peak := gained + left * reach / 2) > most:
                     best, most = min(a * exp(reach), b), peak
@@ -76,7 +79,7 @@ def search(lead: Callable[[int], float | None], scan: Iterable[int], steps: rang
     that cannot run.
     """
     tried = {step: lead(step) for step in scan}
-    looks = MAX_CLOSER_LOOKS
+    looks, gaps = MAX_CLOSER_LOOKS, list[int]()
 
     def untried(wanted: Iterable[int]) -> list[int]:
         allowed = (step - (step - steps.start) % steps.step for step in wanted)
@@ -86,7 +89,7 @@ def search(lead: Callable[[int], float | None], scan: Iterable[int], steps: rang
         curve = Curve({step: value for step, value in tried.items() if value is not None})
         wanted = untried([*_beside_spikes(curve, steps.step), *_close_calls(curve)])[:looks]
         looks -= len(wanted)
-        wanted = wanted or untried(_narrower(curve, steps.step))
+        wanted = wanted or untried(_narrower(curve, steps.step, gaps))
         if not wanted:
             return curve
         tried |= {step: lead(step) for step in wanted}
@@ -114,9 +117,13 @@ def _close_calls(curve: Curve) -> list[int]:
     return [middle for lead, middle in sorted(gaps) if lead < CLOSE_LEAD]
 
 
-def _narrower(curve: Curve, stride: int) -> Iterable[int]:
+def _narrower(curve: Curve, stride: int, gaps: list[int]) -> Iterable[int]:
+    """The interpolated threshold. `gaps` collects the widths that it has lain in."""
     if on_axis(guess := curve.threshold()):
         a, b = curve.around(guess)
         if b > a + stride:
-            margin = max((b - a) // 64, stride)  # a guess that hugs one end would creep
+            gaps.append(b - a)
+            # At a jump in the curve, guesses hug one end and creep. Then the gap is halved instead.
+            is_slow = len(gaps) > 2 and 2 * gaps[-1] > gaps[-3]
+            margin = max((b - a) // 2 if is_slow else (b - a) // 64, stride)
             yield min(max(round(guess), a + margin), b - margin)

@@ -16,10 +16,14 @@ _SIZE = (
     Fact("width", "the bytes in an element"),
     Fact("elements", "the elements of the largest input"),
 )
-_STEPS = Fact("steps", "the steps in the largest input", formula="elements / step")
+_ACROSS = (
+    Fact("steps", "the steps in the largest input", formula="elements / step"),
+    Fact("column_bytes", "the size of one element from each step", formula="elements / step * width"),
+)
 _TAKEN = (
     "step",
     "steps",
+    "column_bytes",
     "step_bytes",
     "bytes",
     "width",
@@ -111,7 +115,7 @@ class Vocabulary:
                 *(f for f in own if f.is_flag),
                 step[0],
                 _SIZE[0],
-                _STEPS,
+                *_ACROSS,
                 step[1],
                 *_SIZE[1:],
                 *(f for f in own if not f.is_flag),
@@ -137,6 +141,7 @@ class Vocabulary:
         if study := operator.study:
             known["step"] = int(study.step(call, plan))
             known["steps"] = known["elements"] // max(known["step"], 1)
+            known["column_bytes"] = known["steps"] * width
             for name, find in study.facts.items():
                 known[name] = value if isinstance(value := find(call, plan), bool) else int(value)
             known |= {

@@ -13,7 +13,7 @@ from npusim.studies.thresholds.band import find_band
 from npusim.studies.thresholds.driver import find_driver
 from npusim.studies.thresholds.effects import Pilot
 from npusim.studies.thresholds.measurement import propose
-from npusim.studies.thresholds.regret import regret_of
+from npusim.studies.thresholds.regret import best_us, chosen_us, regret_of
 from npusim.studies.thresholds.rules import Rule, Thresholds, check_statement, vendor_rule
 from npusim.studies.thresholds.search import Curve, on_axis, two_digits
 
@@ -21,11 +21,15 @@ _LISTED_EFFECTS = 5
 
 
 class Judged(NamedTuple):
-    """A row and its grid. `axis` is the index of its axis among those of its platform."""
+    """A row and its grid. `axis` is the index of its axis among those of its platform.
+
+    `rough` says whether sketches came near the true times there.
+    """
 
     row: Threshold
     grid: list[Sample]
     axis: int
+    rough: bool
 
 
 def judge_axes(
@@ -56,7 +60,7 @@ def judge_axes(
             )
             continue
         rows = {l2: _judge(axis, pilot.curves, l2, shared or pilot, own) for l2 in warm_first}
-        judged += [Judged(*rows[l2], number) for l2 in states]
+        judged += [Judged(*rows[l2], number, (shared or pilot).rough) for l2 in states]
     return judged, notes
 
 
@@ -67,7 +71,9 @@ def _judge(
     best = curve.threshold()
     crossover = curve.around(best)[1] if on_axis(best) else None
     grid_steps = axis.grid_steps(*(min(c.threshold(), c.steps[-1]) for c in curves.values()))
-    grid = _on_grid(axis, grid_steps, l2)
+    grid = _on_grid(axis, grid_steps, l2, pilot.rough)
+    for rule in filter(None, (vendor_rule, own)):
+        _settle_worst(axis, grid, rule)
     if study:
         check_statement(bench.operator.name, study, (sample.point for sample in grid))
     scanned = bench.samples(axis.along(curve.steps), [l2])
@@ -130,10 +136,23 @@ def _judge(
     return row, [replace(s, chosen=s.point.required or (own or vendor_rule)(s.point)) for s in grid]
 
 
-def _on_grid(axis: Axis, steps: Sequence[int], l2: str) -> list[Sample]:
+def _on_grid(axis: Axis, steps: Sequence[int], l2: str, rough: bool = False) -> list[Sample]:
+    """If `rough`, sizes above that of the crossover are sketched; a sketch is best on a long launch."""
     return [
-        sample for size in axis.sizes for sample in axis.bench.samples(axis.along(steps, size), [l2], size)
+        sample
+        for size in axis.sizes
+        for sample in axis.bench.samples(axis.along(steps, size), [l2], size, rough and size > axis.elements)
     ]
+
+
+def _settle_worst(axis: Axis, grid: list[Sample], rule: Rule) -> None:
+    """Simulate sketched calls whole, until a rule's worst is not among them."""
+    while grid:
+        worst = max(grid, key=lambda sample: (chosen_us(rule, sample) / best_us(sample), not sample.rough))
+        if not worst.rough:
+            return
+        at = grid.index(worst)
+        grid[at : at + 1] = axis.bench.samples([worst.point], [worst.l2], worst.size)
 
 
 def _grid_crossover(axis: Axis, grid: Sequence[Sample], size: int) -> float:

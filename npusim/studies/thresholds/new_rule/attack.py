@@ -1,7 +1,8 @@
 """The calls on which a rule is likeliest to do harm: both sides of its boundaries, at every size."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from math import ceil, log2
 
 from npusim.records.rule import Line
@@ -14,6 +15,8 @@ _SCANNED = 12
 _HALVINGS = 13
 _ALIGNED_TRIES = 12
 _FRACTIONS = (2, 3, 8, 5, 4, 16, 7)
+_BESIDE = (0, 1, 2, 4, 8)
+_TRAIL = (0.25, 0.5, 0.8, 1.2, 1.6, 2, 2.5, 3, 4, 5)
 _CORNER_AXES, _INSIDE = 4, 0.01
 _CLOSE_CALLS, _NEIGHBOURS, _REACH = 5, 5, 0.03
 
@@ -61,6 +64,27 @@ class Attack:
             found += near[:_NEIGHBOURS]
         return found
 
+    def trails(self, harmed: Point) -> Iterator[Iterator[Point]]:
+        """The ways that lead from a call on through the rule's own: along each axis, and to each other dtype.
+
+        Following harm to its end spares a fit from dodging it one call at a time.
+        """
+        if identity(harmed) not in self._places:
+            return
+        family, dtype, where = self._places[identity(harmed)]
+
+        def along(axis: int, sign: int) -> Iterator[Point | None]:
+            low, high = family.ends[axis]
+            for doublings in _TRAIL:
+                if 0 <= (share := where[axis] + sign * doublings / log2(high / low)) <= 1:
+                    yield self._at(family, dtype, (*where[:axis], share, *where[axis + 1 :]))
+
+        moving = [axis for axis, (low, high) in enumerate(family.ends) if low < high]
+        ways: list[Iterable[Point | None]] = [along(axis, sign) for axis in moving for sign in (-1, 1)]
+        ways += [[self._at(family, other, where)] for other in self.dtypes if other != dtype]
+        for way in ways:
+            yield (point for point in way if point and self.departs(point))
+
     def _at(self, family: Family, dtype: str, where: Where, aligned: bool = False) -> Point | None:
         if point := family.at(self.bench, dtype, where, aligned):
             self._places[identity(point)] = family, dtype, where
@@ -88,39 +112,44 @@ class Attack:
     def _resonant(self, family: Family, dtype: str, where: Where, parts: int) -> Point | None:
         """The rule's nearest call further down the last axis, at a simple fraction of a power of two.
 
-        Such strides fall on few sets of a cache, or few banks, and can change a time by a factor.
+        Such strides fall on few sets of a cache, or few banks, and can change a time by a factor. If the
+        rule excepts one, its neighbour may do much the same.
         """
         low, high = family.ends[-1]
         value = between(low, high, where[-1])
         unit = 2 ** ceil(log2(value)) / parts
-        for count in range(int(value / unit), 0, -1):
-            if low < count * unit < high:
-                place = (*where[:-1], log2(count * unit / low) / log2(high / low))
+        for count, off in product(range(int(value / unit), 0, -1), _BESIDE):
+            if low < (stride := count * unit + off) < high:
+                place = (*where[:-1], log2(stride / low) / log2(high / low))
                 if (point := self._at(family, dtype, place)) and self.departs(point):
                     return point
         return None
 
     def _corners(self, family: Family, dtype: str) -> Iterator[Point | None]:
-        """From the middle of each line's calls, walk to its edges along one axis after another."""
+        """From some of each line's calls, walk to its edges along one axis after another.
+
+        The vendor's own choice may cut a line's box, so that its middle does not lead to its largest calls.
+        """
         axes, members = len(family.ends), dict[Line, list[Where]]()
-        for where in even_places(axes, 64 * axes or 1, 0):
+        for where in sorted(even_places(axes, 96 * axes or 1, 0)):
             if line := self._line(family, dtype, where):
                 members.setdefault(line, []).append(where)
         for line, places in members.items():
-            corners = [middle := sorted(places)[len(places) // 2]]
-            if axes:
-                fractions = _FRACTIONS if dtype == self.dtypes[0] else _FRACTIONS[:3]
-                large = sorted(places)[len(places) * 3 // 4]
-                for inside, _ in list(self._edges(family, dtype, large, axes - 1, line))[-1:]:
-                    yield from (self._resonant(family, dtype, inside, parts) for parts in fractions)
-            for axis in range(min(axes, _CORNER_AXES)):
-                edges = [pair for each in corners for pair in self._edges(family, dtype, each, axis, line)]
-                # A step further in, so that rounding to whole shapes does not lose the line on the next axis.
-                margin = _INSIDE * (axis < axes - 1)
-                corners = [_toward(inside, middle, margin) for inside, _ in edges] or corners
-                if axis == 0 and dtype == self.dtypes[0]:
-                    yield from (self._at(family, dtype, where) for pair in edges for where in pair)
-            yield from (self._at(family, dtype, corner) for corner in corners)
+            for start in (places[len(places) // 2], places[-1]):
+                corners = [start]
+                for axis in range(min(axes, _CORNER_AXES)):
+                    edges = [p for each in corners for p in self._edges(family, dtype, each, axis, line)]
+                    if axis == 0 and start is places[-1]:
+                        edges = edges[-1:]
+                    # A step further in, lest rounding to whole shapes lose the line on the next axis.
+                    margin = _INSIDE * (axis < axes - 1)
+                    corners = [_toward(inside, start, margin) for inside, _ in edges] or corners
+                    if axis == 0 and dtype == self.dtypes[0]:
+                        yield from (self._at(family, dtype, where) for pair in edges for where in pair)
+                yield from (self._at(family, dtype, corner) for corner in corners)
+            for through in (places[len(places) * 3 // 4], corners[-1]) if axes else ():
+                for inside, _ in list(self._edges(family, dtype, through, axes - 1, line))[-1:]:
+                    yield from (self._resonant(family, dtype, inside, parts) for parts in _FRACTIONS)
 
     def _aligned(self, family: Family) -> Iterator[Point | None]:
         """Extents that are powers of two are common, and meet banks and lines as no others do."""

@@ -8,11 +8,11 @@ from npusim.dtypes import Array
 from npusim.records.rule import Fact
 from npusim.records.thresholds import Point
 
-_CHEAP_BYTES, _COST_POWER = 32_000_000, 0.6
+_CHEAP_BYTES, _COST_POWER = 128_000_000, 0.6
 _NEIGHBOURS = 3
 _FAR = 4
 """How far apart, in logarithms, a flag or the vendor's choice sets two calls."""
-_LEAST_INTEREST = 0.12
+_LEAST_INTEREST = 0.2
 
 
 def stand_ins(

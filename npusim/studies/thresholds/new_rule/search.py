@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import exp, inf, log
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from npusim.analysis.uncertainty import COVER
 from npusim.dtypes import parse_dtype
@@ -19,13 +19,17 @@ from npusim.studies.thresholds.new_rule.fit import Fitter, Known
 from npusim.studies.thresholds.new_rule.sampling import stand_ins
 from npusim.studies.thresholds.regret import place_of
 
-BATCH_CALLS, HELD_OUT_CALLS = 40, 64
-_CANDIDATES = 10
+BATCH_CALLS, HELD_OUT_CALLS = 96, 160
+_CANDIDATES = 4
 """Calls are planned this many times as often as they are simulated."""
+_SKETCH_DOUBT = 1.2
+"""A sketch's slowdown is trusted to this factor, or to the square of an error seen near its size."""
+_NEAR_SIZE, _CLOSEST = 1.15, 2
 _FITTED_SLOWDOWN, _ACCEPTED_SLOWDOWN = 1.05, 1.08
 """Both leave room under the promise, for the calls between those that were tried."""
 _CLOSE_CALL = 0.95
-_REFITS, _REPAIRS = 6, 8
+_FOLLOWED = 5
+_REFITS, _REPAIRS = 12, 8
 _WORTH_A_REFIT = 0.01
 _PROBE_WEIGHT = 0.002
 _MOST_FITTED_CASES = 2000
@@ -55,6 +59,14 @@ class Trial(NamedTuple):
     def point(self) -> Point:
         return self.samples[0].point
 
+    @property
+    def key(self) -> object:
+        return self.point.platform, identity(self.point)
+
+    @property
+    def rough(self) -> bool:
+        return self.samples[0].rough
+
     def slowdowns(self, kernel: str) -> list[float]:
         return [s.times_us.get(kernel, inf) / s.times_us[s.point.vendor_kernel] for s in self.samples]
 
@@ -66,15 +78,23 @@ class Trial(NamedTuple):
         return max(self.gain(k) for k in self.samples[0].times_us if max(self.slowdowns(k)) <= MAX_SLOWDOWN)
 
 
+Taken: TypeAlias = tuple[float, Line, Trial]
+"""A call that a line takes from the vendor, with its worst slowdown."""
+
+
 @dataclass
 class Ground:
-    """One platform: what its verdicts found, and the user's cases with their counts."""
+    """One platform: what its verdicts found, and the user's cases with their counts.
+
+    If `rough`, the search may sketch a call that is no close one.
+    """
 
     bench: Bench
     dtypes: Sequence[str]
     rows: Sequence[Threshold]
     simulated: Sequence[Point]
     cases: Sequence[tuple[Point, float]]
+    rough: bool
 
     def fact(self, row: Threshold) -> str:
         """The fact that is a row's step."""
@@ -105,14 +125,14 @@ class Search:
         self._kernels = list(grounds[0].bench.kernels)
         self._known: dict[object, Trial] = {}
         self._undecided: list[str] = []
+        self._errors: list[tuple[int, float]] = []  # the size and factor of each bad sketch
         self.held_out: dict[str, list[Trial]] = {}
 
     def run(self) -> list[ChipRule]:
         for name, ground in self._grounds.items():
             self._learn(self._trials(ground, [(point, _PROBE_WEIGHT) for point in ground.simulated]))
-            self._learn(
-                [trial._replace(weight=_PROBE_WEIGHT) for trial in self._sample(ground, 0, blind=True)]
-            )
+            blind = self._sample(ground, 0, BATCH_CALLS // 2, blind=True)
+            self._learn([trial._replace(weight=_PROBE_WEIGHT) for trial in blind])
             if ground.cases:
                 self.held_out[name] = self._trials(ground, ground.cases)
                 self._learn(sorted(self.held_out[name], key=lambda trial: -trial.weight)[:_MOST_FITTED_CASES])
@@ -134,23 +154,27 @@ class Search:
         """A sample of the workload, which shares no call with that of another turn."""
         calls = self._domain.workload(ground.bench, ground.dtypes, count * _CANDIDATES, 1000 * turn)
         known = [(t.point, t.best_gain() / t.weight) for t in self._known.values() if not blind]
-        return self._trials(ground, stand_ins(calls, count, known, self._domain.facts))
+        return self._trials(ground, stand_ins(calls, count, known, self._domain.facts), ground.rough)
 
-    def _trials(self, ground: Ground, calls: Sequence[tuple[Point, float]]) -> list[Trial]:
+    def _trials(
+        self, ground: Ground, calls: Sequence[tuple[Point, float]], rough: bool = False
+    ) -> list[Trial]:
         """A call that a ban decides, or that lies outside the domain, is no matter for the rule."""
         bench, own = ground.bench, [(p, w) for p, w in calls if not p.required and self._domain.holds(p)]
-        bench.samples([point for point, _ in own], self._states)  # side by side
+        bench.samples([point for point, _ in own], self._states, rough=rough)  # side by side
         return [
             Trial(samples, weight)
             for point, weight in own
-            if (samples := bench.samples([point], self._states))
+            if (samples := bench.samples([point], self._states, rough=rough))
         ]
 
     def _learn(self, trials: Sequence[Trial]) -> None:
+        """A call keeps its greatest weight, and its truest times."""
         for trial in trials:
-            key = (trial.point.platform, identity(trial.point))
-            if key not in self._known or trial.weight > self._known[key].weight:
-                self._known[key] = trial
+            old = self._known.get(trial.key, trial)
+            self._known[trial.key] = Trial(
+                (trial if old.rough else old).samples, max(old.weight, trial.weight)
+            )
 
     def _is_held(self, point: Point) -> bool:
         """Whether a threshold alone decides a call, within a band that cannot judge that threshold."""
@@ -183,19 +207,22 @@ class Search:
         for ground in self._grounds.values():
             for row in ground.rows:
                 marks.setdefault(ground.fact(row), set()).add(row.limit_step or row.vendor_step)
-        return Fitter(known, self._domain.facts, marks)
+        return Fitter(known, self._domain.facts, marks, not any(g.cases for g in self._grounds.values()))
 
     def _fit(self) -> list[Line]:
         if not (self._known and self._kernels):
             return []
         lines = self._fitter().fit(self._kernels)
+        thorough = False
         for _ in range(_REFITS):  # a quick attack shows what the fit did not know
-            harmful, fitter = self._attack(lines, thorough=False), self._fitter()
-            kept, fresh = fitter.tighten(lines), fitter.fit(self._kernels)
-            is_better = fitter.share(fresh) > fitter.share(kept) + _WORTH_A_REFIT
-            lines = fresh if is_better else kept
-            if not (harmful or is_better) and not self._attack(lines, thorough=True):
+            harmful = self._attack(lines, thorough)
+            if thorough and not harmful:
                 return lines
+            fitter = self._fitter()
+            kept, fresh = fitter.tighten(lines), fitter.fit(self._kernels, lines)
+            is_better = fitter.share(fresh) > fitter.share(kept) + _WORTH_A_REFIT
+            thorough = not is_better and (thorough or not harmful)
+            lines = fresh if is_better else kept
         return self._repair(lines)
 
     def _repair(self, lines: list[Line]) -> list[Line]:
@@ -215,16 +242,72 @@ class Search:
         for ground in self._grounds.values() if lines else ():
             attack = Attack(ground.bench, ground.dtypes, lambda point: self._departs(lines, point))
             calls = attack.calls(self._domain.families, thorough)
-            trials = self._trials(ground, [(point, _PROBE_WEIGHT) for point in calls])
-            taken = [
-                (max(t.slowdowns(n.kernel)), t.point) for t in trials if (n := self._departs(lines, t.point))
+            probes = self._probe(ground, calls)
+            self._settle(ground, lines, closest=False)
+            self._follow(ground, lines, attack, probes)
+            if thorough and not self._harmful(lines):
+                self._settle(ground, lines, closest=True)
+            if thorough and not self._harmful(lines):
+                close = [t.point for ratio, _, t in self._taken(lines, probes) if ratio > _CLOSE_CALL]
+                self._probe(ground, attack.around(close))
+                self._settle(ground, lines, closest=True)
+        return self._harmful(lines)
+
+    def _follow(self, ground: Ground, lines: Sequence[Line], attack: Attack, probes: Sequence[Trial]) -> None:
+        """From each line's most harmed calls, go on in each direction for as long as there is harm."""
+        harmed = [each for each in self._taken(lines, probes) if each[0] > _ACCEPTED_SLOWDOWN]
+        starts = [t for line in lines for t in [t for _, own, t in harmed if own == line][:_FOLLOWED]]
+        trails = [trail for trial in starts for trail in attack.trails(trial.point)]
+        while heads := [(point, trail) for trail in trails if (point := next(trail, None))]:
+            taken = self._taken(lines, self._probe(ground, [point for point, _ in heads]))
+            harms = {identity(trial.point) for ratio, _, trial in taken if ratio > _FITTED_SLOWDOWN}
+            trails = [trail for point, trail in heads if identity(point) in harms]
+
+    def _probe(self, ground: Ground, calls: Sequence[Point]) -> list[Trial]:
+        trials = self._trials(ground, [(point, _PROBE_WEIGHT) for point in calls], ground.rough)
+        self._learn(trials)
+        return trials
+
+    def _taken(self, lines: Sequence[Line], trials: Sequence[Trial]) -> list[Taken]:
+        """The calls that the lines take from the vendor, as now known; the most slowed first."""
+        trials = [self._known.get(trial.key, trial) for trial in trials]
+        taken = [(max(t.slowdowns(n.kernel)), n, t) for t in trials if (n := self._departs(lines, t.point))]
+        return sorted(taken, key=lambda each: -each[0])
+
+    def _settle(self, ground: Ground, lines: Sequence[Line], closest: bool) -> None:
+        """Simulate whole the calls whose sketches leave a doubt."""
+        name = ground.bench.platform.name
+        while True:
+            taken = self._taken(lines, [trial for trial in self._tried() if trial.point.platform == name])
+            unsure = [
+                each for line in lines for each in self._unsure([t for t in taken if t[1] == line], closest)
             ]
-            close = [
-                point for ratio, point in sorted(taken, key=lambda pair: -pair[0]) if ratio > _CLOSE_CALL
-            ]
-            if thorough and all(ratio <= _ACCEPTED_SLOWDOWN for ratio, _ in taken):
-                trials += self._trials(ground, [(point, _PROBE_WEIGHT) for point in attack.around(close)])
-            self._learn(trials)
+            whole = {t.key: t for t in self._trials(ground, [(t.point, _PROBE_WEIGHT) for *_, t in unsure])}
+            if not whole:
+                return
+            for ratio, line, trial in unsure:
+                error = max(whole.get(trial.key, trial).slowdowns(line.kernel)) / ratio
+                self._errors += [(trial.point.facts["bytes"], error)] * (error**2 > _SKETCH_DOUBT)
+            self._learn([trial for key, trial in whole.items() if key in self._known])
+            self.held_out[name] = [Trial(whole.get(t.key, t).samples, t.weight) for t in self.held_out[name]]
+
+    def _unsure(self, taken: Sequence[Taken], closest: bool) -> Iterator[Taken]:
+        """Of one line's sketches, those that show harm which may be their own error.
+
+        With `closest`, also those that may hide harm, the closest calls, and the closest of the largest.
+        """
+        most = max((trial.point.facts["bytes"] for *_, trial in taken), default=0)
+        largest = [each for each in taken if each[2].point.facts["bytes"] * _NEAR_SIZE > most]
+        always = {trial.key for *_, trial in (*taken[:_CLOSEST], *largest[:_CLOSEST])}
+        for ratio, line, trial in taken:
+            size = trial.point.facts["bytes"]
+            near = (error**2 for at, error in self._errors if at / _NEAR_SIZE <= size <= at * _NEAR_SIZE)
+            may_hide = trial.key in always or ratio * max(near, default=_SKETCH_DOUBT) > MAX_SLOWDOWN
+            is_harm = ratio > MAX_SLOWDOWN * _SKETCH_DOUBT
+            if trial.rough and not is_harm and (ratio > _FITTED_SLOWDOWN or (closest and may_hide)):
+                yield ratio, line, trial
+
+    def _harmful(self, lines: Sequence[Line]) -> set[Line]:
         harmful = set()
         for trial in self._tried():
             line = self._departs(lines, trial.point)
@@ -234,7 +317,7 @@ class Search:
         return harmful
 
     def _tried(self) -> list[Trial]:
-        held_out = {(t.point.platform, identity(t.point)): t for each in self.held_out.values() for t in each}
+        held_out = {t.key: t for each in self.held_out.values() for t in each}
         return list((held_out | self._known).values())
 
     def _is_wrong(self, line: Line) -> bool:
@@ -263,8 +346,8 @@ class Search:
         ratio, sample = min(ratios, key=lambda pair: pair[0])
         bench, point, l2 = self._grounds[sample.point.platform].bench, sample.point, sample.l2
         drawn = (
-            bench.time_us(point, line.kernel, l2, change)
-            / bench.time_us(point, point.vendor_kernel, l2, change)
+            bench.time_us(point, line.kernel, l2, change, sample.rough)
+            / bench.time_us(point, point.vendor_kernel, l2, change, sample.rough)
             for change in (tuple(values.items()) for values in draws(bench.platform))
         )
         if ratio < 1 / TIE and sum(each > 1 for each in drawn) <= DRAWS * (1 - COVER) / 2 + 0.5:
