@@ -35,7 +35,7 @@ class Sample(Struct, frozen=True):
     """The simulated time of each kernel that can run one call.
 
     In a grid, `size` names its row, and `chosen` is the pick of the user's rule, or else the vendor's.
-    `rough` times come from a few of the cores.
+    `rough` times come from a few of the cores. `weight` is the call's part in a mean.
     """
 
     point: Point
@@ -44,6 +44,7 @@ class Sample(Struct, frozen=True):
     size: int = 0
     chosen: str = ""
     rough: bool = False
+    weight: float = 1
 
 
 class Place(Struct, frozen=True):

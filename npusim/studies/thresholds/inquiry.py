@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from npusim.analysis.simulation import Simulation
 from npusim.dtypes import parse_dtype
 from npusim.errors import InputError
@@ -28,7 +30,8 @@ from npusim.studies.thresholds.bench import Times, identity
 from npusim.studies.thresholds.candidates import try_candidates
 from npusim.studies.thresholds.clauses import clause_findings, try_clauses
 from npusim.studies.thresholds.new_rule.domain import Domain, find_domain
-from npusim.studies.thresholds.new_rule.search import Ground, Search, chip_of
+from npusim.studies.thresholds.new_rule.evidence import Ground
+from npusim.studies.thresholds.new_rule.search import Search, chip_of
 from npusim.studies.thresholds.new_rule.single_threshold import recommendation
 from npusim.studies.thresholds.new_rule.whole import choice, whole_rule
 from npusim.studies.thresholds.regret import regret_of
@@ -239,7 +242,11 @@ class Inquiry:
         return {
             rule.platform: (
                 rule,
-                [sample for trial in search.held_out[rule.platform] for sample in trial.samples],
+                [
+                    replace(s, weight=t.weight)
+                    for t in search.evidence.held_out[rule.platform]
+                    for s in t.samples
+                ],
             )
             for rule in search.run()
         }

@@ -20,7 +20,8 @@ def place_of(sample: Sample) -> Place:
 def summarise(samples: Sequence[Sample], ratios: Sequence[float]) -> Regret:
     worst = max(ratios)
     shapes = {(sample.point.shape, sample.point.dtype, repr(sample.point.attrs)) for sample in samples}
-    return Regret(fmean(ratios), worst, place_of(samples[ratios.index(worst)]), len(shapes))
+    mean = fmean(ratios, [sample.weight for sample in samples])
+    return Regret(mean, worst, place_of(samples[ratios.index(worst)]), len(shapes))
 
 
 def best_us(sample: Sample) -> float:

@@ -140,7 +140,7 @@ def _legend(found: Verdicts) -> str:
     band = "A band" if len(found.platforms) > 1 else "A band, in brackets,"
     return (
         f"{text} {band} covers {COVER:.0%} of what the uncertain hardware numbers allow. "
-        "Loss is the vendor's time over the best kernel's, on the worst shape tried."
+        "Loss is the vendor's time over the best kernel's, at worst on a grid of shapes."
     )
 
 

@@ -111,7 +111,7 @@ class Fitter:
             for side in self._sides:
                 own = self._conditions[side[0]]
                 others = [c for c in line.conditions if (c.fact, c.op) != (own.fact, own.op)]
-                if len(others) <= MAX_CONDITIONS + len(self._splits[0]):
+                if len(others) < MAX_CONDITIONS + len(self._splits[0]):
                     cut = boxes.centred((side[0],))
                     is_added = len(others) == len(line.conditions)
                     score = boxes.score(cut) + self._costs[side[0]] * (not is_added)
@@ -177,8 +177,7 @@ class _Boxes:
         return tuple(box)
 
     def _inside(self, box: Sequence[int]) -> Array:
-        inside: Array = self._masks[list(box)].all(axis=0)
-        return inside
+        return np.asarray(self._masks[list(box)].all(axis=0))
 
     def _starts(self) -> list[Box]:
         """The beam holds boxes that still do some harm, at several prices of it."""
