@@ -1,13 +1,14 @@
 """What every pipe did in a launch, packed into arrays: a long run has millions of operations."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from npusim.analysis.links import Signals
+from npusim.analysis.stretching import Stretching
 from npusim.dtypes import Array
 from npusim.errors import InputError
 from npusim.platforms import Hardware
@@ -16,12 +17,11 @@ from npusim.program.instructions import Instruction
 from npusim.program.program import Program
 from npusim.program.units import Pipe
 from npusim.timing.core import Row
-from npusim.timing.costs import Costs
-from npusim.timing.engine import Timing, Trace, time_program
+from npusim.timing.costs import Costs, ns
+from npusim.timing.engine import Timing, Trace
 from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 
-MAX_INSTRUCTIONS = 20_000_000
 NO_SOURCE = -1
 _SIGNALS = frozenset((SET, ARRIVE))
 
@@ -71,6 +71,11 @@ class Lane(NamedTuple):
         """A wait stalls its pipe only once the copies before it have ended."""
         return np.asarray(np.clip(self.work_done, self.start, self.end))
 
+    def stretched(self, stretch: Stretching) -> "Lane":
+        dispatched, start, end, handover = map(stretch, self[1:5])
+        memory = end - stretch(self.end - self.memory)
+        return Lane(self.operation, dispatched, start, end, handover, memory, self.source)
+
 
 class Served(NamedTuple):
     """The requests that L2 or HBM served, one after another."""
@@ -79,6 +84,11 @@ class Served(NamedTuple):
     end: Array
     read_bytes: Array
     written_bytes: Array
+
+    def stretched(self, stretch: Stretching) -> "Served":
+        start, end = stretch(self.start), stretch(self.end)
+        times = (end - start) / (self.end - self.start)
+        return Served(start, end, self.read_bytes * times, self.written_bytes * times)
 
 
 @dataclass(frozen=True)
@@ -99,29 +109,29 @@ def last_core(timing: Timing) -> int:
 
 
 def record_activity(
-    program: Program, hardware: Hardware, *, warm: bool, exact: bool, launch: str | None = None
+    program: Program, hardware: Hardware, run: Callable[[Trace], Timing], duration_ps: int | None
 ) -> Activity:
-    """Simulate a launch, and keep every operation that took time."""
-    if (count := program.instructions) > MAX_INSTRUCTIONS:
-        raise InputError(
-            f"the launch executes {count:,} instructions, and a timeline or an explanation holds at most "
-            f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
-        )
+    """Run a launch, and keep every operation that took time. With a `duration_ps`, it ends just then."""
     labels = pipe_labels(program)
     rows = _PackedRows(len(program.cores), labels, Costs(hardware, program.pipes.values()))
     services = _PackedServices()
     try:
-        timing = time_program(
-            program, hardware, warm=warm, exact=exact, launch=launch, trace=Trace(rows, services)
-        )
+        timing = run(Trace(rows, services))
+        rows.close(timing)
+        np.int64(timing.duration_ps)
     except OverflowError:
         raise InputError("the launch lasts over 100 days, more than a timeline can hold") from None
-    rows.close(timing)
     lanes = [Lane(*np.frombuffer(lane, np.int64).reshape(-1, len(Lane._fields)).T) for lane in rows.lanes]
     served = {
         resource: Served(*np.frombuffer(packed, np.float64).reshape(-1, len(Served._fields)).T)
         for resource, packed in services.packed.items()
     }
+    if timing.skips or duration_ps not in (None, timing.duration_ps):
+        last_ps = max(*served["hbm"].end[-1:], 0, *(core.end_ps - core.skipped_ps for core in timing.cores))
+        finish_ps = ns(hardware.launch.finish_ns)
+        stretch = Stretching(timing, int(last_ps), finish_ps, duration_ps and duration_ps - finish_ps)
+        timing, lanes = stretch.timing, [lane.stretched(stretch) for lane in lanes]
+        served = {resource: each.stretched(stretch) for resource, each in served.items()}
     cores = [lanes[first : first + len(labels)] for first in range(0, len(lanes), len(labels))]
     return Activity(hardware, timing, rows.operations, cores, served, tuple(labels.values()))
 
@@ -205,7 +215,7 @@ class _PackedRows(list[Row]):
     def close(self, timing: Timing) -> None:
         """A core ends only when the stores and preloads that it posted are complete."""
         for core, wait in self._last_waits.items():
-            start, end = wait.end_ps, timing.cores[core].end_ps
+            start, end = wait.end_ps, timing.cores[core].end_ps - timing.cores[core].skipped_ps
             if end > start:
                 packed = [len(self.operations), start, start, end, end, end - start, NO_SOURCE]
                 self.lanes[self._lane[core][0]].fromlist(packed)

@@ -6,6 +6,7 @@ import numpy as np
 
 from npusim.analysis.activity import Activity
 from npusim.analysis.intervals import accumulated
+from npusim.analysis.stretching import repeats
 from npusim.dtypes import Array
 from npusim.program.instructions import ScalarAccess
 from npusim.timing.costs import PS_PER_NS
@@ -28,7 +29,10 @@ def scalar_piece_ps(activity: Activity) -> float:
             if lines > 2:
                 pieces[number] = min(max(lines // PIECE_LINES, 1), MAX_PIECES)
     scalars = (lanes[0] for lanes in activity.cores)
-    spans = ((lane.end - lane.start) * lane.is_work / pieces[lane.operation] for lane in scalars)
+    spans = (
+        (lane.end - lane.start) * lane.is_work / pieces[lane.operation] / repeats(activity.timing, lane.start)
+        for lane in scalars
+    )
     return float(max((span.max(initial=0) for span in spans), default=0))
 
 
@@ -39,7 +43,7 @@ def rates(activity: Activity, resource: str, edges: Array, spread_ps: float = 0)
     times = np.array([edges[:-1] - spread_ps + shifts, edges[1:] + shifts])
 
     def mean(amounts: Array) -> Array:
-        before, after = accumulated(start, end, amounts, times)
+        before, after = accumulated(activity, start, end, amounts, times)
         return np.asarray((after - before).mean(axis=0) / (np.diff(edges) + spread_ps))
 
     return Rates(mean(read_bytes) * PS_PER_NS, mean(written_bytes) * PS_PER_NS, mean(end - start))

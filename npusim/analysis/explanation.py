@@ -35,6 +35,7 @@ class Causes:
 
     `pipes` divides each pipe's time, from its core's start to its end, by cause, as a mean over the cores.
     `imbalance` is the longest core's time over the mean. `lines` is the time by line of the kernel.
+    In the spans of `skipped_us`, all is taken to go as in the laps before them.
     """
 
     duration_us: float
@@ -45,6 +46,7 @@ class Causes:
     imbalance: float
     last_core: int | None
     lines: tuple[LineTime, ...]
+    skipped_us: tuple[tuple[float, float], ...] = ()
 
 
 def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Causes:
@@ -64,6 +66,7 @@ def explain(activity: Activity, bounds_us: Mapping[str, float]) -> Causes:
         imbalance=imbalance(timing),
         last_core=last_core(timing) if timing.cores else None,
         lines=time_by_line(activity, by_line),
+        skipped_us=timing.skipped_us,
     )
 
 

@@ -27,17 +27,24 @@ def gaps(start: Array, end: Array, first: int, last: int) -> Intervals:
     return start[end > start], end[end > start]
 
 
-def accumulated(start: Array, end: Array, amounts: Array, times: Array) -> Array:
-    """The total up to each time, when each amount is spread over its own disjoint stretch."""
+def accumulated(activity: Activity, start: Array, end: Array, amounts: Array, times: Array) -> Array:
+    """The total up to each time, when each amount is spread over its own disjoint stretch.
+
+    Where time was skipped, the total grows evenly.
+    """
     if not start.size:
         return np.zeros(times.shape)
     total = np.cumsum(amounts)
     corners, totals = np.column_stack([start, end]).ravel(), np.column_stack([total - amounts, total]).ravel()
-    return np.asarray(np.interp(times, corners, totals))
+    found = np.asarray(np.interp(times, corners, totals))
+    for first, _, last, _ in activity.timing.skips:
+        inside = (times > first) & (times < last)
+        found[inside] = np.interp(times[inside], (first, last), np.interp((first, last), corners, totals))
+    return found
 
 
-def _shares(start: Array, end: Array, amounts: Array, edges: Array) -> Array:
-    return np.asarray(np.diff(accumulated(start, end, amounts, edges)) / np.diff(edges))
+def _shares(activity: Activity, start: Array, end: Array, amounts: Array, edges: Array) -> Array:
+    return np.asarray(np.diff(accumulated(activity, start, end, amounts, edges)) / np.diff(edges))
 
 
 def busy(activity: Activity, core: int, pipe: int) -> Intervals:
@@ -52,7 +59,7 @@ def busy(activity: Activity, core: int, pipe: int) -> Intervals:
 def busy_shares(activity: Activity, core: int, pipe: int, edges: Array) -> Array:
     """The share of the time between each two edges for which a pipe is at work."""
     start, end = busy(activity, core, pipe)
-    return _shares(start, end, end - start, edges)
+    return _shares(activity, start, end, end - start, edges)
 
 
 def memory_shares(activity: Activity, core: int, pipe: int, edges: Array) -> Array:
@@ -60,6 +67,8 @@ def memory_shares(activity: Activity, core: int, pipe: int, edges: Array) -> Arr
     lane = activity.cores[core][pipe]
     start, end, memory = (column[lane.is_work] for column in (lane.start, lane.end, lane.memory))
     if not pipe:  # a scalar loop waits a little at every step
-        return _shares(start, end, memory, edges)
+        return _shares(activity, start, end, memory, edges)
     start, end = disjoint(start, end - memory)
-    return np.asarray(busy_shares(activity, core, pipe, edges) - _shares(start, end, end - start, edges))
+    return np.asarray(
+        busy_shares(activity, core, pipe, edges) - _shares(activity, start, end, end - start, edges)
+    )

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from npusim.analysis.timed import Timed
+from npusim.analysis.timed import Timed, checked_window
 from npusim.analysis.uncertainty import interval_us
 from npusim.dtypes import dtype_name
 from npusim.errors import unknown
@@ -114,10 +114,25 @@ class Simulation:
 
     @cached_property
     def timeline(self) -> "DataFrame":
-        """A row for each stretch of work or stall on each pipe of each core."""
+        """A row for each stretch of work or stall on each pipe of each core.
+
+        Beyond a million skipped instructions, the rows before a skip stand for it, as their `repeats` say.
+        """
         from npusim.analysis.timeline import timeline_frame
 
-        return timeline_frame(self.timed.activity)
+        return timeline_frame(self.timed.detailed())
+
+    def timeline_between(self, start_us: float, end_us: float) -> "DataFrame":
+        """The rows of `timeline` that overlap a window, with nothing in it skipped."""
+        from npusim.analysis.timeline import timeline_frame
+
+        window = checked_window((start_us, end_us), self.duration_us)
+        return timeline_frame(self.timed.activity_in_full(window), window)
+
+    @property
+    def skipped_us(self) -> tuple[tuple[float, float], ...]:
+        """The start and the end of each steady stretch that was not stepped."""
+        return self.timed.timing.skipped_us
 
     def __repr__(self) -> str:
         return (

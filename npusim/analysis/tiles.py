@@ -1,7 +1,8 @@
 """Which tile each operation works on. Kernels do not say, so it is found by following the data through UB."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,7 @@ class _Follower:
         self._parts: dict[Buffer, list[tuple[int, int, int]]] = {}  # address ranges and tiles, newest first
         self._unread: dict[Buffer, tuple[_Access, str | None]] = {}  # the latest write that nothing has used
         self._started: Counter[tuple[str | None, str]] = Counter()
+        self._marked = self._started
 
     def follow(self, effect: _Effect) -> tuple[int, list[tuple[Buffer, int, bool]]]:
         """The tile of the next operation in program order, and the buffers that it touches.
@@ -91,6 +93,14 @@ class _Follower:
             self._unread[access.buffer] = access, effect.origin
             touched.append((access.buffer, tile, replaces))
         return tile, touched
+
+    def mark(self) -> None:
+        self._marked = self._started.copy()
+
+    def skip(self, laps: int, laps_since_mark: float) -> None:
+        """Count the tiles of laps that did not run."""
+        for stream, count in (self._started - self._marked).items():
+            self._started[stream] += laps * round(count / laps_since_mark)
 
     def resident(self) -> set[tuple[Buffer, int]]:
         return {(buffer, tile) for buffer, parts in self._parts.items() for _, _, tile in parts}
@@ -131,7 +141,7 @@ class _Follower:
 
 
 def _in_program_order(activity: Activity, core: int, until_ps: float) -> Iterator[list[int]]:
-    """The pipe, row, operation, start and end of the work that is dispatched before a time."""
+    """The order, pipe, row, operation, start and end of the work that is dispatched before a time."""
     tables = []
     for pipe, lane in enumerate(activity.cores[core]):
         rows = np.flatnonzero(lane.is_work & (lane.dispatched <= until_ps))
@@ -143,7 +153,20 @@ def _in_program_order(activity: Activity, core: int, until_ps: float) -> Iterato
     tables.clear()
     order = np.argsort(table[:, 0], kind="stable")
     for first in range(0, len(order), 4096):
-        yield from table[order[first : first + 4096], 1:].tolist()
+        yield from table[order[first : first + 4096]].tolist()
+
+
+def _seams(activity: Activity, core: int, follower: _Follower) -> list[tuple[int, Callable[[], None]]]:
+    """When the laps that stand for each skip begin and end, latest first, and what to do then."""
+    seams: list[tuple[int, Callable[[], None]]] = []
+    for measured, start, end, taken in activity.timing.skips:
+        if core in taken:
+            laps, period_ps = taken[core]
+            seams += [
+                (measured, follower.mark),
+                (end, partial(follower.skip, laps, (start - measured) / period_ps)),
+            ]
+    return seams[::-1]
 
 
 def follow_tiles(
@@ -160,7 +183,10 @@ def follow_tiles(
     stays: dict[tuple[Buffer, int], list[int]] = {}
     ended: list[Residence] = []
     until = 2 * last - first if window_ps else np.inf
-    for count, (pipe, row, number, start, end) in enumerate(_in_program_order(activity, core, until)):
+    seams = _seams(activity, core, follower)
+    for count, (order, pipe, row, number, start, end) in enumerate(_in_program_order(activity, core, until)):
+        while seams and seams[-1][0] <= order // 2:
+            seams.pop()[1]()
         if number not in effects:
             effects[number] = _effect(activity.operations[number].instruction)
         tiles[pipe][row], touched = follower.follow(effects[number])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from npusim.analysis.activity import Activity
 from npusim.analysis.intervals import gaps
+from npusim.analysis.stretching import repeats
 from npusim.analysis.tiles import NO_TILE, follow_tiles, ub_buffer
 from npusim.dtypes import Array
 from npusim.timing.costs import PS_PER_US
@@ -29,9 +30,13 @@ def _stretches(activity: Activity) -> Iterator[Array]:
         yield table[np.argsort(table[:, 4], kind="stable")]
 
 
-def timeline_frame(activity: Activity) -> pd.DataFrame:
-    """Times count from the launch. `kind` is `work` or `stall`, and a stall's `name` is its cause."""
+def timeline_frame(activity: Activity, window_ps: tuple[float, float] = (0, np.inf)) -> pd.DataFrame:
+    """Times count from the launch. `kind` is `work` or `stall`, and a stall's `name` is its cause.
+
+    If a row stands for skipped ones too, its times and bytes cover them all, as a column `repeats` says.
+    """
     table = np.concatenate([np.empty((0, 8), np.int64), *_stretches(activity)])
+    table = table[(table[:, 5] > window_ps[0]) & (table[:, 4] < window_ps[1])]
     core, pipe, is_work, number, start, end, tile, memory = table.T
 
     def texts(values: list[str | None], index: Array) -> Array:
@@ -40,6 +45,7 @@ def timeline_frame(activity: Activity) -> pd.DataFrame:
     operations = activity.operations
     buffers = [ub_buffer(operation.instruction) for operation in operations]
     moved = np.array([*(-1 if operation.bytes is None else operation.bytes for operation in operations), -1])
+    times = repeats(activity.timing, start)
     return pd.DataFrame(
         {
             "core": core.copy(),
@@ -53,9 +59,12 @@ def timeline_frame(activity: Activity) -> pd.DataFrame:
                 [*(str(buffer) if buffer else None for buffer in buffers), None],
                 np.where(is_work, number, _DISPATCH),
             ),
-            "bytes": pd.arrays.IntegerArray(moved[number], moved[number] < 0),
+            "bytes": pd.arrays.IntegerArray(
+                np.rint(moved[number] * times).astype(np.int64), moved[number] < 0
+            ),
             "line": texts([*(str(operation.instruction.line) for operation in operations), None], number),
             "memory_us": memory / PS_PER_US,
-        },
+        }
+        | ({"repeats": times} if (times > 1).any() else {}),
         copy=False,
     )

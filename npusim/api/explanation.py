@@ -21,6 +21,7 @@ class Explanation(Causes):
             "sentence": self.sentence,
             **fields,
             **{name: list(fields[name]) for name in ("critical_path", "lines")},
+            "skipped_us": [list(span) for span in self.skipped_us],
         }
 
     def __repr__(self) -> str:

@@ -104,14 +104,20 @@ class Result(Simulation):
 
         return timeline_page(self._with(beside), "timeline", core, window_us)
 
-    def save_trace(self, path: str | PathLike[str], *, cores: Iterable[int] | None = None) -> list[int]:
+    def save_trace(
+        self,
+        path: str | PathLike[str],
+        *,
+        cores: Iterable[int] | None = None,
+        window_us: tuple[float, float] | None = None,
+    ) -> list[int]:
         """Write a Chrome trace for Perfetto or MindStudio Insight, and return the cores in it.
 
-        By default it holds as many as a viewer can open.
+        By default it holds as many as a viewer can open. With `window_us`, it holds just that time, in full.
         """
         from npusim.views.trace import write_trace
 
-        return write_trace(self, path, cores=cores)
+        return write_trace(self, path, cores=cores, window_us=window_us)
 
     def save_pipe_utilization(self, path: str | PathLike[str]) -> None:
         """Write each core's pipe times as the profiler's PipeUtilization.csv."""
@@ -134,6 +140,7 @@ class Result(Simulation):
         )
         fields = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
         fields["interval_us"] = list(self.interval_us)
+        fields["skipped_us"] = [list(span) for span in self.skipped_us]
         fields["diagnosis"] = asdict(self.diagnosis)
         return fields | ({"explanation": self.explanation.to_dict()} if explain else {})
 

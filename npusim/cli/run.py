@@ -69,7 +69,7 @@ def _window(context: click.Context, option: click.Parameter, text: str | None) -
 @click.option("--view", type=click.Choice(["timeline", "cores", "bandwidth"]), help="What to draw.")
 @click.option("--core", type=int, help="The core to draw; by default the last to end.")
 @click.option(
-    "--window", "window_us", callback=_window, metavar="START:END", help="The microseconds to draw."
+    "--window", "window_us", callback=_window, metavar="START:END", help="The microseconds to draw or trace."
 )
 @click.option("--beside", multiple=True, metavar="KERNEL", help="Draw another kernel on the same time axis.")
 @click.option(
@@ -145,7 +145,7 @@ class _Report:
     def __post_init__(self) -> None:
         if self.plot:
             common.require_picture(self.plot, html=True)
-        elif self.picture:
+        elif self.picture.keys() - ({"window_us"} if self.trace else set()):
             raise InputError("--view, --core, --window and --beside shape a picture; add --plot FILE")
         if not self.check and (self.rtol, self.atol) != (None, None):
             raise InputError("--rtol and --atol belong to a check; add --check")
@@ -187,7 +187,7 @@ class _Report:
         if self.plot:
             result.plot(self.plot, **self.picture)
         if self.trace:
-            _save_trace(result, self.trace)
+            _save_trace(result, self.trace, self.picture.get("window_us") if not self.plot else None)
         if self.pipe_utilization:
             result.save_pipe_utilization(self.pipe_utilization)
         return (
@@ -214,8 +214,8 @@ def _report_main(main: "MainLaunches", wanted: _Report, name: str) -> int:
     return 0 if all(sound) and not main.status else common.FAULT_FOUND
 
 
-def _save_trace(result: Result, path: Path) -> None:
-    written, cores = len(result.save_trace(path)), result.tiling["cores"]
+def _save_trace(result: Result, path: Path, window_us: tuple[float, float] | None) -> None:
+    written, cores = len(result.save_trace(path, window_us=window_us)), result.tiling["cores"]
     if written < cores:
         click.echo(
             f"npusim: the trace holds {written} of {cores} cores, as viewers cannot open more", err=True

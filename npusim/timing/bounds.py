@@ -19,8 +19,8 @@ from npusim.timing.lines import distinct_lines
 from npusim.timing.start import core_starts, on_cores, prologue, usual_launch
 
 _ROUNDING = 0.999  # the engine rounds its times to picoseconds
-_MAX_PIECES = 100_000
-"""An instruction's bursts are listed one by one up to this many."""
+_MAX_PIECES, _MAX_TRIPS = 100_000, 30_000
+"""An instruction's bursts, and its trips, are listed one by one up to this many."""
 
 
 def lower_bounds_us(
@@ -172,7 +172,7 @@ class _Footprints:
             allocates = isinstance(instruction, isa.Copy | isa.ScalarAccess) and instruction.allocate
             l2, key = self._hardware.l2, (region, tuple(loops))
             unit = l2.unit_bytes if allocates and l2.bytes else 1
-            pieces = _pieces(region.at(()), _starts(region.start, loops), unit)
+            pieces = _pieces_over(region.at(()), region.start, loops, unit)
             if write and (is_copy or l2.bytes):
                 self._pieces["written"].append(pieces)
             if not (write and is_copy):
@@ -194,14 +194,24 @@ class _Footprints:
         return max(read, 0), max(written, 0)
 
 
-def _starts(address: Address, loops: Sequence[range]) -> Array:
-    if not isinstance(address, Affine):
-        return np.array([address], dtype=np.int64)
-    starts = np.array([address.base], dtype=np.int64)
-    for slope, trips in zip(address.slopes, loops, strict=False):
-        if slope:
-            starts = (starts[:, None] + slope * np.arange(trips.start, trips.stop, trips.step)).ravel()
-    return starts
+def _pieces_over(span: Span, address: Address, loops: Sequence[range], unit: int) -> Array:
+    """The pieces of an access on all trips. Trips that leave no gap are one piece, and so are too many."""
+    slopes = address.slopes if isinstance(address, Affine) else ()
+    moves = [(slope, trips) for slope, trips in zip(slopes, loops, strict=False) if slope]
+    first = span.start + sum(min(slope * trips[0], slope * trips[-1]) for slope, trips in moves)
+    starts, length = np.array([first], dtype=np.int64), span.length
+    steps = sorted((abs(slope * trips.step), len(trips)) for slope, trips in moves)
+    while steps and not span.dims and steps[0][0] <= length:
+        step, count = steps.pop(0)
+        length += (count - 1) * step
+    span = Span(span.buffer, span.start, length, span.dims)
+    if prod(count for _, count in steps) > _MAX_TRIPS:
+        (low, high, least, _), *_ = _pieces(span, starts, unit)
+        high += span.stop - span.start + sum((count - 1) * step for step, count in steps) + unit
+        return np.array([[low, high, least, high - low]])
+    for step, count in steps:
+        starts = (starts[:, None] + step * np.arange(count)).ravel()
+    return _pieces(span, starts, unit)
 
 
 def _pieces(span: Span, starts: Array, unit: int) -> Array:

@@ -5,17 +5,34 @@ not worked out yet, or until it uses shared memory, which is the only SimPy even
 speed; tests/timing/oracle.py says the same with a SimPy process for each pipe.
 """
 
-from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Container, Generator, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import simpy
 
 from npusim.program.instructions import Instruction
 from npusim.program.units import VECTOR_CORE, CoreKind
 from npusim.timing.costs import Costs
-from npusim.timing.memory import SharedMemory
-from npusim.timing.ops import ARRIVE, COPY, EARLY_SET, GM, PIPED, QUEUE_FULL, SET, WAIT, WORK, Channel, Op
+from npusim.timing.memory import SharedMemory, Traffic, counts_of
+from npusim.timing.ops import (
+    ARRIVE,
+    COPY,
+    EARLY_SET,
+    GM,
+    PIPED,
+    QUEUE_FULL,
+    SET,
+    TICK,
+    TURN,
+    WAIT,
+    WORK,
+    Channel,
+    Op,
+)
 from npusim.timing.scalar_path import ScalarPath
+
+Reading: TypeAlias = tuple[float, ...]
+"""A pipe's clock, its busy time and the counts of its traffic, as it passes a tick."""
 
 
 class Row(NamedTuple):
@@ -58,14 +75,16 @@ class Scheduler:
 class _Turn(simpy.Event):
     """A pipe's turn at shared memory. One event object serves all of its turns."""
 
-    def __init__(self, scheduler: Scheduler, rank: int) -> None:
+    def __init__(self, scheduler: Scheduler, rank: int, memory: SharedMemory) -> None:
         super().__init__(scheduler.env)
         self.succeed()  # SimPy processes only an event that has an outcome
         scheduler.env.step()
         self._rank: Any = rank  # orders the turns that fall on one picosecond
         self._ready = scheduler.ready
         self._resume: list[Any] = [self._run]
+        self._memory = memory
         self.pipe: Iterator[None] = iter(())
+        self.traffic = Traffic()
 
     def at(self, time_ps: int) -> None:
         self.callbacks = self._resume
@@ -78,6 +97,7 @@ class _Turn(simpy.Event):
         self._resume.clear()
 
     def _run(self, _: simpy.Event) -> None:
+        self._memory.traffic = self.traffic
         next(self.pipe, None)
         ready = self._ready
         while ready:
@@ -99,15 +119,20 @@ class CoreModel:
         width = max(costs.pipes) + 1
         self.busy_ps = [0] * width
         self.end_ps: int | None = None
+        self.skipped_ps = 0  # how far its clocks are behind the true time
+        self.skipped_busy_ps = [0] * width
+        self._stopped_ps = [0] * width  # the clock of each pipe when it last had to wait
         self.marks: dict[str, int] = {}
         self.blocked: list[Op | None] = [None] * width  # what each pipe last had to wait for
         self._scheduler, self._costs, self._memory, self._rows = scheduler, costs, memory, rows
         self._set_hold_ps = costs.set_hold_ps if kind == VECTOR_CORE else 0
-        self._unit = costs.scalar_unit()
-        self._path = ScalarPath(costs, memory, exact, self._unit, index)
+        self.unit = costs.scalar_unit()
+        self.path = ScalarPath(costs, memory, exact, self.unit, index)
         self._queues = [Channel() for _ in range(width)]
         self._slots = [Channel() for _ in range(width)]  # when each place in a queue became free
-        self._turns = {int(row.pipe): _Turn(scheduler, index * width + row.pipe) for row in kind.pipes}
+        self._turns = {
+            int(row.pipe): _Turn(scheduler, index * width + row.pipe, memory) for row in kind.pipes
+        }
         for row in kind.pipes[1:]:
             self._slots[row.pipe].times.extend([0] * row.spec(costs.hardware).queue_depth)
 
@@ -115,6 +140,17 @@ class CoreModel:
         for pipe, turn in self._turns.items():
             turn.pipe = self._pipe(pipe) if pipe else self._scalar(ops, time_ps)
             self._scheduler.ready.append(turn.pipe)
+
+    @property
+    def traffic(self) -> list[Traffic]:
+        return [turn.traffic for turn in self._turns.values()]
+
+    def rests_since(self, time_ps: int, but: Container[int] = ()) -> bool:
+        """Whether its pipes, but for some, have had nothing to do since a time."""
+        if self.end_ps is not None:
+            return self.end_ps <= time_ps
+        turns = ((pipe, turn) for pipe, turn in self._turns.items() if pipe not in but)
+        return all(turn.processed and self._stopped_ps[pipe] <= time_ps for pipe, turn in turns)
 
     def close(self) -> None:
         """Break the reference cycles, which would leave the whole launch to the garbage collector."""
@@ -124,8 +160,8 @@ class CoreModel:
     def _scalar(self, ops: Iterator[Op], now: int) -> Iterator[None]:
         ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[0], self._costs.flag_ps
         queues, all_slots, me = self._queues, self._slots, turn.pipe
-        started, stalled, in_stretch = now, 0, False
-        work, end_stretch = self._unit.run, self._unit.end_stretch
+        started, stalled, in_stretch, stopped_ps = now, 0, False, self._stopped_ps
+        work, end_stretch = self.unit.run, self.unit.end_stretch
         for op in ops:
             pipe = op[1]
             if pipe:
@@ -135,7 +171,7 @@ class CoreModel:
                 slots = all_slots[pipe]
                 if not slots.times:
                     slots.waiter = me
-                    self.blocked[0] = op
+                    self.blocked[0], stopped_ps[0] = op, now
                     yield
                 free = slots.times.popleft()
                 if free > now:
@@ -155,7 +191,7 @@ class CoreModel:
             if kind == WAIT:
                 if not operand.times:
                     operand.waiter = me
-                    self.blocked[0] = op
+                    self.blocked[0], stopped_ps[0] = op, now
                     yield
                 fired = operand.times.popleft()
                 if fired > now:
@@ -172,7 +208,7 @@ class CoreModel:
             elif kind == GM:
                 in_stretch = True
                 operand = next(operand)
-                steps = self._path.run(instruction, operand, now)
+                steps = self.path.run(instruction, operand, now)
                 try:
                     while True:
                         turn.at(next(steps))
@@ -181,26 +217,39 @@ class CoreModel:
                     now = finished.value
             elif kind == ARRIVE:
                 operand.arrive(self.index, now, ready)
+            elif kind == TICK:
+                operand[0].append((now, now - started - stalled, *counts_of(turn.traffic)))
+                for pipe in link:
+                    queue = queues[pipe]
+                    queue.times.append((op, 0))
+                    if queue.waiter:
+                        ready.append(queue.waiter)
+                        queue.waiter = None
+                continue
+            elif kind == TURN:
+                turn.at(now)
+                yield
+                continue
             else:
-                self.marks[operand] = now
+                self.marks[operand] = now + self.skipped_ps
                 end_stretch()
             if rows is not None:
                 rows.append(Row(self.index, 0, kind, instruction, start, start, now, link or operand))
-        self.end_ps = max(now, self._path.idle_ps)
+        self.end_ps = max(now, self.path.idle_ps)
         self.busy_ps[0] = self.end_ps - started - stalled
 
     def _pipe(self, pipe: int) -> Iterator[None]:
         ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[pipe], self._costs.flag_ps
         queue, slots, me, busy_ps = self._queues[pipe], self._slots[pipe], turn.pipe, self.busy_ps
         waiting, take, free_slot = queue.times, queue.times.popleft, slots.times.append
-        copy, take_turn, core = self._memory.copy, turn.at, self.index
+        copy, take_turn, core, stopped_ps = self._memory.copy, turn.at, self.index, self._stopped_ps
         set_hold_ps = self._set_hold_ps
         now = done = 0  # when the pipe can start an operation, and when all that it started is complete
         began = 0  # the start of its last copy or piped work
         while True:
             if not waiting:
                 queue.waiter = me
-                self.blocked[pipe] = None
+                self.blocked[pipe], stopped_ps[pipe] = None, done if done > now else now
                 yield
             op, dispatched = take()
             kind, _, _, operand, link, instruction = op
@@ -210,7 +259,7 @@ class CoreModel:
             if kind == WAIT:
                 if not operand.times:
                     operand.waiter = me
-                    self.blocked[pipe] = op
+                    self.blocked[pipe], stopped_ps[pipe] = op, now
                     yield
                 fired = operand.times.popleft()
                 if fired > now:
@@ -259,6 +308,9 @@ class CoreModel:
                     operand.waiter = None
                 free_slot(now)
                 kind, link, start = SET, None, end
+            elif kind == TICK:
+                operand[pipe].append((now, busy_ps[pipe], *counts_of(turn.traffic)))
+                continue
             elif kind == ARRIVE:
                 free_slot(now)
                 end = max(now, done)

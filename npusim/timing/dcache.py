@@ -1,6 +1,7 @@
 """What a core's scalar data cache holds. Within a set, the least recently used line goes first."""
 
 from collections import defaultdict
+from copy import copy
 from math import gcd
 
 import numpy as np
@@ -22,25 +23,41 @@ def geometry(spec: DCache) -> tuple[int, int]:
 
 class DataCache:
     def __init__(self, spec: DCache) -> None:
-        self._line_bytes = spec.line_bytes
+        self.line_bytes = spec.line_bytes
         self._set_count, self._ways = geometry(spec)
+        self.capacity = self._set_count * self._ways
+        self.counts = 0, 0  # its misses and dirty evictions so far
         self._sets: defaultdict[int, dict[int, bool]] = defaultdict(dict)  # dirtiness by line, oldest first
         self._swept: tuple[Array, int, bool] | None = None  # newer lines, how many stay, and their dirtiness
 
     def access(self, span: Span, write: bool) -> tuple[int, int]:
         """Walk a span in ascending order. Returns the misses, and the dirty lines that they evicted."""
+        misses, evicted = found = self._access(span, write)
+        if misses:
+            self.counts = self.counts[0] + misses, self.counts[1] + evicted
+        return found
+
+    def _access(self, span: Span, write: bool) -> tuple[int, int]:
         self._list_swept()
-        total = distinct_lines(span, self._line_bytes)
+        total = distinct_lines(span, self.line_bytes)
+        if total == 1:
+            return self._walk([span.start // self.line_bytes], write)
         misses = evicted = walked = 0
         reached = -1
         while walked < total:
             if total - walked > _FEW_LINES and not self._holds_any(span, reached):
                 return misses + total - walked, evicted + self._sweep(span, total - walked, write)
-            lines = first_lines(span, self._line_bytes, 2 * walked + self._set_count * self._ways)[walked:]
+            lines = first_lines(span, self.line_bytes, 2 * walked + self.capacity)[walked:]
             more_misses, more_evicted = self._walk(lines, write)
             misses, evicted = misses + more_misses, evicted + more_evicted
             walked, reached = walked + len(lines), lines[-1]
         return misses, evicted
+
+    def copy(self) -> "DataCache":
+        self._list_swept()
+        twin = copy(self)
+        twin._sets = defaultdict(dict, {number: dict(held) for number, held in self._sets.items()})
+        return twin
 
     def _walk(self, lines: list[int], write: bool) -> tuple[int, int]:
         sets, count, ways = self._sets, self._set_count, self._ways
@@ -66,12 +83,12 @@ class DataCache:
 
         The sets that a span reaches repeat after a period, so its last few periods decide what stays.
         """
-        way_bytes, pitch = self._set_count * self._line_bytes, span.dims[0][1] if span.dims else 0
-        is_solid = pitch - span.length < self._line_bytes
-        period = way_bytes // gcd(pitch, way_bytes) * (-(-span.length // self._line_bytes) + 1)
+        way_bytes, pitch = self._set_count * self.line_bytes, span.dims[0][1] if span.dims else 0
+        is_solid = pitch - span.length < self.line_bytes
+        period = way_bytes // gcd(pitch, way_bytes) * (-(-span.length // self.line_bytes) + 1)
         enough = self._ways * (self._set_count if is_solid else period)
         for limit in (4 * self._ways * self._set_count, enough):
-            lines = last_lines(span, self._line_bytes, min(count, limit, enough))
+            lines = last_lines(span, self.line_bytes, min(count, limit, enough))
             arrivals = np.minimum(np.bincount(lines % self._set_count, minlength=self._set_count), self._ways)
             staying = int(arrivals.sum())
             if lines.size == min(count, enough) or staying == self._ways * self._set_count:
@@ -102,15 +119,15 @@ class DataCache:
             self._swept = None
             return dirty
         self._list_swept()
-        total = distinct_lines(span, self._line_bytes)
-        if total <= self._set_count * self._ways:
-            lines = first_lines(span, self._line_bytes, total)
+        total = distinct_lines(span, self.line_bytes)
+        if total <= self.capacity:
+            lines = first_lines(span, self.line_bytes, total)
         else:
             lines = [line for held in sets.values() for line in held if self._touches(span, line)]
         return sum(sets[line % self._set_count].pop(line, False) for line in lines)
 
     def _touches(self, span: Span, line: int) -> bool:
         count, pitch = span.dims[0] if span.dims and span.dims[0][1] else (1, 1)
-        low = line * self._line_bytes - span.start
+        low = line * self.line_bytes - span.start
         burst = max(0, -(-(low - span.length + 1) // pitch))  # the first that ends in the line or after it
-        return burst < count and burst * pitch < low + self._line_bytes
+        return burst < count and burst * pitch < low + self.line_bytes

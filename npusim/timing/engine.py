@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import add
 
 from npusim.errors import InputError
 from npusim.platforms import Hardware
 from npusim.program.program import Program
 from npusim.timing.core import CoreModel, Row, Scheduler
-from npusim.timing.costs import Costs, ns
+from npusim.timing.costs import PS_PER_US, Costs, ns
 from npusim.timing.deadlock import deadlock_error
 from npusim.timing.l2 import L2Cache
 from npusim.timing.lowering import Lowering
 from npusim.timing.memory import Service, SharedMemory, Traffic
 from npusim.timing.start import core_starts, on_cores, usual_launch
+from npusim.timing.steady.choice import Choice, period_bytes
+from npusim.timing.steady.skipper import Skip, Skipper
 from npusim.timing.transfer import Transfer
 
 MAX_INSTRUCTIONS = 50_000_000
+"""How many a launch may step."""
+SKIP_MIN_INSTRUCTIONS = 20_000
+"""A shorter launch is stepped in full."""
 _MIN_PAGE_UNITS = 1024
 
 
@@ -25,11 +31,15 @@ class CoreTiming:
     end_ps: int
     busy_ps: tuple[int, ...]  # by pipe
     marks: dict[str, int]
+    skipped_ps: int = 0  # of its time
 
 
 @dataclass(frozen=True)
 class Trace:
-    """Every operation, in order within each pipe, and every service of L2 and HBM."""
+    """Every operation, in order within each pipe, and every service of L2 and HBM.
+
+    Its times leave out what was skipped.
+    """
 
     rows: list[Row] = field(default_factory=list)
     services: list[Service] = field(default_factory=list)
@@ -40,6 +50,12 @@ class Timing:
     duration_ps: int
     cores: tuple[CoreTiming, ...]
     traffic: Traffic
+    skips: tuple[Skip, ...] = ()
+    skipped_instructions: int = 0
+
+    @property
+    def skipped_us(self) -> tuple[tuple[float, float], ...]:
+        return tuple((skip.start_ps / PS_PER_US, skip.end_ps / PS_PER_US) for skip in self.skips)
 
 
 def time_program(
@@ -48,18 +64,20 @@ def time_program(
     *,
     warm: bool = False,
     exact: bool = False,
+    in_full_ps: tuple[float, float] | None = None,
     launch: str | None = None,
     trace: Trace | None = None,
     starts_ps: Sequence[int] | None = None,
 ) -> Timing:
     """Simulate a launch. A warm one follows an identical launch, and finds L2 as that left it.
 
-    `launch` is one of `LAUNCHES`, and by default follows `warm`.
+    `launch` is one of `LAUNCHES`, and by default follows `warm`. No steady state is skipped between the times
+    of `in_full_ps`, and an `exact` launch takes no shortcut at all.
     """
     launches = _Launches(program, hardware, exact, starts_ps)
     if warm and hardware.l2.bytes:
         launches.run(False)
-    return launches.run(warm, launch, trace)
+    return launches.run(warm, launch, trace, in_full_ps)
 
 
 def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Timing]:
@@ -81,45 +99,75 @@ def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
 class _Launches:
     """Launches of one Program, one after another, on one L2."""
 
-    def __init__(self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None):
-        instructions = program.instructions
-        if instructions > MAX_INSTRUCTIONS:
-            raise InputError(
-                f"the launch executes {instructions:,} instructions, over the limit of {MAX_INSTRUCTIONS:,}; "
-                "use larger tiles, give get_value and set_value whole slices, or simulate a smaller tensor"
-            )
+    def __init__(
+        self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None
+    ) -> None:
         self._program, self._costs = on_cores(program, hardware), Costs(hardware, program.pipes.values())
         self._exact, self._starts_ps = exact, starts_ps
         self._cache: L2Cache | None = None
         self._transfers: dict[object, Transfer] = {}
+        self._instructions = self._unwatched = program.instructions
+        self._choice = None
+        if not exact and self._instructions >= SKIP_MIN_INSTRUCTIONS:
+            self._choice = Choice(period_bytes(hardware), len(self._program.cores))
+            self._unwatched = sum(self._choice.choose(core.body)[1] for core in self._program.cores)
 
-    def run(self, warm: bool, launch: str | None = None, trace: Trace | None = None) -> Timing:
+    def _step(self, instructions: float, to_come: float = 0) -> None:
+        self._stepped += instructions
+        if self._stepped + to_come > MAX_INSTRUCTIONS:
+            why = "no steady state lets it skip enough of them" if self._choice else "an exact run skips none"
+            raise InputError(
+                f"the launch executes {self._instructions:,} instructions, over the limit of "
+                f"{MAX_INSTRUCTIONS:,}, and {why}; use larger tiles, give get_value and set_value whole "
+                "slices, or simulate a smaller tensor"
+            )
+
+    def run(
+        self,
+        warm: bool,
+        launch: str | None = None,
+        trace: Trace | None = None,
+        in_full_ps: tuple[float, float] | None = None,
+    ) -> Timing:
         costs, programs = self._costs, self._program.cores
         if not programs:
             return Timing(0, (), Traffic())
+        self._stepped = 0.0
+        self._step(self._unwatched)
         launch = launch or usual_launch(warm)
         starts_ps = self._starts_ps or core_starts(self._program, costs.hardware, warm, launch)
-        lowering = Lowering(costs, self._program, self._exact, self._transfers)
-        streams = [lowering.stream(index, core, launch) for index, core in enumerate(programs)]
-        self._cache = self._cache or empty_l2(costs.hardware, lowering.extents)
-        memory = SharedMemory(costs.hardware, self._cache, trace.services if trace else None)
         scheduler = Scheduler()
+        skipper = Skipper(costs.hardware, scheduler.env, self._step, in_full_ps)
+        steady = (self._choice, skipper) if self._choice else None
+        lowering = Lowering(costs, self._program, self._exact, self._transfers, steady)
+        streams = [lowering.stream(index, core, launch) for index, core in enumerate(programs)]
+        cache = self._cache or empty_l2(costs.hardware, lowering.extents)
+        memory = SharedMemory(costs.hardware, cache, trace.services if trace else None)
         fine = self._exact or lowering.has_copies  # a copy would queue behind a whole piece of a scalar loop
         rows = trace.rows if trace else None
         cores = [
             CoreModel(index, core.kind, scheduler, costs, memory, fine, rows)
             for index, core in enumerate(programs)
         ]
+        skipper.attach(cores, memory)
         for core, stream, start in zip(cores, streams, starts_ps, strict=True):
             core.start(stream, start)
         scheduler.run_ready()
         scheduler.env.run()
+        self._cache = memory.cache
 
         timings = []
         for core, start in zip(cores, starts_ps, strict=True):
             if core.end_ps is None:  # an empty event queue looks like success to SimPy
                 raise deadlock_error(core, programs[core.index])
             core.close()
-            timings.append(CoreTiming(start, core.end_ps, tuple(core.busy_ps), core.marks))
-        last = max(memory.hbm_free_ps, *(timing.end_ps for timing in timings))
-        return Timing(last + ns(costs.hardware.launch.finish_ns), tuple(timings), memory.traffic)
+            busy_ps = tuple(map(add, core.busy_ps, core.skipped_busy_ps))
+            timings.append(
+                CoreTiming(start, core.end_ps + core.skipped_ps, busy_ps, core.marks, core.skipped_ps)
+            )
+        traffic = Traffic.total([skipper.traffic, *(account for core in cores for account in core.traffic)])
+        last = max(memory.hbm_free_ps + skipper.skipped_ps, *(timing.end_ps for timing in timings))
+        duration_ps = last + ns(costs.hardware.launch.finish_ns)
+        return Timing(
+            duration_ps, tuple(timings), traffic, tuple(skipper.skips), skipper.skipped_instructions
+        )

@@ -6,7 +6,7 @@ that running a loop is C-level iteration in constant memory.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, cycle, repeat
 from math import prod
 
 from npusim.program import instructions as isa
@@ -44,6 +44,8 @@ from npusim.timing.ops import (
 from npusim.timing.scalar_path import MAX_PIECES
 from npusim.timing.scalar_unit import Work
 from npusim.timing.start import own_side, prologue
+from npusim.timing.steady.choice import Choice
+from npusim.timing.steady.skipper import Skipper
 from npusim.timing.transfer import Transfer
 from npusim.timing.trips import Loops, Repeated, each_address, each_trip, each_ub_work
 
@@ -58,9 +60,14 @@ class Lowering:
     """What the cores of one launch share: costs, transfers and meetings."""
 
     def __init__(
-        self, costs: Costs, program: Program, exact: bool, transfers: dict[object, Transfer]
+        self,
+        costs: Costs,
+        program: Program,
+        exact: bool,
+        transfers: dict[object, Transfer],
+        steady: tuple[Choice, Skipper] | None = None,
     ) -> None:
-        self.costs, self.program, self.exact = costs, program, exact
+        self.costs, self.program, self.exact, self.steady = costs, program, exact, steady
         self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
         self.has_copies = False
         self.flags: dict[
@@ -130,12 +137,14 @@ class _CoreLowering:
         self._trains = not launch.exact and _only_streams(program.body)
 
     def stream(self, first: isa.Prologue) -> Iterator[Op]:
-        parts = self._block((first, *self._body) if first.queues or first.cold else self._body, ())
+        body = (first, *self._body) if first.queues or first.cold else self._body
+        parts = self._block(body, (), once=True)
         parts.append(self._drain(isa.Barrier(isa.Line("<exit>", 0), None, "compiler")))
         ops = chain.from_iterable(parts)
         return _chain_mutexes(ops) if self._has_mutexes else ops
 
-    def _block(self, block: Block, loops: Loops) -> list[Iterable[Op]]:
+    def _block(self, block: Block, loops: Loops, once: bool = False) -> list[Iterable[Op]]:
+        """Only in a block that is lowered for running `once` can a loop skip trips."""
         ops: list[Op] = []
         parts: list[Iterable[Op]] = [ops]
         flags, channels = self._launch.flags, self._channels
@@ -147,10 +156,24 @@ class _CoreLowering:
                 continue
             if isinstance(node, Loop):
                 ops = []
-                parts += [*self._loop(node, loops), ops]
+                parts += [*(self._entered if once else self._loop)(node, loops), ops]
             else:
                 ops += self._instruction(node, loops)
         return [part for part in parts if part]
+
+    def _entered(self, loop: Loop, loops: Loops) -> list[Iterable[Op]]:
+        parts = self._loop(loop, loops)  # also tells the launch what the loop holds, before it starts
+        if not self._launch.steady:
+            return parts
+        choice, skipper = self._launch.steady
+        if id(loop) in choice.watched:
+            assert isinstance(parts[0], Repeated)
+            return [skipper.watched(self._core, parts[0], count_instructions((loop,))), *parts[1:]]
+        if id(loop) not in choice.leads:
+            return parts
+        trips = zip(loop.trips, cycle(loop.bodies))
+        blocks = (self._block(body, (*loops, range(trip, trip + 1)), once=True) for trip, body in trips)
+        return [chain.from_iterable(chain.from_iterable(blocks))]
 
     def _loop(self, loop: Loop, loops: Loops) -> list[Iterable[Op]]:
         if self._trains and (trains := self._as_trains(loop, loops)):

@@ -1,6 +1,8 @@
 """L2 and HBM, shared by all cores. Each serves requests in the order in which they arrive."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from npusim.platforms import Hardware
@@ -25,6 +27,21 @@ class Traffic:
     hbm_written_bytes: float = 0
     l2_busy_ps: int = 0
     hbm_busy_ps: int = 0
+    filled_units: int = 0
+    evicted_units: int = 0  # dirty ones
+
+    @staticmethod
+    def total(accounts: Iterable["Traffic"]) -> "Traffic":
+        return Traffic(*map(sum, zip(*map(counts_of, accounts), strict=True)))
+
+    def add(self, other: "Traffic", times: int = 1) -> None:
+        for name in _COUNTS:
+            more = getattr(other, name) * times
+            setattr(self, name, getattr(self, name) + (round(more) if _COUNTS[name] is int else more))
+
+
+_COUNTS = {field.name: field.type for field in fields(Traffic)}
+counts_of = attrgetter(*_COUNTS)
 
 
 class Service(NamedTuple):
@@ -38,14 +55,17 @@ class Service(NamedTuple):
 
 
 class SharedMemory:
-    """Requests must come in order of time. `cache` outlives a launch, so that the next can start warm."""
+    """Requests must come in order of time. `cache` outlives a launch, so that the next can start warm.
+
+    A request is booked to `traffic`, which each pipe sets to its own account when it has its turn.
+    """
 
     def __init__(self, hardware: Hardware, cache: L2Cache, log: list[Service] | None = None) -> None:
         l2, hbm = hardware.l2, hardware.hbm
         self.traffic = Traffic()
         self.hbm_free_ps = 0
         self._l2_free_ps = 0
-        self._cache = cache
+        self.cache = cache
         self._log = log
         self._has_l2 = l2.bytes > 0
         self._line_bytes = l2.line_bytes
@@ -93,8 +113,11 @@ class SharedMemory:
         if not units:
             return now + hold_ps, now + hold_ps, 0
         traffic, write, allocate = self.traffic, transfer.write, transfer.allocate
-        missed, evicted = self._cache.access(address // self._unit_bytes, mask, write, allocate)
+        missed, evicted = self.cache.access(address // self._unit_bytes, mask, write, allocate)
         share = missed / units
+        if missed and allocate:
+            traffic.filled_units += missed
+            traffic.evicted_units += evicted
         traffic.l2_lines += lines
         traffic.l2_missed_lines += lines * share
         latency_ps, read, written = transfer.latency_ps, 0.0, evicted * self._unit_bytes
@@ -119,7 +142,7 @@ class SharedMemory:
             traffic.copied_out_bytes += transfer.bytes
             if allocate and not read:
                 # L2 takes the data, but only the part that displaces dirty lines waits out the whole queue.
-                waits = self._write_share + (1 - self._write_share) * share * self._cache.dirty_share
+                waits = self._write_share + (1 - self._write_share) * share * self.cache.dirty_share
                 hbm_served = now + int((self.hbm_free_ps - now) * waits)
         else:
             traffic.copied_in_bytes += transfer.bytes
@@ -142,9 +165,11 @@ class SharedMemory:
         allocate = allocate and self._has_l2
         key = (span.start % self._unit_bytes, span.length, span.dims)
         mask = self._masks.get(key) or self._masks.setdefault(key, line_mask(span, self._unit_bytes))
-        missed, evicted = self._cache.access(span.start // self._unit_bytes, mask, write, allocate)
+        missed, evicted = self.cache.access(span.start // self._unit_bytes, mask, write, allocate)
         far = min(missed, fills) if allocate else fills * missed / mask.bit_count()
         read = missed * self._unit_bytes if allocate else far * self._line_bytes
+        self.traffic.filled_units += missed * allocate
+        self.traffic.evicted_units += evicted
         self.traffic.l2_lines += fills
         self.traffic.l2_missed_lines += far
         l2_ps = fills * self._line_read_ps * self._has_l2 + missed * self._unit_write_ps * allocate

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from npusim.program.instructions import Instruction
 
-SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, MUTEX, QUEUE_FULL, PIPED, EARLY_SET = range(12)
+SET, WAIT, COPY, WORK, DRAIN, GM, ARRIVE, MARK, MUTEX, QUEUE_FULL, PIPED, EARLY_SET, TICK, TURN = range(14)
 
 Op: TypeAlias = tuple[int, int, int, Any, Any, Instruction]
 """Kind, pipe, dispatch time, two operands and the instruction: a plain tuple, as it is the hot path.
@@ -15,6 +15,9 @@ SET and WAIT hold a channel. COPY holds a transfer and an iterator of its addres
 durations (on the scalar unit, of its `Work`), GM an iterator of its spans, ARRIVE a meeting. A pipe is a
 plain integer, for speed. PIPED is work with a duration and then a latency that the next may overlap, and
 EARLY_SET a set that fires so long before its pipe's last work ends. A trace has them as WORK and SET.
+
+TICK and TURN are no part of the kernel, and cost nothing. A TICK holds a list of readings for each pipe, and
+the pipes to pass it on to. At a TURN the scalar unit lets the rest of the launch catch up with it.
 """
 
 

@@ -33,7 +33,7 @@ class ScalarPath:
         self._unit, self._core = unit, core
         self._waits: list[int] = []  # of the loads that have followed each other
         self._spec = hardware.dcache
-        self._cache = DataCache(hardware.dcache)
+        self.cache = DataCache(hardware.dcache)
         self._access_cycles = hardware.scalar.gm_access_cycles
         self._near_ps, self._far_ps = ns(hardware.dcache.miss_ns), ns(hardware.hbm.latency_ns)
         self._period_bytes = hardware.l2.unit_bytes
@@ -84,7 +84,7 @@ class ScalarPath:
         """`count` accesses on their own, as if no other work overlapped them."""
         write, atomic = isinstance(instruction, Store | Atomic), isinstance(instruction, Atomic)
         cached = isinstance(instruction, Preload) or (instruction.cached and not atomic)
-        misses, evicted = self._cache.access(span, write) if cached else (count, 0)
+        misses, evicted = self.cache.access(span, write) if cached else (count, 0)
         if not (misses or write):
             return now + self._costs.cycles(count * self._access_cycles)
         if write:
@@ -135,7 +135,7 @@ class ScalarPath:
         return accepted
 
     def _clean(self, clean: Clean, span: Span | None, now: int) -> Steps:
-        dirty = self._cache.clean(span) * (not clean.discard)
+        dirty = self.cache.clean(span) * (not clean.discard)
         if span is None:
             now = max(now, self.idle_ps)
             own_ps = ns(self._spec.clean_all_ns + dirty * self._spec.clean_all_line_ns)

@@ -69,6 +69,14 @@ class ScalarUnit:
             self._feeding_ps += time_ps
         return time_ps
 
+    @property
+    def state(self) -> tuple[int, ...]:
+        return self._excess_ps, self._unused, self._trips, self._feeding_ps
+
+    @state.setter
+    def state(self, state: tuple[int, ...]) -> None:
+        self._excess_ps, self._unused, self._trips, self._feeding_ps = state
+
     def lead_ps(self, stores: int) -> int:
         """How long before now a loop of stores began, as its trips alternate with the loads that feed it."""
         return self._feeding_ps * min(self._trips, stores) // stores

@@ -37,7 +37,7 @@ class Transfer:
             self.fetches = hardware.l2.partial_write_fills * (length < hardware.l2.line_bytes)
         self.allocate = copy.allocate and hardware.l2.bytes > 0
         self.latency_ps = ns(self._pipe.latency_ns)
-        span = self._span(0)
+        span = self.span(0)
         self.bytes, self.extent_bytes = span.bytes, span.stop
         self.rounds = 0.0  # how many latencies its requests need, beyond the first
         if copies == 1 and not copy.expands:
@@ -47,12 +47,12 @@ class Transfer:
         self.period_bytes = max(hardware.l2.unit_bytes, hardware.mte.align_bytes)
         self.footprints: dict[int, Footprint] = {}
 
-    def _span(self, start: int) -> Span:
+    def span(self, start: int) -> Span:
         return Span(self._copy.src.buffer, start, self._length, self._dims)
 
     def measure(self, phase: int) -> Footprint:
         """The footprint at an address that is `phase` modulo `period_bytes`."""
-        costs, span = self._costs, self._span(phase)
+        costs, span = self._costs, self.span(phase)
         mte, l2 = costs.hardware.mte, costs.hardware.l2
         unit = l2.unit_bytes
         mask = line_mask(span, unit)

@@ -17,10 +17,10 @@ class Repeated:
     """The operations of a loop, which can be iterated once for each trip of the loops outside it."""
 
     def __init__(self, parts: list[Iterable[Op]], times: int) -> None:
-        self._parts, self._times = parts, times
+        self.parts, self.times = parts, times
 
     def __iter__(self) -> Iterator[Op]:
-        return chain.from_iterable(chain.from_iterable(repeat(self._parts, self._times)))
+        return chain.from_iterable(chain.from_iterable(repeat(self.parts, self.times)))
 
 
 def each_trip(loops: Loops) -> Iterator[tuple[int, ...]]:

@@ -15,7 +15,7 @@ from npusim.analysis.activity import Activity
 from npusim.analysis.bandwidth import rates, scalar_piece_ps
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
-from npusim.views.panels import Legend, Panel, Window, mark_end
+from npusim.views.panels import Legend, Panel, Window, mark_times
 
 _HEADROOM = 1.14
 
@@ -66,4 +66,4 @@ def _draw(activity: Activity, resource: str, peak_gb_s: float, window: Window, a
         "written": Patch(facecolor=style.ORANGE),
         "read peak": Line2D([], [], color=style.MUTED, linewidth=1, linestyle=":"),
         "busy share (right axis)": Line2D([], [], color=style.INK, linewidth=0.9),
-    } | mark_end(axes, activity, window)
+    } | mark_times(axes, activity, window)

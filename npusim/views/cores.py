@@ -16,7 +16,7 @@ from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.intervals import busy_shares
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
-from npusim.views.panels import Legend, Panel, Window, mark_end, share_bins, tint
+from npusim.views.panels import Legend, Panel, Window, mark_times, share_bins, tint
 
 
 def core_panels(activity: Activity, window: Window) -> list[Panel]:
@@ -61,4 +61,4 @@ def _draw(activity: Activity, pipe: int, window: Window, axes: Axes) -> Legend:
             [], [], color=style.RED, marker="|", markersize=9, markeredgewidth=1.6, linestyle=""
         ),
     }
-    return legend | mark_end(axes, activity, window)
+    return legend | mark_times(axes, activity, window)

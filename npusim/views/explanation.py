@@ -5,6 +5,7 @@ meanwhile. docs/results.md has a sample of both.
 """
 
 import textwrap
+from collections.abc import Sequence
 
 from npusim.analysis.explanation import IDLE, MEMORY, WORK, Causes, PathPart
 from npusim.views.table import Table
@@ -59,6 +60,11 @@ def limits(duration_us: float, bound_us: float, bound_by: str, imbalance: float)
         f"the run takes {duration_us / bound_us:.2f} times the lower bound that {resource} sets "
         f"({bound_us:,.2f} us), and its slowest core {imbalance:.2f} times the mean."
     )
+
+
+def skipped_text(spans_us: Sequence[tuple[float, float]], duration_us: float) -> str:
+    share = _share(sum(end - start for start, end in spans_us), duration_us).replace("100%", ">99%")
+    return f"{share} of the time is steady, and goes at the rate stepped before it; --exact steps it all"
 
 
 def sentence(why: Causes) -> str:
@@ -124,6 +130,7 @@ def limits_table(why: Causes) -> Table:
         ),
         ("Imbalance", f"{why.imbalance:.2f} (slowest core over the mean); core {why.last_core} ends last"),
     ]
+    rows += [("Skipped", skipped_text(why.skipped_us, why.duration_us))] if why.skipped_us else []
     return Table(("", ""), rows, "")
 
 

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 
 from npusim.analysis.activity import Activity, Operation
 from npusim.analysis.intervals import gaps
+from npusim.analysis.stretching import is_stretched
 from npusim.analysis.tiles import NO_TILE, Residence, follow_tiles
 from npusim.dtypes import Array
 from npusim.program.instructions import Copy, ScalarAccess
@@ -21,7 +22,7 @@ from npusim.views import style
 from npusim.views.bars import Bar, draw_bars
 from npusim.views.overlays import draw_arrows, draw_path
 from npusim.views.overview import draw_shares
-from npusim.views.panels import BAR_HEIGHT, WORK_COLOUR, Legend, Panel, Window, mark_end, tint
+from npusim.views.panels import BAR_HEIGHT, WORK_COLOUR, Legend, Panel, Window, mark_times, tint
 from npusim.views.text import size
 
 TILE_COLOURS = style.PALETTE[:4]
@@ -38,7 +39,8 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
         int(np.count_nonzero(rows & lane.is_work)) > _MAX_BARS
         for rows, lane in zip(shown, lanes, strict=True)
     ]
-    if sum(np.count_nonzero(rows) for rows in shown) > 20 * _MAX_BARS or any(crowded[2:]):
+    too_many = sum(np.count_nonzero(rows) for rows in shown) > 20 * _MAX_BARS or any(crowded[2:])
+    if too_many or is_stretched(activity.timing, *window):
         crowded = [bool(lane.start.size) for lane in lanes]
         tiles, stays = [np.full(lane.start.size, NO_TILE) for lane in lanes], list[Residence]()
     else:
@@ -73,7 +75,7 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
         for label in axes.get_yticklabels()[pipes:]:
             label.set(size=7.5, color=style.MUTED)
         axes.set_ylim(bottom, -0.55)
-        return legend | mark_end(axes, activity, window)
+        return legend | mark_times(axes, activity, window)
 
     return Panel((bottom + 0.55) * _LANE_INCHES, draw)
 

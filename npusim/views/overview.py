@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from npusim.analysis import stretching
 from npusim.analysis.activity import Activity, Operation
 from npusim.analysis.intervals import busy_shares, memory_shares
 from npusim.dtypes import Array
@@ -18,7 +19,7 @@ from npusim.views.panels import (
     Legend,
     Panel,
     Window,
-    mark_end,
+    mark_times,
     share_bins,
     tint,
 )
@@ -48,10 +49,12 @@ def readable_window(activity: Activity, core: int) -> Window | None:
     if not repeats:
         return None
     _, times = max(repeats, key=lambda repeat: (repeat[0] and repeat[1].size > 1, repeat[1].size))
-    if times.size <= _WHOLE_ROUNDS:
+    times, counts = np.sort(times), stretching.repeats(activity.timing, np.sort(times))
+    if counts.sum() <= _WHOLE_ROUNDS or times.size <= _ZOOMED_ROUNDS:
         return None
-    first = (times.size - _ZOOMED_ROUNDS) // 2
-    return Window(*np.sort(times)[[first, first + _ZOOMED_ROUNDS]].tolist())
+    before = np.cumsum(counts) - counts
+    first = (before[-1] + 1 - _ZOOMED_ROUNDS) // 2
+    return Window(*np.interp([first, first + _ZOOMED_ROUNDS], before, times).tolist())
 
 
 def overview_panel(activity: Activity, core: int, whole: Window, zoom: Window) -> Panel:
@@ -66,7 +69,7 @@ def overview_panel(activity: Activity, core: int, whole: Window, zoom: Window) -
         axes.set_ylim(len(activity.pipes) - 0.4, -0.6)
         axes.axvspan(*zoom.limits_us, facecolor="none", edgecolor=style.RED, linewidth=1.4, zorder=3)
         shown = Patch(facecolor="none", edgecolor=style.RED, linewidth=1.4)
-        return legend | {"shown below": shown} | mark_end(axes, activity, whole)
+        return legend | {"shown below": shown} | mark_times(axes, activity, whole)
 
     return Panel(0.8, draw)
 

@@ -1,15 +1,17 @@
 """The parts of a picture whose x axis is the time since the launch, in microseconds."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from npusim.analysis.activity import Activity
+from npusim.analysis.stretching import is_stretched
 from npusim.dtypes import Array
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
@@ -18,6 +20,7 @@ FIGURE_INCHES = 11.0
 BAR_HEIGHT = 0.66
 WORK_COLOUR = "#463E7A"
 """For work that belongs to no one tile."""
+_HATCH: dict[str, Any] = {"facecolor": "none", "edgecolor": "#B8B8B8", "hatch": "//", "linewidth": 0}
 Legend: TypeAlias = dict[str, Artist | tuple[Artist, ...]]
 
 
@@ -53,7 +56,11 @@ def share_bins(activity: Activity, core: int, window: Window, fine_up_to: int) -
     """Bins for busy shares: far finer than an operation or far coarser, so as not to beat against them."""
     lanes = activity.cores[core]
     most = max(int(np.count_nonzero(lane.is_work & window.overlaps(lane.start, lane.end))) for lane in lanes)
-    return 1200 if most <= fine_up_to else min(max(most // 12, 24), 240)
+    return (
+        1200
+        if most <= fine_up_to and not is_stretched(activity.timing, *window)
+        else min(max(most // 12, 24), 240)
+    )
 
 
 def tint(colour: str, strength: float = 0.35) -> tuple[float, float, float]:
@@ -62,9 +69,14 @@ def tint(colour: str, strength: float = 0.35) -> tuple[float, float, float]:
     return red, green, blue
 
 
-def mark_end(axes: Axes, activity: Activity, window: Window) -> Legend:
-    """A dashed line where the launch ends."""
-    if not window.start_ps < activity.timing.duration_ps < window.end_ps:
-        return {}
-    axes.axvline(activity.timing.duration_ps / PS_PER_US, color=style.INK, linewidth=0.9, linestyle="--")
-    return {"launch ends": Line2D([], [], color=style.INK, linewidth=0.9, linestyle="--")}
+def mark_times(axes: Axes, activity: Activity, window: Window) -> Legend:
+    """Hatching where time was skipped, and a dashed line where the launch ends."""
+    legend: Legend = {}
+    for _, start, end, _ in activity.timing.skips:
+        if start < window.end_ps and window.start_ps < end:
+            axes.axvspan(start / PS_PER_US, end / PS_PER_US, zorder=2.5, **_HATCH)
+            legend["skipped: steady"] = Patch(**_HATCH)
+    if window.start_ps < activity.timing.duration_ps < window.end_ps:
+        axes.axvline(activity.timing.duration_ps / PS_PER_US, color=style.INK, linewidth=0.9, linestyle="--")
+        legend["launch ends"] = Line2D([], [], color=style.INK, linewidth=0.9, linestyle="--")
+    return legend

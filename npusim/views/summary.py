@@ -6,14 +6,12 @@ from npusim.analysis.diagnosis import diagnose
 from npusim.analysis.explanation import imbalance
 from npusim.analysis.simulation import Simulation
 from npusim.timing.start import usual_launch
-from npusim.views.explanation import EMPTY, WIDTH, limits, sentence, tables
+from npusim.views.explanation import EMPTY, WIDTH, limits, sentence, skipped_text, tables
 from npusim.views.table import Table
 from npusim.views.text import size
 
 _QUICK_INSTRUCTIONS = 2_000
 """A launch of up to this many instructions is simulated a second time, to explain it, without being asked."""
-_BOUND_INSTRUCTIONS = 5_000_000
-"""The lower bound lists every copy's addresses, which beyond this takes more memory than simulating."""
 
 _CONFIDENCE = {
     "calibrated": "fitted to measured runs of this chip",
@@ -65,6 +63,7 @@ def summary_rows(result: Simulation) -> list[tuple[str, str]]:
             "L2 hit rate",
             "no L2 traffic" if hit_rate is None else f"{hit_rate:.1%} of {traffic['l2_lines']:,} lines",
         ),
+        *([("Skipped", skipped_text(result.skipped_us, result.duration_us))] if result.skipped_us else []),
         ("Bottleneck", result.bottleneck),
         ("Cause", f"{found.cause}: {found.reason}"),
         ("Try", found.advice),
@@ -75,11 +74,8 @@ def summary_rows(result: Simulation) -> list[tuple[str, str]]:
 
 def quick_sentence(result: Simulation, traced_instructions: int = _QUICK_INSTRUCTIONS) -> str:
     """The explanation's sentence, or for a longer launch as much of it as needs no second simulation."""
-    instructions = result.timed.program.instructions
-    if instructions <= traced_instructions:
+    if result.timed.program.instructions <= traced_instructions:
         return sentence(result.timed.causes)
-    if instructions > _BOUND_INSTRUCTIONS:
-        return f"The slowest core takes {imbalance(result.timed.timing):.2f} times the mean."
     bound_by, bound_us = max(result.lower_bounds_us.items(), key=lambda bound: bound[1])
     return f"T{limits(result.duration_us, bound_us, bound_by, imbalance(result.timed.timing))[1:]}"
 

@@ -10,6 +10,7 @@ from matplotlib.legend_handler import HandlerTuple
 
 from npusim.analysis.activity import last_core
 from npusim.analysis.simulation import Simulation
+from npusim.analysis.timed import checked_window
 from npusim.errors import InputError, unknown
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
@@ -22,7 +23,6 @@ from npusim.views.panels import FIGURE_INCHES, Legend, Panel, Window
 
 VIEWS = ("timeline", "cores", "bandwidth")
 MAX_RESULTS = 12
-_LEAST_WINDOW_US = 0.001
 
 
 class _Row(NamedTuple):
@@ -55,16 +55,20 @@ def plot_timelines(
         )
         if not run.timed.timing.cores:
             rows.append(_Row(f"{title}", "", Panel(0.6, _draw_empty), window))
-        elif view != "timeline":
-            panels = (core_panels if view == "cores" else bandwidth_panels)(run.timed.activity, window)
+            continue
+        activity = (
+            run.timed.detailed(window)
+            if window_us and (len(runs) > 1 or view != "timeline")
+            else run.timed.activity
+        )
+        if view != "timeline":
+            panels = (core_panels if view == "cores" else bandwidth_panels)(activity, window)
             rows += [_Row("" if index else caption, "", panel, window) for index, panel in enumerate(panels)]
-        elif len(runs) == 1 and (
-            zoom := readable_window(run.timed.activity, shown) if window_us is None else window
-        ):
-            rows.append(_Row(caption, note, overview_panel(run.timed.activity, shown, whole, zoom), whole))
-            rows.append(_Row("", "", lanes_panel(run.timed.activity, shown, zoom), zoom))
+        elif len(runs) == 1 and (zoom := readable_window(activity, shown) if window_us is None else window):
+            rows.append(_Row(caption, note, overview_panel(activity, shown, whole, zoom), whole))
+            rows.append(_Row("", "", lanes_panel(run.timed.detailed(zoom), shown, zoom), zoom))
         else:
-            rows.append(_Row(caption, note, lanes_panel(run.timed.activity, shown, window), window))
+            rows.append(_Row(caption, note, lanes_panel(activity, shown, window), window))
     return style.save(_compose(heading, rows), path)
 
 
@@ -93,18 +97,7 @@ def chosen_window(runs: Sequence[Simulation], window_us: tuple[float, float] | N
     if window_us is None:
         return Window(0, 1.01 * max(run.timed.timing.duration_ps for run in runs) or PS_PER_US)
     duration_us = max(run.duration_us for run in runs)
-    try:
-        start, end = map(float, () if isinstance(window_us, str) else window_us)
-    except (TypeError, ValueError):
-        raise InputError(f"a window is a start and an end in microseconds, not {window_us!r}") from None
-    if start >= duration_us > 0:
-        raise InputError(f"the window starts at {start:g} us, but the launch ends at {duration_us:.2f} us")
-    if not (start >= 0 and end - start >= _LEAST_WINDOW_US):
-        raise InputError(
-            f"cannot show {start:g} to {end:g} us: a window starts at 0 or later, "
-            f"and ends at least {_LEAST_WINDOW_US} us after that"
-        )
-    return Window(start * PS_PER_US, min(end, 1.01 * duration_us or start + 1) * PS_PER_US)
+    return Window(*checked_window(window_us, duration_us))
 
 
 def run_titles(runs: Sequence[Simulation]) -> tuple[str, list[str]]:

@@ -12,18 +12,21 @@ from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
+import numpy as np
 
 from npusim.analysis.activity import pipe_labels, stall_cause, work_name
 from npusim.analysis.links import Signals
 from npusim.analysis.simulation import Simulation
+from npusim.analysis.stretching import Stretching
 from npusim.analysis.tiles import ub_buffer
+from npusim.analysis.timed import WHOLE, Times, checked_window
 from npusim.errors import InputError
 from npusim.files.atomic import as_path, replacing, require_writable
 from npusim.program.instructions import Flag
 from npusim.program.program import Program, count_instructions
 from npusim.program.units import Pipe
 from npusim.timing.core import Row
-from npusim.timing.engine import CoreTiming, Trace
+from npusim.timing.engine import CoreTiming, Timing, Trace
 from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 from npusim.version import __version__
@@ -43,15 +46,42 @@ _PAIRED_ARCHS = (2201, 3510)  # two vector cores to an AI core
 Event: TypeAlias = dict[str, Any]
 
 
+class _Gap(NamedTuple):
+    """A time for which the lanes show one slice in place of their operations."""
+
+    start_ps: int
+    end_ps: int
+    is_skip: bool
+
+    def hides(self, row: Row) -> bool:
+        """Whatever reaches into a skip is stretched."""
+        if self.is_skip:
+            return self.start_ps <= row.end_ps and row.start_ps < self.end_ps
+        return self.start_ps <= row.start_ps and row.end_ps <= self.end_ps
+
+
 def write_trace(
-    result: Simulation, path: str | PathLike[str], *, cores: Iterable[int] | None = None
+    result: Simulation,
+    path: str | PathLike[str],
+    *,
+    cores: Iterable[int] | None = None,
+    window_us: Times | None = None,
 ) -> list[int]:
     """Write the trace of some cores, by default of as many as a viewer can open, and return those cores."""
     require_writable(as_path(path))
     program, hardware = result.timed.program, result.timed.hardware
-    chosen = _choose_cores(program, cores)
+    window = checked_window(window_us, result.duration_us) if window_us is not None else WHOLE
+    in_full = result.timed.affordable(WHOLE) if window_us is None else window
+    chosen = _choose_cores(program, cores, result.timed.stepped(in_full) / max(program.instructions, 1))
     rows = _RowsOfCores(chosen)
-    timing = result.timed.run(Trace(rows, _NoServices()))
+    timing = result.timed.run(Trace(rows, _NoServices()), in_full)
+    if timing.skips:
+        last_ps = max(core.end_ps - core.skipped_ps for core in timing.cores)
+        stretch = Stretching(timing, last_ps, 0, None)
+        times = stretch(np.array([row[4:7] for row in rows])).tolist()
+        rows[:] = [Row._make((*row[:4], *each, row.link)) for row, each in zip(rows, times, strict=True)]
+        timing = stretch.timing
+    gaps = _gaps(timing, window)
     about = {
         name: getattr(result, name)
         for name in ("operator", "kernel", "platform", "shape", "dtype", "l2", "launch")
@@ -60,7 +90,7 @@ def write_trace(
     about |= {"cores_launched": len(program.cores), "cores_written": len(chosen)}
     about |= {"simulated_by": f"npusim {__version__}", "format_version": FORMAT_VERSION}
 
-    lanes, ids = _lay_out(rows), count(1)
+    lanes, ids = _lay_out(rows, gaps), count(1)
     with replacing(as_path(path)) as scratch, scratch.open("wb") as file:
         # Insight takes this for an operator's trace only if profilingType comes before the first bracket.
         file.write(b'{"displayTimeUnit":"ns","profilingType":"op","schemaVersion":2,"traceEvents":[')
@@ -75,8 +105,15 @@ def write_trace(
     return chosen
 
 
-def _choose_cores(program: Program, wanted: Iterable[int] | None) -> list[int]:
-    sizes = [count_instructions(core.body) for core in program.cores]
+def _gaps(timing: Timing, window: Times) -> list[_Gap]:
+    if window == WHOLE:
+        return [_Gap(skip.measured_ps, skip.end_ps, True) for skip in timing.skips]
+    outside = ((0, int(window[0])), (int(window[1]), max(core.end_ps for core in timing.cores)))
+    return [_Gap(start, end, False) for start, end in outside if end > start]
+
+
+def _choose_cores(program: Program, wanted: Iterable[int] | None, stepped_share: float) -> list[int]:
+    sizes = [int(count_instructions(core.body) * stepped_share) for core in program.cores]
     if wanted is None:
         chosen = list(range(len(sizes)))
         while len(chosen) > 1 and sum(sizes[: len(chosen)]) > MAX_INSTRUCTIONS:
@@ -89,7 +126,7 @@ def _choose_cores(program: Program, wanted: Iterable[int] | None) -> list[int]:
     if (total := sum(sizes[core] for core in chosen)) > MAX_INSTRUCTIONS:
         raise InputError(
             f"a trace of {len(chosen)} of the cores holds {total:,} instructions, over the limit of "
-            f"{MAX_INSTRUCTIONS:,}; use larger tiles or a smaller tensor"
+            f"{MAX_INSTRUCTIONS:,}; use larger tiles, a smaller tensor or a shorter window"
         )
     return chosen
 
@@ -131,7 +168,7 @@ class _Slice(NamedTuple):
     arrows: list[_Arrow]
 
 
-def _lay_out(rows: _RowsOfCores) -> dict[tuple[int, int], list[_Slice]]:
+def _lay_out(rows: _RowsOfCores, gaps: Sequence[_Gap]) -> dict[tuple[int, int], list[_Slice]]:
     """The slices of each core and pipe.
 
     Perfetto reorders the events that share a time, and then pairs them wrongly. So work lasts at least
@@ -146,6 +183,14 @@ def _lay_out(rows: _RowsOfCores) -> dict[tuple[int, int], list[_Slice]]:
         if row.core not in rows.cores or not (is_signal or row.kind in (WAIT, COPY, WORK, GM, QUEUE_FULL)):
             continue
         lane = lanes[row.core, row.pipe]
+        if gap := next((gap for gap in gaps if gap.hides(row)), None):
+            if row.kind == WAIT:
+                signals.take(row)
+            opened = lane.pop().start if lane and lane[-1].row.link is gap else _ns(row.start_ps)
+            opened = max(opened, lane[-1].end if lane else 0)
+            closed = max(_ns(row.end_ps), opened + 1)
+            lane.append(_Slice(row._replace(kind=WORK, link=gap), opened, closed, []))
+            continue
         start = max(_ns(row.end_ps if is_signal else row.start_ps), lane[-1].end if lane else 0)
         least = _FLAG_NS if is_signal or row.kind == WAIT else 1
         placed = _Slice(row, start, max(_ns(row.end_ps), start + least), [])
@@ -186,6 +231,9 @@ def _core_events(
             if row.kind in (SET, ARRIVE, WAIT):
                 cause = {"cause": stall_cause(row, labels)} if row.kind == WAIT else {}
                 yield from _flag_events(placed, place, args | cause, next(ids))
+            elif isinstance(row.link, _Gap):
+                name = "skipped: steady" if row.link.is_skip else "outside the window"
+                yield _span(name, place, start, end, {"code": "", "detail": ""})
             elif row.kind == QUEUE_FULL:
                 yield _span(stall_cause(row, labels), place, start, end, args)
             else:

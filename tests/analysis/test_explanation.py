@@ -10,7 +10,7 @@ from analysis.launches import CASES, launch, traced_rows
 from building import run
 
 import npusim
-from npusim.analysis import activity
+from npusim.analysis import timed
 from npusim.analysis.bandwidth import rates, scalar_piece_ps
 from npusim.analysis.explanation import IDLE, MEMORY, WORK, time_by_cause
 from npusim.analysis.intervals import busy_shares, covered, memory_shares
@@ -164,7 +164,7 @@ finally:
 def test_a_launch_too_long_to_record_is_refused(monkeypatch):
     with pytest.raises(npusim.InputError, match="over 100 days"):
         _ = run(lambda core, x, y: core.scalar_ops(10**18)).timeline
-    monkeypatch.setattr(activity, "MAX_INSTRUCTIONS", 100)
+    monkeypatch.setattr(timed, "_MOST_RECORDED", 100)
     result = npusim.simulate("add", platform="a2", shape=2**16, dtype="float16")
     with pytest.raises(npusim.InputError, match="holds at most 100"):
         _ = result.explanation

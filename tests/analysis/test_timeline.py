@@ -97,7 +97,7 @@ def test_tiles_that_are_made_in_ub_are_numbered_too():
 
 
 def test_a_window_has_the_stays_that_the_whole_run_has_there():
-    result = npusim.simulate("add", platform="kirin", shape=1500 * 256, dtype="fp16", tile=256)
+    result = npusim.simulate("add", platform="kirin", shape=1500 * 256, dtype="fp16", tile=256, exact=True)
     duration = result.timed.timing.duration_ps
     _, everything = follow_tiles(result.timed.activity, 0, (0, duration))
     assert len(everything) == 3 * 1500

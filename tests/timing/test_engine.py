@@ -179,4 +179,4 @@ def test_too_many_instructions_are_refused_before_they_run():
             core.scalar_ops(1)
 
     with pytest.raises(npusim.InputError, match=r"1,000,000,000,000 instructions.*larger tiles"):
-        run(kernel)
+        run(kernel, exact=True)

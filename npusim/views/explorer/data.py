@@ -47,6 +47,9 @@ def launch_data(activity: Activity, first: int | None, window: Window, most_rows
         "pipes": activity.pipes,
         "launched": len(activity.cores),
         "first": shown,
+        "skipped": [
+            (skip.measured_ps / PS_PER_US, skip.end_ps / PS_PER_US) for skip in activity.timing.skips
+        ],
         "partial": kept is window,
         "operations": [*operations, ("dispatch", None, None)],
         "cores": {core: _lanes(activity, core, kept, path) for core in sorted(cores)},
@@ -100,16 +103,18 @@ def _lanes(
         on_path = np.array(path.get((core, pipe), []), dtype=np.int64).reshape(-1, 2)
         lanes.append(
             {
-                "work": _columns(work, window, "operation", "tile", "queued_us", "memory_us"),
-                "stalls": _columns(stalls[~lane.is_work], window, "operation", "source", "sent_us"),
-                "path": _columns(on_path, window),
+                "work": _columns(activity, work, window, "operation", "tile", "queued_us", "memory_us"),
+                "stalls": _columns(activity, stalls[~lane.is_work], window, "operation", "source", "sent_us"),
+                "path": _columns(activity, on_path, window),
             }
         )
     return lanes
 
 
-def _columns(rows: Array, window: Window, *names: str) -> Columns:
-    """Rows of a start, an end and the named columns, in order of their starts."""
+def _columns(activity: Activity, rows: Array, window: Window, *names: str) -> Columns:
+    """Rows of a start, an end and the named columns, in order of their starts. None is stretched."""
+    for first, _, last, _ in activity.timing.skips:
+        rows = rows[(rows[:, 1] <= first) | (rows[:, 0] >= last)]
     start, end = rows[:, 0], rows[:, 1]
     order = np.argsort(start, kind="stable")
     rows = rows[order[((end > start) & window.overlaps(start, end))[order]]]

@@ -151,7 +151,12 @@ function layout() {
   const ends = data.runs.flatMap((run) => {
     const own = lanes.filter((lane) => lane.run === run), line = { width: 1, dash: "dash" };
     if (!own.length) return [];
-    return [{ type: "line", x0: run.duration, x1: run.duration, y0: own[0].y - 0.5, y1: own.at(-1).y + 0.5, line }];
+    const down = { y0: own[0].y - 0.5, y1: own.at(-1).y + 0.5 };
+    const skipped = { ...down, fillcolor: "#f1f1f1", line: { width: 0 }, label: { text: "skipped: steady" } };
+    return [
+      ...run.skipped.map(([x0, x1]) => ({ type: "rect", x0, x1, ...skipped })),
+      { type: "line", x0: run.duration, x1: run.duration, ...down, line },
+    ];
   });
   const height = MARGIN.t + MARGIN.b + (bottom + 0.6) * (dense ? 8 : lanes.length > 12 ? 24 : 44);
   const ticks = { tickvals: labelled.map((lane) => lane.y), ticktext: labelled.map(label) };
@@ -250,6 +255,7 @@ data.runs.forEach((run, number) => {
     (data.runs.length > 1 ? `${String.fromCharCode(65 + number)}: ` : "") + run.title,
     run.launched ? `${run.launched} ${run.launched > 1 ? "cores" : "core"}` : "nothing is launched",
     held < run.launched && `this page has room for ${held} of them`,
+    run.skipped.length && "to see into a skipped stretch, ask for a window in it",
     run.partial && "it holds only the window that was asked for",
   ].filter(Boolean).join("; ");
 });

@@ -11,13 +11,15 @@ from string import Template
 
 import msgspec
 
+from npusim.analysis.activity import Activity
 from npusim.analysis.simulation import Simulation
+from npusim.analysis.timed import WHOLE
 from npusim.errors import InputError
 from npusim.files.atomic import as_path, require_writable, write_text
 from npusim.views import style
 from npusim.views.explorer.data import MAX_ROWS, launch_data
 from npusim.views.lanes import TILE_COLOURS
-from npusim.views.panels import WORK_COLOUR
+from npusim.views.panels import WORK_COLOUR, Window
 from npusim.views.timeline import check_request, chosen_window, run_titles, simulated_time
 
 SUFFIXES = (".html", ".htm")
@@ -54,6 +56,10 @@ def require_page(path: Path | None) -> None:
         require_writable(path)
 
 
+def _detailed(run: Simulation, window: Window) -> Activity:
+    return run.timed.detailed(WHOLE if run.timed.affordable(WHOLE) else window)
+
+
 def timeline_page(
     runs: Sequence[Simulation], view: str, core: int | None, window_us: tuple[float, float] | None
 ) -> Page:
@@ -72,7 +78,7 @@ def timeline_page(
         "colours": {"tiles": TILE_COLOURS, "work": WORK_COLOUR, "path": style.RED, "ink": style.INK},
         "runs": [
             {"title": f"{title}: {simulated_time(run)}", "duration": run.duration_us}
-            | launch_data(run.timed.activity, first, window, MAX_ROWS // len(runs))
+            | launch_data(_detailed(run, window), first, window, MAX_ROWS // len(runs))
             for run, title in zip(runs, titles, strict=True)
         ],
     }

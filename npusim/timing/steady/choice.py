@@ -1,0 +1,86 @@
+"""Which loop of each nest to watch for a steady state: the one that leaves the least to step."""
+
+from collections.abc import Iterable
+from math import gcd, lcm
+
+from npusim.platforms import Hardware
+from npusim.program import instructions as isa
+from npusim.program.memory import Affine, PhasedSpan, Region
+from npusim.program.program import Block, Loop, count_instructions, recorded
+
+_LEAST_LAP = 12
+_WINDOW = 6600
+_LONGEST_LAP = 200_000
+_LEAST_LOOP = 500
+"""In instructions. A long lap averages much by itself, and a lap is held in memory."""
+
+_WINDOWS = 3
+"""A loop with fewer windows than this is over before a skip could pay."""
+
+
+def period_bytes(hardware: Hardware) -> int:
+    """Addresses that differ by a multiple of this cost the same."""
+    return lcm(hardware.l2.unit_bytes, hardware.mte.align_bytes, hardware.dcache.line_bytes)
+
+
+def lap_rounds(slopes: Iterable[int], period_bytes: int, instructions: int) -> int:
+    """How many rounds of so many instructions make a lap, after which each address is aligned as before."""
+    period = lcm(*(period_bytes // gcd(slope, period_bytes) for slope in slopes))
+    return period * -(-_LEAST_LAP // (period * instructions))
+
+
+def window_laps(instructions: int) -> int:
+    """The fewest laps that can show a steady state, if a lap of all cores has so many instructions."""
+    return min(max(_WINDOW // instructions, 4), 128)
+
+
+class Choice:
+    """Loops go by their ids. One that `leads` to a watched loop has it somewhere inside."""
+
+    def __init__(self, period_bytes: int, cores: int) -> None:
+        self._period_bytes, self._cores = period_bytes, cores
+        self.watched: set[int] = set()
+        self.leads: set[int] = set()
+
+    def choose(self, block: Block, depth: int = 0) -> tuple[int, int]:
+        """Returns how many instructions of a block are likely to be stepped, and how many are sure to be."""
+        loops = [self._choose_in(node, depth) for node in block if isinstance(node, Loop)]
+        plain = len(block) - len(loops)
+        return plain + sum(likely for likely, _ in loops), plain + sum(sure for _, sure in loops)
+
+    def _choose_in(self, loop: Loop, depth: int) -> tuple[int, int]:
+        rounds, size = len(loop.trips) // len(loop.bodies), sum(map(count_instructions, loop.bodies))
+        if not size or rounds * size < _LEAST_LOOP:
+            return rounds * size, rounds * size
+        inner = [self.choose(body, depth + 1) for body in loop.bodies]
+        likely, sure = (rounds * sum(counts) for counts in zip(*inner, strict=True))
+        if rounds > 4 * _WINDOWS and (slopes := self._slopes(loop, depth)) is not None:
+            lap = lap_rounds(slopes, self._period_bytes, size) * size
+            stepped = _WINDOWS * window_laps(self._cores * lap) * lap
+            if stepped <= likely and lap <= _LONGEST_LAP:
+                self.watched.add(id(loop))
+                return stepped, 0
+        if sure < rounds * size:
+            self.leads.add(id(loop))
+        return likely, sure
+
+    def _slopes(self, loop: Loop, depth: int) -> list[int] | None:
+        """How far each GM access moves in a round. None if rounds differ in more than that."""
+
+        def slope(region: Region) -> int:
+            slopes = region.start.slopes if isinstance(region.start, Affine) else ()
+            return slopes[depth] * loop.trips.step * len(loop.bodies) if depth < len(slopes) else 0
+
+        slopes: list[int] = []
+        for body in loop.bodies:
+            for node, _ in recorded(body):
+                regions = [region for _, region, _ in isa.accesses(node)]
+                if isinstance(node, isa.Preload | isa.Clean) and node.region:
+                    regions = [node.region]
+                if isinstance(node, isa.Vector) and any(map(slope, regions)):
+                    return None  # its bank conflicts change
+                regions = [region for region in regions if not region.buffer.is_local]
+                if any(isinstance(region, PhasedSpan) for region in regions):
+                    return None
+                slopes += map(slope, regions)
+        return slopes

@@ -1,0 +1,54 @@
+"""What a core's DCache would hold after some laps. It is small, so the last few of them decide that."""
+
+from collections.abc import Iterator, Sequence
+from math import isclose
+
+from npusim.program import instructions as isa
+from npusim.program.memory import Span
+from npusim.timing.dcache import DataCache
+from npusim.timing.ops import GM
+from npusim.timing.steady.lap import Lap
+
+_TOLERANCE = 0.005
+
+_Step = tuple[Span | None, int, bool | None]
+"""A span, how far it moves in a lap, and whether it is written. None for that is a clean."""
+
+
+def dcache_after(cache: DataCache, lap: Lap, laps: int, usual: Sequence[float]) -> DataCache | None:
+    """None unless the lap after those has the `usual` misses and evictions."""
+    if not any(track.slope for track in lap.tracks if track.kind == GM):
+        return cache
+    steps, ahead = list(_steps(lap, cache.line_bytes)), cache.copy()
+    for number in range(max(laps - int(2 * cache.capacity / (usual[0] or cache.capacity)) - 1, 0), laps):
+        _replay(ahead, steps, number)
+    _replay(after := ahead.copy(), steps, laps)
+    found = zip(ahead.counts, after.counts, usual, strict=True)
+    return ahead if all(isclose(b - a, each, rel_tol=_TOLERANCE) for a, b, each in found) else None
+
+
+def _steps(lap: Lap, line_bytes: int) -> Iterator[_Step]:
+    """Those of the next lap, but for an instruction that stays in the one line that it last touched."""
+    starts = {track: iter(track.ahead(lap.rounds)) for track in lap.tracks if track.kind == GM}
+    last: dict[object, int] = {}
+    for op in [op for op in lap.round if op[0] == GM] * lap.rounds:
+        instruction, track = op[5], lap.track_of.get(id(op))
+        span, step = (track.span(next(starts[track])), track.slope * lap.rounds) if track else (None, 0)
+        if isinstance(instruction, isa.Clean):
+            last.clear()
+            yield span, step, None
+        elif span and span.bytes and not isinstance(instruction, isa.Atomic):
+            line = span.start // line_bytes
+            is_again = last.get(track) == line == (span.stop - 1) // line_bytes
+            if not is_again and getattr(instruction, "cached", True):
+                yield span, step, isinstance(instruction, isa.Store)
+            last[track] = line
+
+
+def _replay(cache: DataCache, steps: list[_Step], number: int) -> None:
+    for span, step, write in steps:
+        moved = span and Span(span.buffer, span.start + number * step, span.length, span.dims)
+        if moved and write is not None:
+            cache.access(moved, write)
+        else:
+            cache.clean(moved)

@@ -1,0 +1,176 @@
+"""Skipping steady states, against stepping everything."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from building import run
+from timing.long_kernels import long_launch
+
+import npusim
+from npusim.timing import engine
+from npusim.timing.engine import time_program
+from npusim.timing.l2 import L2Cache
+from npusim.timing.steady import skipper
+from npusim.timing.streams import Stream
+
+MOVED = ("copied_in_bytes", "copied_out_bytes", "hbm_read_bytes", "hbm_written_bytes")
+SMALL = {"platform": "a2", "dtype": "fp16", "tile": 2048, "overrides": {"cores": 6, "l2.bytes": 2**24}}
+
+
+def assert_close(fast, exact):
+    assert fast.duration_ps == pytest.approx(exact.duration_ps, rel=0.01)
+    busy, exact_busy = (np.sum([core.busy_ps for core in each.cores], axis=0) for each in (fast, exact))
+    assert busy == pytest.approx(exact_busy, rel=0.02)
+    for name in MOVED:
+        assert getattr(fast.traffic, name) == pytest.approx(getattr(exact.traffic, name), rel=0.02), name
+
+
+@pytest.mark.parametrize("first", range(0, 30, 10))
+def test_generated_kernels_come_out_as_if_stepped(first):
+    skipped = 0
+    for seed in range(first, first + 10):
+        program, hardware, warm, _ = long_launch(seed, most_cores=16)
+        fast, exact = (time_program(program, hardware, warm=warm, exact=exact) for exact in (False, True))
+        assert_close(fast, exact)
+        skipped += bool(fast.skips)
+    assert skipped >= 4
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_l2_takes_a_stretch_of_streams_as_it_takes_their_accesses(seed):
+    rng = random.Random(seed)
+    swept, stepped, streams = L2Cache(4000, 64), L2Cache(4000, 64), []
+    for number in range(rng.randint(1, 4)):
+        mask = rng.getrandbits(rng.randint(1, 6)) | 1
+        run = 10**5 * (number + 1) + rng.randrange(64), mask
+        streams.append(Stream([run], run, rng.choice([6, 8, -7]), rng.random() < 0.5))
+    totals = np.zeros((2, 2))
+    for first in range(0, 3000, 100):
+        laps = range(first, first + 100)
+        totals[0] += swept.sweep([(stream, laps) for stream in streams])[:2]
+        for lap in laps:
+            for _, (unit, mask), step, write in streams:
+                totals[1] += stepped.access(unit + lap * step, mask, write, True)
+    assert totals[0, 0] == totals[1, 0]
+    assert totals[0, 1] == pytest.approx(totals[1, 1], abs=12)
+    assert swept.dirty_share == pytest.approx(stepped.dirty_share, abs=0.005)
+
+
+def test_what_is_stepped_does_not_grow_with_the_tensor():
+    results = [npusim.simulate("add", shape=size, **SMALL) for size in (2**24, 2**28, 2**33)]
+    assert results[-1].timed.program.instructions > engine.MAX_INSTRUCTIONS
+    assert max(each.timed.stepped(None) for each in results) < 40_000
+    assert results[-1].traffic["copied_out_bytes"] == 2**34
+    assert (
+        results[-1].duration_us >= max(results[-1].lower_bounds_us.values()) > 0.3 * results[-1].duration_us
+    )
+
+
+def test_a_loop_that_never_touches_memory_is_skipped_too():
+    def kernel(trips):
+        def body(core, x, y):
+            for _ in core.loop(trips):
+                core.scalar_ops(3)
+
+        return body
+
+    empty, short, long = (run(kernel(n), exact=n < 10**12).duration_us for n in (0, 1000, 10**12))
+    assert long - empty == pytest.approx((short - empty) * 10**9, rel=1e-6)
+
+
+def test_long_work_from_before_a_loop_is_not_moved_behind_its_skip():
+    def kernel(core, x, y):
+        ub = core.local_tensor("uint8", 65536)
+        for _ in range(50):
+            core.exp(ub.view("float32"), ub.view("float32"), 16384)
+        for _ in core.loop(30_000):
+            core.scalar_ops(1)
+
+    assert_close(*(run(kernel, exact=exact).timed.timing for exact in (False, True)))
+
+
+def test_a_long_launch_with_no_steady_state_is_refused_early(monkeypatch):
+    monkeypatch.setattr(skipper, "_PATIENCE", 10_000)
+    monkeypatch.setattr(skipper, "steady_rates", lambda *_: None)
+    with pytest.raises(npusim.InputError, match="no steady state"):
+        npusim.simulate("add", shape=2**33, **SMALL)
+
+
+def test_a_curve_of_skipped_times_has_no_steps():
+    sizes = range(2**23, 2**23 + 12 * 98304, 98304)
+    times = [npusim.simulate("add", shape=size, **SMALL).duration_us for size in sizes]
+    assert np.diff(times) == pytest.approx(np.mean(np.diff(times)), rel=0.2)
+
+
+@pytest.fixture(scope="module")
+def pair():
+    return [npusim.simulate("add", shape=2**23, exact=exact, **SMALL) for exact in (False, True)]
+
+
+def test_a_result_says_what_was_skipped(pair):
+    fast, exact = pair
+    assert len(fast.skipped_us) == 2 and not exact.skipped_us
+    assert fast.to_dict()["skipped_us"] == [list(span) for span in fast.skipped_us]
+    assert "Skipped" in repr(fast.explanation) and "Skipped" not in repr(exact.explanation)
+    labels = [text.get_text() for text in fast.plot().legends[0].get_texts()]
+    assert "skipped: steady" in labels
+
+
+def test_the_explanation_is_that_of_the_whole_launch(pair):
+    fast, exact = (each.explanation for each in pair)
+    assert sum(part.time_us for part in fast.critical_path) == pytest.approx(pair[0].duration_us)
+    close = {"abs": 0.02 * exact.duration_us}
+    for pipe, causes in exact.pipes.items():
+        assert fast.pipes[pipe] == pytest.approx(causes, **close)
+    paths = (
+        {(part.pipe, part.name): part.time_us for part in each.critical_path[:3]} for each in (fast, exact)
+    )
+    assert next(paths) == pytest.approx(next(paths), **close)
+
+
+def copies(timeline):
+    return timeline[timeline.name.str.startswith("copy")]
+
+
+def test_an_affordable_timeline_has_every_row(pair):
+    fast, exact = (each.timeline for each in pair)
+    assert list(fast.columns) == list(exact.columns)
+    assert copies(fast).bytes.sum() == copies(exact).bytes.sum()
+    assert fast.end_us.max() < pair[0].duration_us
+
+
+def test_the_rows_of_a_longer_timeline_stand_for_those_skipped():
+    result = npusim.simulate("add", shape=2**30, **SMALL)
+    rows = copies(result.timeline)
+    assert len(rows) < 10_000
+    assert rows.bytes.sum() == pytest.approx(3 * 2**31, rel=0.01)
+    assert rows.repeats.sum() == pytest.approx(3 * 2**19, rel=0.01)
+    assert rows.tile.max() == 2**19 // 6
+
+
+def test_a_window_in_a_skip_comes_in_full(pair):
+    middle = sum(pair[0].skipped_us[1]) / 2
+    fast, exact = (copies(each.timeline_between(middle, middle + 5)) for each in pair)
+    assert "repeats" not in fast and set(fast.bytes) == {4096}
+    assert len(fast) == pytest.approx(len(exact), rel=0.1)
+    assert fast.tile.min() == pytest.approx(exact.tile.min(), abs=2)
+    with pytest.raises(npusim.InputError, match="the launch ends at"):
+        pair[0].timeline_between(1e9, 2e9)
+
+
+def test_a_trace_shows_a_skip_as_one_slice_and_a_window_in_full(tmp_path):
+    result, path = npusim.simulate("add", shape=2**30, **SMALL), tmp_path / "trace.json"
+
+    def slices(**options):
+        result.save_trace(path, cores=[0], **options)
+        events = json.loads(path.read_text())["traceEvents"]
+        return [event for event in events if event["ph"] == "X" and event["tid"] == "MTE2"]
+
+    whole = slices()
+    skipped = sum(event["dur"] for event in whole if event["name"] == "skipped: steady")
+    assert skipped == pytest.approx(result.duration_us, rel=0.02)
+    assert max(event["dur"] for event in whole if event["name"] == "copy_in") < 2
+    inside = [event["ts"] for event in slices(window_us=(5000, 5010)) if event["name"] == "copy_in"]
+    assert len(inside) > 10 and 4999 < min(inside) < max(inside) < 5011
