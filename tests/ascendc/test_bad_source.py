@@ -14,6 +14,8 @@ RUN = "run --platform a2 --blocks 2 --arg x=inout:int32:64"
         ("Frobnicate(x);", "'Frobnicate'; if the vendor's library has it, npusim lacks it"),
         ("TQue<TPosition::A1, 1> queue;", "needs the cube unit"),
         ("matmul::Matmul<int> product;", "matmul needs the cube unit"),
+        ("GET_TILING_DATA(data, x);", "run the operator's folder"),
+        ("DTYPE_X a;", "-D DTYPE_X=half"),
         ("Simt::VF_CALL<k>(x);", "needs SIMT"),
         ("MicroAPI::RegTensor<float> a;", "needs the 950's register C++"),
         (

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import npusim
+from npusim.frontends.ascendc.forms.keys import KeyKernels
 from npusim.launch.operators import operator_files
 from npusim.launch.source import load_source
 
@@ -115,10 +116,19 @@ def test_a_folders_tiling_picks_the_key_unless_one_is_forced(examples, kernel, s
     assert (tiling["key"], tiling["length"], tiling["factor"]) == (key, size, 3)
 
 
+def test_a_sweep_leaves_out_the_keys_of_other_dtypes(examples, tmp_path):
+    host = shutil.copytree(examples / "scale", tmp_path / "scale") / "op_host" / "scale.cpp"
+    host.write_text(host.read_text().replace("share * width > TILE_BYTES", "width == 4"))
+    assert npusim.sweep(tmp_path / "scale", platform="a2", shape=64, dtype="float32")["kernel"].tolist() == [
+        "1"
+    ]
+
+
 def test_a_folder_is_swept_in_workers_with_a_build_for_each_key(examples, build_cache):
     before = builds(build_cache)
     table = npusim.sweep(examples / "scale", platform="950", shape="1:4:1x500000", dtype="float32", jobs=2)
     assert table["duration_us"].notna().all()
+    assert table["kernel"].tolist() == ["0", "1"] * 4
     assert len(builds(build_cache) - before) <= 2
     assert len(operator_files(examples / "scale")) == 3
 
@@ -154,7 +164,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     const int64_t* numbers = context->GetAttrs()->GetListInt(0)->GetData();
     for (volatile int64_t spins = numbers[1]; spins == 1;) {}
     if (numbers[1] == 2) return *(volatile int*)8;
-    int zeros[numbers[1] + 2] = {0};
+    int zeros[numbers[1] + 2] = {0}, more[2] = {};
     context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>() + zeros[1];
     AscendC::SoftMaxTilingFunc(ge::Shape({2, 8}), 4, 0, context->GetTilingData<Plain>()->rows);
     ASCENDC_TPL_SEL_PARAM(context, ge::DT_INT32, context->GetOptionalInputShape(1) ? 10 : 5);
@@ -203,6 +213,13 @@ def test_lists_optional_inputs_and_template_keys(cli, total, tmp_path, more, exp
     outcome = cli(words, total, *more, "--json", "--save", tmp_path)
     assert "only for ascend310b, which npusim lacks" in outcome.json["warnings"][0]
     assert np.load(tmp_path / "y.npy").tolist() == [expected]
+
+
+def test_a_templates_keys_are_listed_for_validate():
+    fields = "ASCENDC_TPL_UINT_DECL(m, ASCENDC_TPL_2_BW, ASCENDC_TPL_UI_LIST, A, B, C), "
+    fields += "ASCENDC_TPL_BOOL_DECL(f, 0, 1)"
+    assert list(KeyKernels(f"ASCENDC_TPL_ARGS_DECL(Op, {fields});", True)) == list("012456")
+    assert list(KeyKernels(KEYS, True)) == ["0"]
 
 
 def test_a_key_that_the_template_does_not_declare_is_refused(cli, total):

@@ -41,7 +41,11 @@ def compile_error(output: str, own: Path, notes: str) -> NpusimError:
     for feature, names in _REFUSED.items():
         if name := re.search(rf"\b(?:{names})\b", f"{message} {source_line(line).partition('//')[0]}"):
             return KernelError(f"{name[0]} needs {feature}, which npusim cannot yet run from source", line)
-    if _UNKNOWN.search(message):
+    if "'npusim_tiling_data'" in message:
+        message = "GET_TILING_DATA needs the struct that op_host registers; run the operator's folder"
+    elif macro := re.search(r"'(DTYPE_\w+)'", message):
+        message += f"; a folder's definition sets it for each input and output, or add -D {macro[1]}=half"
+    elif _UNKNOWN.search(message):
         message = message.partition("; did you mean")[0]
         message += "; if the vendor's library has it, npusim lacks it (docs/ascend_c.md lists the calls)"
     return KernelError(message[:400] + notes, line)

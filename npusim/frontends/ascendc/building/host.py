@@ -13,7 +13,7 @@ from npusim.program.instructions import Line
 
 _HEADER = CPP / "host" / "host.h"
 _FLAGS = ("-c", "-O0", "-g0", "-Xclang", "-fno-pch-timestamp")
-_ZEROED = re.compile(rb"(\w+)\s*((?:\[[^;=]+\])+)\s*=?\s*\{\s*0?\s*\}\s*;")
+_ZEROED = re.compile(rb"(\w+)\s*((?:\[[^;=]+\])+)\s*=?\s*\{\s*0?\s*\}([^;]*;)")
 
 
 def _common_flags(common: Path) -> tuple[str | Path, ...]:
@@ -47,7 +47,7 @@ def _compile(source: Path, output: Path, flags: Sequence[str | Path], notes: str
             if not ("variable-sized" in str(error) and isinstance(line, Line) and line.file == str(source)):
                 raise
             text[line.number - 1], found = _ZEROED.subn(
-                rb"\1\2; memset(\1, 0, sizeof \1);", text[line.number - 1]
+                rb"\1\2\3 memset(\1, 0, sizeof \1);", text[line.number - 1]
             )
             if not found:
                 raise

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,10 +25,11 @@ from npusim.frontends.ascendc.forms.keys import KeyKernels
 from npusim.frontends.ascendc.forms.ports import Ports, names_of
 from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to
 from npusim.frontends.operator import Operator
-from npusim.frontends.plan import Call, GlobalTensor, Plan, seeded_values
+from npusim.frontends.plan import Call, GlobalTensor, Plan, Shape, seeded_values
 from npusim.platforms import Hardware
 
 _USUAL_ARCH = 2201
+_PROBED_EXTENTS = (1, 16, 100, 512, 2048, 16384, 200_001, 2**22)
 _C_TYPES = {
     "float32": "float",
     "float16": "half",
@@ -58,6 +60,7 @@ class Folder:
         self._folders = (*settings.folders, *layout.include_folders(self._path))
         self._hosts: dict[tuple[Path, ...], Host] = {}
         self._builds: dict[int, _Build] = {}
+        self._picked: dict[str, set[str | None]] = {}
         definition = self._definition(self._host(_USUAL_ARCH))
         self._name, self._attributes = (
             definition.name,
@@ -75,7 +78,24 @@ class Folder:
     @cached_property
     def _kernels(self) -> KeyKernels:
         files = layout.sources(self._path / "op_kernel", _USUAL_ARCH)
-        return KeyKernels(Includes(files, self._folders).text, self._auto_sync)
+        return KeyKernels(Includes(files, self._folders).text, self._auto_sync, self._may_pick)
+
+    def _may_pick(self, key: str, call: Call) -> bool:
+        """Whether the tiling picks a key for some size of this call. Others may be for another dtype."""
+        probes = tuple(
+            tuple((first, *shape[1:-1], last)[: len(shape)] for shape in call.shapes)
+            for first, last in product(_PROBED_EXTENTS, repeat=2)
+            if first * last <= 2**29
+        )
+        if (form := repr((call.hardware, call.dtype, call.attrs, probes[0]))) not in self._picked:
+            self._picked[form] = {self._key_for(call, shapes) for shapes in dict.fromkeys(probes)}
+        return key in self._picked[form] or key == self._key_for(call, call.shapes)
+
+    def _key_for(self, call: Call, shapes: tuple[Shape, ...]) -> str | None:
+        try:
+            return self(replace(call, shapes=shapes, kernel=None)).kernel
+        except InputError:
+            return None
 
     def operator(self) -> Operator:
         return Operator(self._path.name, self, self._kernels, attributes=self._attributes)
