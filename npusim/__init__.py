@@ -1,4 +1,4 @@
-"""A cycle-approximate performance simulator for the vector cores of Ascend NPUs.
+"""A cycle-approximate performance simulator for the vector and cube cores of Ascend NPUs.
 
 The public interface is what this module, `npusim.lang` and `npusim.aclnn` list in `__all__`.
 """

@@ -36,12 +36,9 @@ def hand_over(core: Core, src: Pipe, dst: Pipe) -> None:
 
 def multiply(core: Core, k: int, n: int, a: Tensor, b: Tensor) -> Tensor:
     is_950 = core.hardware.features.vector_registers
-    a1, b1 = (core.local_tensor(a.dtype, rows * k, memory="L1") for rows in (ROWS, n))
-    a0, b0 = (
-        core.local_tensor(a.dtype, ROWS * k, memory="L0A"),
-        core.local_tensor(a.dtype, n * k, memory="L0B"),
-    )
-    c = core.local_tensor("float32", ROWS * n, memory="L0C")
+    a1, a0 = (core.local_tensor(a.dtype, ROWS * k, name="a", memory=memory) for memory in ("L1", "L0A"))
+    b1, b0 = (core.local_tensor(b.dtype, n * k, name="b", memory=memory) for memory in ("L1", "L0B"))
+    c = core.local_tensor("float32", ROWS * n, name="c", memory="L0C")
     for dst, src, rows in ((a1, a, ROWS), (b1, b, n)):
         if is_950:
             core.asc_set_gm2l1_nz_para(1 | 1 << 16 | rows << 32)
@@ -65,7 +62,7 @@ def multiply(core: Core, k: int, n: int, a: Tensor, b: Tensor) -> Tensor:
 
 def matmul_exp(core: Core, tiling: dict[str, int], a: Tensor, b: Tensor, y: Tensor) -> None:
     k, n, is_950 = tiling["k"], tiling["n"], core.hardware.features.vector_registers
-    half, y = core.local_tensor("float32", ROWS // 2 * n), y[core.block_idx * ROWS * n :]
+    half, y = core.local_tensor("float32", ROWS // 2 * n, name="half"), y[core.block_idx * ROWS * n :]
     if core.is_cube:
         c = multiply(core, k, n, a[core.block_idx * ROWS * k :], b)
         if is_950:

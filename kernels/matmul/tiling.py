@@ -19,7 +19,7 @@ _ELEMENTS = {
     "mxfp4": ("fp4x2_e2m1", 4),
 }
 QUANT_MODES = {"float32": "NoQuant", "float16": "F322F16", "bfloat16": "F322BF16"}
-_MAX_BUFFERS = 4
+_MAX_BUFFERS, _LINE_BYTES = 4, 128
 _MAX_SEEDED_BYTES = 2**24
 
 ATTRIBUTES = {
@@ -101,6 +101,12 @@ def _check_attributes(attrs: Mapping[str, Any], cube_cores: int, k_unit: int) ->
         raise InputError("matmul's k_slices needs load_only")
 
 
+def _takes_whole_rows(chosen: Mapping[str, Any], m: int, n: int, arch: int) -> bool:
+    """The 950 may lose writes where cores share a line, as those that divide unaligned rows do."""
+    row_bytes = n * np.dtype(chosen["out_dtype"]).itemsize
+    return arch == ARCH_950 and bool(row_bytes % _LINE_BYTES) and m >= n
+
+
 def _choose_tiles(chosen: dict[str, Any], m: int, k: int, n: int, bits: int, arch: int, k_unit: int) -> None:
     """The largest tile that L0C holds, halved while cores would idle, and then as much of K as L0 holds."""
     n_unit = 16 if chosen["trans_b"] else max(16, 256 // bits)
@@ -110,23 +116,30 @@ def _choose_tiles(chosen: dict[str, Any], m: int, k: int, n: int, bits: int, arc
     }
     free = [name for name in tile if not chosen[name]]
     tile |= {name: chosen[name] for name in tile if chosen[name]}
-    while halvable := [name for name in free if tile[name] > 64]:
+    whole_rows = _takes_whole_rows(chosen, m, n, arch)
+    while True:
         fits = 4 * tile["base_m"] * tile["base_n"] <= L0C_BYTES[arch]
-        if fits and 2 * ceil_div(m, tile["base_m"]) * ceil_div(n, tile["base_n"]) > chosen["cores"]:
+        tiles = ceil_div(m, tile["base_m"]) * (1 if whole_rows else ceil_div(n, tile["base_n"]))
+        halvable = [
+            name for name in free if tile[name] > 64 and not (fits and whole_rows and name == "base_n")
+        ]
+        if not halvable or (fits and 2 * tiles > chosen["cores"]):
             break
         name = max(halvable, key=tile.__getitem__)
-        tile[name] = round_up(tile[name] // 2, n_unit if name == "base_n" else 16)
+        tile[name] = round_up(tile[name] // 2, 64 if arch == ARCH_950 else 16)
     chosen |= tile
     deepest = 8 * L0_BYTES // (chosen["l0_buffers"] * max(tile.values()) * bits) // k_unit * k_unit
     chosen["base_k"] = chosen["base_k"] or max(min(deepest, round_up(k, k_unit)), k_unit)
 
 
-def _choose_blocks(chosen: dict[str, Any], m: int, n: int) -> None:
+def _choose_blocks(chosen: dict[str, Any], m: int, n: int, arch: int) -> None:
     """The grid of cores whose busiest has the fewest tiles, and among those the squarest."""
     rows, columns = ceil_div(ceil_div(m, chosen["l2_split"]), chosen["base_m"]), ceil_div(n, chosen["base_n"])
     grids = [
         (ceil_div(rows, p), ceil_div(columns, chosen["cores"] // p)) for p in range(1, chosen["cores"] + 1)
     ]
+    if _takes_whole_rows(chosen, m, n, arch):
+        grids = [(ceil_div(rows, chosen["cores"]), columns)]
     down, across = min(grids, key=lambda grid: (grid[0] * grid[1], sum(grid)))
     chosen["core_m"] = chosen["core_m"] or down * chosen["base_m"]
     chosen["core_n"] = chosen["core_n"] or across * chosen["base_n"]
@@ -201,7 +214,7 @@ def plan(call: Call) -> Plan:
     _check_attributes(chosen, call.hardware.cube_cores, k_unit)
     chosen["cores"] = chosen["cores"] or call.hardware.cube_cores
     _choose_tiles(chosen, max(m, 1), k, max(n, 1), bits, arch, k_unit)
-    _choose_blocks(chosen, max(m, 1), max(n, 1))
+    _choose_blocks(chosen, max(m, 1), max(n, 1), arch)
     if bits < 16:
         widths = [] if chosen["trans_b"] else [n, chosen["base_n"], chosen["core_n"]]
         if k % SCALE_PAIR or any(width % (256 // bits) for width in widths):

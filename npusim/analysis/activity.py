@@ -15,7 +15,7 @@ from npusim.platforms import Hardware
 from npusim.program import instructions as isa
 from npusim.program.instructions import Instruction
 from npusim.program.program import Program
-from npusim.program.units import Pipe
+from npusim.program.units import CoreKind, Pipe
 from npusim.timing.core import Row
 from npusim.timing.costs import Costs, ns
 from npusim.timing.engine import Timing, Trace
@@ -23,6 +23,7 @@ from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 
 NO_SOURCE = -1
+_FLOW = (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.V, Pipe.MTE3)
 _SIGNALS = frozenset((SET, ARRIVE))
 
 _WORK_NAMES: dict[type, str] = {
@@ -101,6 +102,12 @@ class Activity:
     cores: list[list[Lane]]
     served: dict[str, Served]
     pipes: tuple[str, ...]
+    kinds: list[CoreKind]
+
+    def cores_with(self, pipe: int) -> list[int]:
+        """In a mixed kernel, the other cores' lanes for that pipe are empty."""
+        label = self.pipes[pipe]
+        return [core for core, kind in enumerate(self.kinds) if any(row.label == label for row in kind.pipes)]
 
 
 def last_core(timing: Timing) -> int:
@@ -133,11 +140,14 @@ def record_activity(
         timing, lanes = stretch.timing, [lane.stretched(stretch) for lane in lanes]
         served = {resource: each.stretched(stretch) for resource, each in served.items()}
     cores = [lanes[first : first + len(labels)] for first in range(0, len(lanes), len(labels))]
-    return Activity(hardware, timing, rows.operations, cores, served, tuple(labels.values()))
+    kinds = [core.kind for core in program.cores]
+    return Activity(hardware, timing, rows.operations, cores, served, tuple(labels.values()), kinds)
 
 
 def pipe_labels(program: Program) -> dict[Pipe, str]:
-    return {pipe: row.label for pipe, row in sorted(program.pipes.items())}
+    """With cube cores, in the order in which data flows."""
+    pipes = program.pipes
+    return {pipe: pipes[pipe].label for pipe in (_FLOW if program.cube_cores else Pipe) if pipe in pipes}
 
 
 def work_name(instruction: Instruction) -> str:

@@ -14,10 +14,9 @@ from npusim.program.memory import PhasedSpan
 from npusim.program.program import CoreProgram, Program, executions
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
-from npusim.timing.cube import CubeCosts, costs_of, gm_copy
+from npusim.timing.cube import CubeCosts, costs_by_core, costs_of, gm_copy, transfer_of
 from npusim.timing.engine import Timing
 from npusim.timing.start import prologue
-from npusim.timing.transfer import Transfer
 
 Cause = Literal["bandwidth", "latency", "issue", "compute", "imbalance", "launch", "none"]
 
@@ -49,7 +48,9 @@ def bottleneck(program: Program, hardware: Hardware, timing: Timing) -> str:
     if not timing.cores:
         return "none"
     last = max(timing.cores, key=lambda core: core.end_ps)
-    busy = {row.label: last.busy_ps[pipe] for pipe, row in program.pipes.items()}
+    cubes = timing.cores[len(timing.cores) - program.cube_cores :]  # which the last core may be waiting for
+    ending = [last, max(cubes, key=lambda core: core.end_ps, default=last)]
+    busy = {row.label: max(core.busy_ps[pipe] for core in ending) for pipe, row in program.pipes.items()}
     busy["launch"] = timing.duration_ps - (last.end_ps - last.start_ps)
     own, at_peak = max(busy, key=busy.__getitem__), at_peak_ps(hardware, timing)
     shared = {"hbm": timing.traffic.hbm_busy_ps, "l2": timing.traffic.l2_busy_ps}
@@ -74,7 +75,8 @@ def diagnose(program: Program, hardware: Hardware, timing: Timing, launch: str) 
     index = max(range(len(cores)), key=lambda index: max(timing.cores[index].busy_ps))
     core, kind = timing.cores[index], cores[index].kind
     loads = [max(timed.busy_ps) for timed, each in zip(timing.cores, cores, strict=True) if each.kind == kind]
-    work = _Work(costs_of(kind, hardware), cores[index], core.busy_ps, launch)
+    costs = costs_by_core(program, hardware).get(index) or costs_of(kind, hardware)
+    work = _Work(costs, cores[index], core.busy_ps, launch)
     span = max(core.end_ps - core.start_ps - work.set_up_ps, 1)
 
     if shared.get(resource, 0) >= _SATURATED * span:
@@ -171,7 +173,7 @@ class _Work:
             self.parts[pipe]["compute"] = busy_ps[pipe] - self.parts[pipe]["issue"]
 
     def _add_cube(self, work: isa.Cube, times: int) -> None:
-        assert isinstance(self._costs, CubeCosts)
+        costs = self._costs if isinstance(self._costs, CubeCosts) else CubeCosts(self._costs.hardware)
         self.parts[Pipe.S]["issue"] += times * self._costs.dispatch_ps
         if copy := gm_copy(work):
             self._add_copy(copy, times)
@@ -180,18 +182,23 @@ class _Work:
                 self._costs.hardware.cube.mac.issue_cycles
             )
         else:
-            self.parts[work.pipe]["bandwidth"] += times * self._costs.hold_ps(work)
+            self.parts[work.pipe]["bandwidth"] += times * costs.hold_ps(work)
             self.copy_pipes.add(work.pipe)
 
     def _add_copy(self, copy: isa.Copy, times: int) -> None:
         costs, span = self._costs, (copy.gm or copy.src).at(())
-        key = (copy.pipe, span.length, span.dims, span.start % costs.hardware.mte.align_bytes)
+        key = (
+            copy.pipe,
+            costs.way(copy),
+            span.length,
+            span.dims,
+            span.start % costs.hardware.mte.align_bytes,
+        )
         if key not in self._holds:
-            self._holds[key] = (
-                Transfer(costs, copy, span.length, span.dims).measure(key[-1]).hold_ps
-                if copy.gm
-                else costs.local_copy(copy)
-            )
+            transfer = transfer_of(costs, copy, span.length, span.dims) if copy.gm else None
+            self._holds[key] = transfer.measure(key[-1]).hold_ps if transfer else costs.local_copy(copy)
+            if transfer and isinstance(costs, CubeCosts):
+                self._holds[key] = max(self._holds[key], int(transfer.rounds * transfer.latency_ps))
         stream_ps = costs.cycles(span.bytes / costs.pipes[copy.pipe].bytes_per_cycle)
         cause: Cause = "issue" if self._holds[key] > 2 * stream_ps else "bandwidth"
         self.parts[copy.pipe][cause] += times * self._holds[key]

@@ -92,7 +92,7 @@ def time_by_cause(activity: Activity, core: int, pipe: int) -> Counter[str]:
 
 
 def _mean_time_by_cause(activity: Activity, pipe: int) -> dict[str, float]:
-    cores = range(len(activity.cores))
+    cores = activity.cores_with(pipe)
     total = sum((time_by_cause(activity, core, pipe) for core in cores), Counter[str]())
     return {cause: time_ps / len(cores) / PS_PER_US for cause, time_ps in total.items()}
 

@@ -19,6 +19,8 @@ from npusim.timing.start import usual_launch
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_FEW_ATTRIBUTES = 12  # of more, a title leaves out those at their defaults
+
 
 def mean_busy_ps(program: Program, timing: Timing) -> dict[str, float]:
     busy: dict[str, list[int]] = {row.label: [] for row in program.pipes.values()}
@@ -31,7 +33,7 @@ def mean_busy_ps(program: Program, timing: Timing) -> dict[str, float]:
 class Simulation:
     """One simulated launch. Every figure is a prediction; `confidence` says how far to trust it.
 
-    `timed` is for the views and the studies, and is not part of the public interface.
+    `timed` and `titled_attrs` are for the views and the studies, and are not part of the public interface.
     """
 
     def __init__(
@@ -45,6 +47,10 @@ class Simulation:
         self.shape: str = format_shapes(launch.call.shapes)
         self.dtype: str = dtype_name(launch.call.dtype)
         self.attrs: dict[str, Any] = dict(launch.call.attrs)
+        defaults = launch.operator.attributes if len(self.attrs) > _FEW_ATTRIBUTES else {}
+        self.titled_attrs = {
+            key: value for key, value in self.attrs.items() if (key, value) not in defaults.items()
+        }
         self.overrides: dict[str, Any] = launch.platform.overrides
         self.l2: str = "warm" if warm else "cold"
         self.kernel: str = launch.kernel_name

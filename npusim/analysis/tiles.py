@@ -54,9 +54,13 @@ def _effect(instruction: Instruction) -> _Effect:
     for _, region, write in isa.accesses(instruction):
         if region.buffer.is_local:
             sides[write].append(_access(region))
+    if isinstance(instruction, isa.Cube):  # a sum that an mmad adds to belongs to its latest operands
+        sides[0][:] = [access for access in sides[0] if access not in sides[1]]
     origin = None
     if isinstance(instruction, isa.Copy) and instruction.pipe is Pipe.MTE2:
         origin = instruction.src.buffer.name
+    elif isinstance(instruction, isa.Cube) and instruction.pipe is Pipe.MTE2 and instruction.src:
+        origin = instruction.src[0].region.buffer.name
     return _Effect(*sides, origin, isinstance(instruction, isa.Store))
 
 

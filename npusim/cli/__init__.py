@@ -37,7 +37,7 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="npusim")
 def cli() -> None:
-    """Predict how long a kernel takes on the vector cores of an Ascend NPU, and why.
+    """Predict how long a kernel takes on an Ascend NPU, and why.
 
     Exit status: 0 success, 1 a check found a fault or a slowdown, 2 bad input.
     """

@@ -1,13 +1,14 @@
 """The files of `msprof op`, which profiles one launch: OpBasicInfo.csv and PipeUtilization.csv."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
+from operator import itemgetter
 from os import PathLike
 
 from npusim.analysis.simulation import Simulation
 from npusim.errors import InputError
 from npusim.files.atomic import as_path, write_text
-from npusim.formats.profile import CORE_COLUMNS, PIPE_COLUMNS
+from npusim.formats.profile import CORE_COLUMNS, CUBE_COLUMNS
 from npusim.formats.table import Table, fold
 from npusim.timing.costs import PS_PER_US
 
@@ -39,7 +40,7 @@ def is_basic_info(names: Collection[str]) -> bool:
 
 
 def is_pipe_utilization(names: Collection[str]) -> bool:
-    return "blockid" in names and "aivtimeus" in names
+    return "blockid" in names and ("aivtimeus" in names or "aictimeus" in names)
 
 
 def read_basic_info(table: Table) -> BasicInfo:
@@ -65,43 +66,63 @@ def read_basic_info(table: Table) -> BasicInfo:
 
 
 def read_pipe_utilization(table: Table) -> list[dict[str, float]]:
-    """For each vector core, microseconds under the keys of `CORE_COLUMNS`. A missing figure is left out."""
+    """For each core, microseconds under the keys of `CORE_FIGURES`. A missing figure is left out."""
     block, sub = table.require("block_id"), table.column("sub_block_id")
-    columns = {key: table.column(name) for key, name in CORE_COLUMNS.items()}
-    table.learn_decimal_mark(columns.values())
+    vector = {key: table.column(name) for key, name in CORE_COLUMNS.items()}
+    cube = {key: table.column(*names) for key, names in CUBE_COLUMNS.items()}
+    table.learn_decimal_mark([*vector.values(), *cube.values()])
     cores: dict[object, dict[str, float]] = {}
+    cubes: dict[object, dict[str, float]] = {}
     for line, cells in table.rows():
+        columns, found = (vector, cores) if table.number(cells, vector["core"], line) else (cube, cubes)
         figures = {key: table.number(cells, column, line) for key, column in columns.items()}
-        if not figures["core"]:  # a cube core
+        if not figures["core"]:
             continue
         if any(value is not None and value < 0 for value in figures.values()):
             raise table.error(line, "a time is negative")
         core = (table.number(cells, block, line), "" if sub is None else fold(cells[sub]))
-        if core in cores:
+        if core in found:
             raise table.error(
                 line, f"block {cells[block].strip()} appears twice; keep the rows of one launch"
             )
-        cores[core] = {key: value for key, value in figures.items() if value is not None}
-    if not cores:
-        raise InputError(f"{table.path} has no vector core with an aiv_time(us)")
-    return list(cores.values())
+        found[core] = {key: value for key, value in figures.items() if value is not None}
+    if not (cores or cubes):
+        raise InputError(f"{table.path} has no core with an aiv_time(us) or an aic_time(us)")
+    return _together(list(cores.values()), list(cubes.values()))
 
 
-def simulated_cores(result: Simulation) -> Iterator[dict[str, float]]:
+def _together(vectors: list[dict[str, float]], cubes: list[dict[str, float]]) -> list[dict[str, float]]:
+    """In a mixed kernel, a figure that both kinds of core have is the vector cores'."""
+    shared = CORE_COLUMNS if vectors else ()
+    return vectors + [{key: time for key, time in core.items() if key not in shared} for core in cubes]
+
+
+def _simulated(result: Simulation, kind: str) -> list[dict[str, float]]:
+    return [
+        {"core": (timing.end_ps - timing.start_ps) / PS_PER_US}
+        | {row.label: timing.busy_ps[row.pipe] / PS_PER_US for row in core.kind.pipes}
+        for core, timing in zip(result.timed.program.cores, result.timed.timing.cores, strict=True)
+        if core.kind.name == kind
+    ]
+
+
+def simulated_cores(result: Simulation) -> list[dict[str, float]]:
     """The same figures for a simulated launch."""
-    for core in result.timed.timing.cores:
-        times_ps = (core.end_ps - core.start_ps, *core.busy_ps)
-        yield {key: time_ps / PS_PER_US for key, time_ps in zip(CORE_COLUMNS, times_ps, strict=True)}
+    return _together(_simulated(result, "vector"), _simulated(result, "cube"))
 
 
 def write_pipe_utilization(result: Simulation, path: str | PathLike[str]) -> None:
     """A row for each core, spelt as the profiler spells it: NA for what is not known, and a last comma."""
     names, lines = _HEADER.split(","), [f"{_HEADER},\n"]
-    for block, core in enumerate(simulated_cores(result)):
-        cells = {"block_id": str(block), "sub_block_id": "vector0"}
-        cells["aiv_total_cycles"] = str(round(core["core"] * result.timed.hardware.clock_mhz))
-        cells |= {name: f"{core[key]:.6f}" for key, name in CORE_COLUMNS.items()}
-        for key, name in PIPE_COLUMNS.items():
-            cells[name.replace("time(us)", "ratio")] = f"{core[key] / (core['core'] or 1):.6f}"
+    vectors, cubes = _simulated(result, "vector"), _simulated(result, "cube")
+    each, on_cube = len(vectors) // len(cubes) if cubes else 1, {k: v[-1] for k, v in CUBE_COLUMNS.items()}
+    rows = [(block, "cube0", "aic", on_cube, core) for block, core in enumerate(cubes)]
+    rows += [(at // each, f"vector{at % each}", "aiv", CORE_COLUMNS, core) for at, core in enumerate(vectors)]
+    for block, sub_block, prefix, columns, core in sorted(rows, key=itemgetter(0, 1)):
+        cells = {"block_id": str(block), "sub_block_id": sub_block}
+        cells[f"{prefix}_total_cycles"] = str(round(core["core"] * result.timed.hardware.clock_mhz))
+        for key, time_us in core.items():
+            cells[columns[key]] = f"{time_us:.6f}"
+            cells[columns[key].replace("time(us)", "ratio")] = f"{time_us / (core['core'] or 1):.6f}"
         lines.append("".join(f"{cells.get(name, 'NA')}," for name in names) + "\n")
     write_text(as_path(path), "".join(lines))

@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import nan
 from operator import itemgetter
 from typing import cast
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from npusim.dtypes import Array
 from npusim.formats.table import Table, fold, is_missing
-from npusim.formats.tensors import Inputs, Skip, launch_inputs, operator_key
+from npusim.formats.tensors import MATMUL_KEYS, Inputs, Skip, launch_inputs, operator_key
 from npusim.frontends.plan import Shape
 from npusim.launch.shapes import MAX_EXTENTS
 
@@ -24,13 +25,27 @@ PIPE_COLUMNS = {
     "mte3": "aiv_mte3_time(us)",
 }
 CORE_COLUMNS = {"core": "aiv_time(us)", **PIPE_COLUMNS}
-FIGURES = ("duration", "blocks", "clock_mhz", *CORE_COLUMNS)
+CUBE_COLUMNS = {
+    "core": ("aicore_time(us)", "aic_time(us)"),
+    "scalar": ("aic_scalar_time(us)",),
+    "mte2": ("aic_mte2_time(us)",),
+    "mte3": ("aic_mte3_time(us)",),
+    "mte1": ("aic_mte1_time(us)",),
+    "mac": ("aic_mac_time(us)", "aic_cube_time(us)"),
+    "fix": ("aic_fixpipe_time(us)",),
+}
+"""The last name is that of `msprof op`. In a mixed kernel, a figure that both kinds have is the vector's."""
+CORE_FIGURES = tuple(CORE_COLUMNS | CUBE_COLUMNS)
+FIGURES = ("duration", "blocks", "clock_mhz", *CORE_FIGURES)
 OTHER_OPERATOR = "another operator"
 
 _DURATION = ("Task Duration(us)", "Duration(us)")
 _DESCRIBING = (("Task Type", "Accelerator Core"), ("Input Shapes",), ("Input Data Types",))
-_OPTIONAL = (("Block Dim", "Block Num"), ("aiv_total_cycles",), *((name,) for name in CORE_COLUMNS.values()))
-_VECTOR_TASKS = ("aivectorcore", "aicore", "mixaiv", "aiv")  # the 310P's vector work is an AI_CORE task
+_BLOCKS = ("Block Dim", "Block Num")
+_ON_VECTOR = (_BLOCKS, ("aiv_total_cycles",), *((name,) for name in CORE_COLUMNS.values()))
+_ON_CUBE = (_BLOCKS, ("aic_total_cycles",), *(CUBE_COLUMNS.get(key, ()) for key in CORE_FIGURES))
+_CUBE_TASKS = ("aicore", "mixaic", "aic")  # the 310P's vector work is an AI_CORE task too
+_TASKS = ("aivectorcore", "mixaiv", "aiv", *_CUBE_TASKS)
 _SHAPE = re.compile(r"(-?\d{1,19}(,-?\d{1,19})*)?")
 _LEAST_CLOCK_SAMPLE_US = 10.0
 _COUNTER_SLACK = 1.1
@@ -80,6 +95,8 @@ def is_profile(names: Collection[str]) -> bool:
 def read_profile(tables: Iterable[Table], operators: Mapping[str, str]) -> Profile:
     """One profile from its slices. `operators` maps the `operator_key` of each wanted one to its name."""
     profile = Profile()
+    if list(operators) == ["matmul"]:  # a model has many such shapes, and each takes seconds
+        operators = dict.fromkeys(MATMUL_KEYS, operators["matmul"])
     for table in tables:
         _read_slice(table, operators, profile)
     for launch in profile.launches.values():
@@ -92,8 +109,9 @@ def _read_slice(table: Table, operators: Mapping[str, str], profile: Profile) ->
     duration = table.require(*_DURATION)
     describing = [table.column(*names) for names in _DESCRIBING]
     describe = itemgetter(kind, *(-1 if column is None else column for column in describing))
-    optional = [table.column(*names) for names in _OPTIONAL]
-    table.learn_decimal_mark([duration, *optional])
+    optional, on_cube = ([table.column(*names) for names in side] for side in (_ON_VECTOR, _ON_CUBE))
+    table.learn_decimal_mark([duration, *optional, *on_cube])
+    no_cube = [nan] * (len(on_cube) - len(optional))
 
     meanings: dict[tuple[str, ...], tuple[str, Measured | str]] = {}
     launches = dict(profile.launches)  # also those with no measured row yet
@@ -120,7 +138,17 @@ def _read_slice(table: Table, operators: Mapping[str, str], profile: Profile) ->
             profile.kinds.append(cast("tuple[str, Measured]", meaning))
             if not launch.values:
                 launch.name, profile.launches[launch.operator, launch.inputs] = profile.names[-1], launch
-            launch.values.fromlist([measured, *table.numbers(cells, optional, line)])
+            counters = table.numbers(cells, optional, line) + no_cube
+            if fold(described[1]) in _CUBE_TASKS or (is_missing(described[1]) and not counters[2] > 0):
+                counters = _with_cube(counters, table.numbers(cells, on_cube, line))
+            launch.values.fromlist([measured, *counters])
+
+
+def _with_cube(vector: list[float], cube: list[float]) -> list[float]:
+    """Each has the blocks, the cycles and the `CORE_FIGURES`."""
+    if not any(time > 0 for time in cube[3:]):
+        return vector
+    return vector[: len(_ON_VECTOR)] + cube[len(_ON_VECTOR) :] if vector[2] > 0 else cube
 
 
 def _settle_counters(launch: Measured) -> None:
@@ -132,7 +160,7 @@ def _settle_counters(launch: Measured) -> None:
     clock[(clock == 0) | (core < _LEAST_CLOCK_SAMPLE_US)] = np.nan
     clock /= core * blocks
     uncounted = np.ones(len(launch), bool)
-    for key in PIPE_COLUMNS:
+    for key in CORE_FIGURES[1:]:
         times = launch[key]
         times[(times < 0) | (times > most) | np.isnan(core)] = np.nan
         uncounted &= np.isnan(times)
@@ -147,8 +175,8 @@ def _meaning(
     key = operator_key(kind)
     if key not in operators:
         raise Skip(OTHER_OPERATOR)
-    if not is_missing(core) and fold(core) not in _VECTOR_TASKS:
-        raise Skip("not run on the vector cores")
+    if not is_missing(core) and fold(core) not in _TASKS:
+        raise Skip("not run on the vector cores or the cube cores")
     if is_missing(dtypes) or (is_missing(shapes) and (shapes or ";" in dtypes)):  # a lone scalar is empty
         raise Skip("no shapes or dtypes; profile at level 1 or above, with shapes recorded")
     tensors, types = shapes.strip('"').split(";"), dtypes.strip('"').split(";")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from npusim.dtypes import Array
-from npusim.formats.profile import CORE_COLUMNS, Measured, Profile
+from npusim.formats.profile import CORE_COLUMNS, CORE_FIGURES, Measured, Profile
 from npusim.launch.operators import OperatorLike
 from npusim.launch.shapes import format_shapes
 from npusim.platforms import Confidence, Platform, PlatformLike
@@ -32,13 +32,24 @@ ROW_FIELDS = (
 LAUNCH_FIELDS = (
     *("operator", "kernel", "shape", "dtype", "count", "measured_us", "measured_min_us", "measured_max_us"),
     *("predicted_us", "error", "confidence", "measured_blocks", "predicted_cores"),
-    *(f"{side}_{key}_us" for key in CORE_COLUMNS for side in ("measured", "predicted")),
+    *(f"{side}_{key}_us" for key in CORE_FIGURES for side in ("measured", "predicted")),
     "interval_us",
 )
 
 
 def known(values: Array) -> Array:
     return values[~np.isnan(values)]
+
+
+def mean_of(cores: Sequence[Mapping[str, float]], key: str) -> float | None:
+    """Over the kind of core that has the figure, unless one lacks it. Mixed, a cube core has no `core`."""
+    alike = [core for core in cores if ("core" in core) == (key in CORE_COLUMNS)] or cores
+    return fmean(core[key] for core in alike) if alike and all(key in core for core in alike) else None
+
+
+def shown_figures(launch: Mapping[str, Any]) -> list[str]:
+    """The `CORE_FIGURES` that a launch's kinds of core have."""
+    return [key for key in CORE_FIGURES if launch[f"predicted_{key}_us"] is not None]
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,12 @@ class Prediction:
     confidence: Confidence
     cores: list[dict[str, float]]
     warnings: list[str]
+    cube_cores: int = 0
+
+    @property
+    def blocks(self) -> int:
+        """Those that run at once."""
+        return self.cube_cores or len(self.cores)
 
 
 @dataclass(frozen=True)
@@ -83,8 +100,8 @@ class Group:
 
     @property
     def is_stand_in(self) -> bool:
-        """Whether the row may be the vendor's built-in Add, whose kernel is not the one simulated."""
-        return self.operator in ("add", "add_scalar")
+        """Whether the row may be the vendor's built-in operator, whose kernel is not the one simulated."""
+        return self.operator in ("add", "add_scalar", "matmul")
 
     @property
     def is_forced(self) -> bool:
@@ -95,7 +112,7 @@ class Group:
     def other_blocks(self) -> int | None:
         """A measured number of blocks that is not the simulated one, which shows another tiling or chip."""
         blocks = known(self.measured["blocks"])
-        return next(map(int, blocks[blocks != len(self.prediction.cores)]), None)
+        return next(map(int, blocks[blocks != self.prediction.blocks]), None)
 
     @property
     def confidence(self) -> Confidence:
@@ -109,14 +126,16 @@ class Group:
         """A measured figure is the median of the rows. A pipe's time is a mean over the cores."""
         rows, prediction, times = self.measured, self.prediction, self.measured["duration"]
         measured, blocks = float(np.median(times)), next(map(int, known(rows["blocks"][:1])), None)
-        predicted = prediction.duration_us if self.has_duration else max(c["core"] for c in prediction.cores)
+        predicted = (
+            prediction.duration_us if self.has_duration else max(c.get("core", 0) for c in prediction.cores)
+        )
         values = [self.operator, prediction.kernel, format_shapes(rows.inputs.shapes), rows.inputs.dtype]
         figures: list[Any] = [*values, len(rows), measured, float(times.min()), float(times.max()), predicted]
-        figures += [predicted / measured - 1, self.confidence, blocks, len(prediction.cores)]
-        for key in CORE_COLUMNS:
+        figures += [predicted / measured - 1, self.confidence, blocks, prediction.blocks]
+        for key in CORE_FIGURES:
             counted = known(rows[key])
             figures.append(float(np.median(counted)) if counted.size else None)
-            figures.append(fmean(core[key] for core in prediction.cores))
+            figures.append(mean_of(prediction.cores, key))
         figures.append([end * (predicted / prediction.duration_us) for end in prediction.interval_us])
         return dict(zip(LAUNCH_FIELDS, figures, strict=True))
 
@@ -163,3 +182,10 @@ class Compared:
         for name, kind, launch, duration in self.profile.rows():
             if launch in shared:
                 yield {**shared[launch], "name": name, "type": kind, "measured_us": duration}
+
+
+def stand_ins(groups: Sequence[Group]) -> list[tuple[str, str]]:
+    """The vendor's name and npusim's, of each built-in operator among them."""
+    return sorted(
+        {("MatMul", "matmul") if g.operator == "matmul" else ("Add", "add") for g in groups if g.is_stand_in}
+    )

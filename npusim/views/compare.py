@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from npusim.formats.profile import CORE_COLUMNS
-from npusim.records.comparison import Compared, Group
+from npusim.records.comparison import Compared, Group, shown_figures, stand_ins
 from npusim.views import style
 
 BAND = 0.2
@@ -37,8 +36,10 @@ def draw_comparison(comparison: Compared, path: style.PathLikeOrNone) -> Figure:
         f"{style.literal(origin.chip.soc, 30)}, {origin.launch} launch, {origin.l2} L2{levels}"
     )
     axes.set_title(title, fontsize=10, loc="left", color=style.INK)
-    if any(group.is_stand_in for group in groups):
-        note = "The vendor's built-in Add is a different kernel from npusim's add."
+    if names := stand_ins(groups):
+        note = " ".join(
+            f"The vendor's built-in {a} is a different kernel from npusim's {b}." for a, b in names
+        )
         figure.supxlabel(note, fontsize=8, color=style.MUTED)
     return style.save(figure, path)
 
@@ -74,17 +75,17 @@ def _draw_launches(axes: Axes, groups: list[Group]) -> None:
 
 
 def _draw_pipes(axes: Axes, group: Group) -> None:
-    figures = group.figures
+    figures, keys = group.figures, shown_figures(group.figures)
     bars = {"task": "us"} if group.has_duration else {}
-    bars |= {"whole core" if key == "core" else key: f"{key}_us" for key in CORE_COLUMNS}
+    bars |= {"whole core" if key == "core" else key: f"{key}_us" for key in keys}
     places = np.arange(len(bars))
     for side, offset, colour in (("measured", -0.19, style.ORANGE), ("predicted", 0.19, style.BLUE)):
         times = np.array([figures[f"{side}_{suffix}"] for suffix in bars.values()], float)  # None is NaN
         axes.barh(places + offset, times, 0.36, color=colour, label=side)
     axes.hlines(0.19, *figures["interval_us"], color=style.INK, linewidth=1.2, label="90% interval")
-    for index, key in enumerate(CORE_COLUMNS if group.cores else ()):
+    for index, key in enumerate(keys if group.cores else ()):
         values = [core[key] for core in group.cores if key in core]
-        place = places[index - len(CORE_COLUMNS)] - 0.19
+        place = places[index - len(keys)] - 0.19
         label = None if index else "each measured core"
         axes.plot(
             values, np.full(len(values), place), "|", color=style.INK, markersize=6, alpha=0.6, label=label

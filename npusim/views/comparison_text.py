@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from npusim.formats.profile import CORE_COLUMNS, OTHER_OPERATOR
-from npusim.records.comparison import Compared
+from npusim.formats.profile import OTHER_OPERATOR
+from npusim.records.comparison import Compared, shown_figures
 from npusim.views.table import Table
 
 MOST_LAUNCHES = 40
@@ -66,7 +66,7 @@ def _pipes(launch: dict[str, Any]) -> str:
             "whole core" if key == "core" else key,
             *_beside(launch[f"measured_{key}_us"], launch[f"predicted_{key}_us"]),
         )
-        for key in CORE_COLUMNS
+        for key in shown_figures(launch)
     ]
     return Table(("Mean of the cores", *_BESIDE), rows, "lrrr").text()
 

@@ -15,7 +15,7 @@ WIDTH = 100
 EMPTY = "The tensor is empty, so nothing is launched."
 _PATH_ROWS, _CODE_LETTERS = 8, 54
 
-_RESOURCES = {"scalar": "the scalar unit", "vector": "the vector unit"}
+_RESOURCES = {"scalar": "the scalar unit", "vector": "the vector unit", "mac": "the cube unit"}
 _PHRASES = {
     "launch": "the launch itself",
     "write_back": "write-backs to HBM after the last core ends",
@@ -34,6 +34,7 @@ _WAITS = {
     "scalar": "scalar accesses waiting for memory",
     "mte2": "copy-in queueing for memory",
     "mte3": "copy-out queueing for memory",
+    "fix": "the fixpipe queueing for memory",
 }
 
 

@@ -1,4 +1,4 @@
-"""One core: a lane for each pipe, and below them one for each UB buffer.
+"""One core: a lane for each pipe, and below them one for each local buffer.
 
 A colour and a number mark each tile, so two colours at one time mean that buffers overlap their work. The
 pale end of a bar is time lost to memory. A thin grey bar is a stall, and the arrow at its end comes from the
@@ -16,7 +16,7 @@ from npusim.analysis.intervals import gaps
 from npusim.analysis.stretching import is_stretched
 from npusim.analysis.tiles import NO_TILE, Residence, follow_tiles
 from npusim.dtypes import Array
-from npusim.program.instructions import Copy, ScalarAccess
+from npusim.program.instructions import Copy, Cube, ScalarAccess
 from npusim.program.memory import Buffer, PhasedSpan
 from npusim.views import style
 from npusim.views.bars import Bar, draw_bars
@@ -26,7 +26,14 @@ from npusim.views.panels import BAR_HEIGHT, WORK_COLOUR, Legend, Panel, Window, 
 from npusim.views.text import size
 
 TILE_COLOURS = style.PALETTE[:4]
-_PIPE_LABELS = {"mte2": "mte2\n(copy in)", "mte3": "mte3\n(copy out)"}
+_PIPE_LABELS = {
+    "mte2": "mte2\n(copy in)",
+    "mte3": "mte3\n(copy out)",
+    "mte1": "mte1\n(L1 to L0)",
+    "mac": "mac\n(mmad)",
+    "fix": "fix\n(from L0C)",
+}
+_SPACES = {space: place for place, space in enumerate(("L1", "L0A", "L0B", "L0C"), 1)}
 _STALL = "#DCDCDC"
 _LANE_INCHES, _BUFFER_PITCH = 0.5, 0.46
 _MAX_BARS, _MAX_BUFFERS = 300, 16
@@ -46,7 +53,7 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
     else:
         tiles, stays = follow_tiles(activity, core, window)
     used = sorted({stay.buffer for stay in stays}, key=lambda buffer: (-buffer.bytes, buffer.address))
-    buffers = sorted(used[:_MAX_BUFFERS], key=lambda buffer: (buffer.address, str(buffer)))
+    buffers = sorted(used[:_MAX_BUFFERS], key=lambda b: (_SPACES.get(b.space, 0), b.space, b.address, str(b)))
     places = [pipes + row * _BUFFER_PITCH for row in range(len(buffers))]
     bottom = places[-1] + _BUFFER_PITCH if buffers else pipes - 0.4
 
@@ -65,11 +72,12 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
         if buffers:
             axes.axhline(pipes - 0.38, color=style.MUTED, linewidth=0.5)
         if len(used) > len(buffers):
-            note = f"and {len(used) - len(buffers)} smaller UB buffers"
+            note = f"and {len(used) - len(buffers)} smaller buffers"
             axes.text(
                 1, 0, note, transform=axes.transAxes, ha="right", va="bottom", size=7, color=style.MUTED
             )
-        labels = [_PIPE_LABELS.get(name, name) for name in activity.pipes]
+        own = [row.label for row in activity.kinds[core].pipes]
+        labels = [_PIPE_LABELS.get(name, name) if name in own else "" for name in activity.pipes]
         axes.set_yticks([*range(pipes), *places], [*labels, *map(_buffer_label, buffers)])
         axes.tick_params(axis="y", length=0)
         for label in axes.get_yticklabels()[pipes:]:
@@ -88,7 +96,7 @@ def _draw_launch(axes: Axes, activity: Activity, core: int, window: Window) -> N
 
 
 def _buffer_label(buffer: Buffer) -> str:
-    return f"UB {style.literal(buffer, 18)}, {size(buffer.bytes)}"
+    return f"{buffer.space} {style.literal(buffer, 18)}, {size(buffer.bytes)}"
 
 
 def _colour(tile: int) -> str:
@@ -98,6 +106,7 @@ def _colour(tile: int) -> str:
 def _work_labels(operation: Operation, tile: int) -> list[str]:
     name, instruction, _ = operation
     if tile != NO_TILE:
+        name = name.removeprefix("asc_copy_") if isinstance(instruction, Cube) else name
         return [str(tile)] if isinstance(instruction, Copy) else [f"{name} {tile}", str(tile)]
     if isinstance(instruction, ScalarAccess) and not isinstance(instruction.region, PhasedSpan):
         count = instruction.region.at(()).bytes // instruction.dtype.itemsize

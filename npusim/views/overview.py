@@ -44,7 +44,8 @@ def readable_window(activity: Activity, core: int) -> Window | None:
         found, firsts = np.unique(numbers[order], return_index=True)
         for number, each in zip(found, np.split(times[order], firsts[1:]), strict=False):
             operation = activity.operations[number]
-            starts[isinstance(operation.instruction, Copy), _statement(operation)].append(each)
+            is_copy = isinstance(operation.instruction, Copy) or operation.bytes is not None
+            starts[is_copy, _statement(operation)].append(each)
     repeats = [(is_copy, np.concatenate(parts)) for (is_copy, _), parts in starts.items()]
     if not repeats:
         return None
@@ -71,7 +72,7 @@ def overview_panel(activity: Activity, core: int, whole: Window, zoom: Window) -
         shown = Patch(facecolor="none", edgecolor=style.RED, linewidth=1.4)
         return legend | {"shown below": shown} | mark_times(axes, activity, whole)
 
-    return Panel(0.8, draw)
+    return Panel(0.2 * len(activity.pipes), draw)
 
 
 def draw_shares(

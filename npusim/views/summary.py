@@ -21,7 +21,9 @@ _CONFIDENCE = {
 
 
 def run_title(result: Simulation) -> str:
-    attrs = "".join(f", {name}={value}" for name, value in [*result.attrs.items(), *result.overrides.items()])
+    attrs = "".join(
+        f", {name}={value}" for name, value in [*result.titled_attrs.items(), *result.overrides.items()]
+    )
     chip = result.platform if result.platform == result.soc else f"{result.platform} ({result.soc})"
     unusual = "" if result.launch == usual_launch(result.timed.warm) else f", {result.launch} launch"
     return f"{result.operator} on {chip}: {result.dtype} {result.shape}{attrs}, {result.l2} L2{unusual}"

@@ -50,7 +50,7 @@ def plot_timelines(
     for run, title in zip(runs, results if isinstance(results, Mapping) else titles, strict=True):
         shown = last_core(run.timed.timing) if core is None else int(core)
         caption = f"{title}: {simulated_time(run)}"
-        note = f"core {shown} of {len(run.timed.timing.cores)}" + (
+        note = _core_name(run, shown) + (
             ", the last to end" if core is None and len(run.timed.timing.cores) > 1 else ""
         )
         if not run.timed.timing.cores:
@@ -69,7 +69,28 @@ def plot_timelines(
             rows.append(_Row("", "", lanes_panel(run.timed.detailed(zoom), shown, zoom), zoom))
         else:
             rows.append(_Row(caption, note, lanes_panel(activity, shown, window), window))
+        if view == "timeline" and core is None and (other := _partner(run, shown)) is not None:
+            panel = lanes_panel(
+                run.timed.detailed(rows[-1].window) if rows[-1].window != whole else activity,
+                other,
+                rows[-1].window,
+            )
+            rows.append(_Row(" ", _core_name(run, other), panel, rows[-1].window))
     return style.save(_compose(heading, rows), path)
+
+
+def _core_name(run: Simulation, core: int) -> str:
+    cores = run.timed.program.cores
+    kind = f", a {cores[core].kind.name} core" if run.timed.program.cube_cores else ""
+    return f"core {core} of {len(cores)}{kind}"
+
+
+def _partner(run: Simulation, core: int) -> int | None:
+    """In a mixed kernel, a core of the other kind in the same AI Core."""
+    cubes = run.timed.program.cube_cores
+    if not (cubes and (vectors := len(run.timed.program.cores) - cubes)):
+        return None
+    return vectors + core * cubes // vectors if core < vectors else (core - vectors) * vectors // cubes
 
 
 def simulated_time(run: Simulation) -> str:
@@ -105,7 +126,7 @@ def run_titles(runs: Sequence[Simulation]) -> tuple[str, list[str]]:
     facts = [
         [
             *(run.operator, f"on {run.platform}", run.dtype, run.shape),
-            *(f"{name}={value}" for name, value in [*run.attrs.items(), *run.overrides.items()]),
+            *(f"{name}={value}" for name, value in [*run.titled_attrs.items(), *run.overrides.items()]),
             *(f"{run.l2} L2", f"{run.launch} launch"),
         ]
         for run in runs

@@ -35,11 +35,12 @@ FORMAT_VERSION = 1
 MAX_INSTRUCTIONS = 500_000
 """About 200 MB of JSON, which a browser still opens."""
 
-LANES = ("SCALAR", "VECTOR", "MTE2", "MTE3")
-_SORT_INDEX = (1, 7, 6, 8)
-_COLOURS = dict(
-    zip(LANES, ("startup", "cq_build_failed", "thread_state_iowait", "rail_response"), strict=True)
-)
+_COLOURS = {
+    **{"SCALAR": "startup", "VECTOR": "cq_build_failed", "MTE2": "thread_state_iowait"},
+    **{"MTE3": "rail_response", "MTE1": "thread_state_runnable", "CUBE": "good", "FIXP": "yellow"},
+}
+LANES = tuple(_COLOURS)  # in the order of `Pipe`
+_SORT_INDEX = (1, 7, 6, 8, 3, 4, 5)
 _FLAG_NS = 2
 _PAIRED_ARCHS = (2201, 3510)  # two vector cores to an AI core
 
@@ -96,13 +97,22 @@ def write_trace(
         file.write(b'{"displayTimeUnit":"ns","profilingType":"op","schemaVersion":2,"traceEvents":[')
         separator = b"\n"
         for core in chosen:
-            own = [lanes[core, pipe] for pipe in range(len(LANES))]
-            number, sub = divmod(core, 2 if hardware.arch in _PAIRED_ARCHS else 1)
-            for event in _core_events(own, number, sub, timing.cores[core], ids, pipe_labels(program)):
+            own = {row.pipe: lanes[core, row.pipe] for row in program.cores[core].kind.pipes}
+            process = _process(program, hardware.arch, core)
+            for event in _core_events(own, *process, timing.cores[core], ids, pipe_labels(program)):
                 file.write(separator + msgspec.json.encode(event))
                 separator = b",\n"
         file.write(b'\n],"otherData":' + msgspec.json.encode(about) + b"}\n")
     return chosen
+
+
+def _process(program: Program, arch: int, core: int) -> tuple[str, int]:
+    """A core's name and its place in the viewer."""
+    vectors = len(program.cores) - (cubes := program.cube_cores)
+    if core >= vectors:
+        return f"core{core - vectors}.cubecore0", 3 * (core - vectors) + 1
+    number, sub = divmod(core, vectors // cubes if cubes else 2 if arch in _PAIRED_ARCHS else 1)
+    return f"core{number}.veccore{sub}", 3 * number + 2 + sub
 
 
 def _gaps(timing: Timing, window: Times) -> list[_Gap]:
@@ -210,16 +220,16 @@ def _span(name: str, place: Event, start: int, end: int, args: Event) -> Event:
 
 
 def _core_events(
-    lanes: Sequence[Sequence[_Slice]],
-    number: int,
-    sub: int,
+    lanes: Mapping[Pipe, Sequence[_Slice]],
+    pid: str,
+    sort_index: int,
     timing: CoreTiming,
     ids: Iterator[int],
     labels: Mapping[Pipe, str],
 ) -> Iterator[Event]:
-    pid, order = f"core{number}.veccore{sub}", {"sort_index": 3 * number + 2 + sub}
+    order = {"sort_index": sort_index}
     yield {"name": "process_sort_index", "ph": "M", "pid": pid, "tid": "NA", "args": order}
-    for pipe, lane in enumerate(lanes):
+    for pipe, lane in lanes.items():
         place = {"pid": pid, "tid": LANES[pipe]}
         yield {"name": "thread_sort_index", "ph": "M", **place, "args": {"sort_index": _SORT_INDEX[pipe]}}
         free = _ns(timing.start_ps)

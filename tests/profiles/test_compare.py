@@ -237,7 +237,7 @@ def test_a_run_from_msprof_op_calibrates(cli, tmp_path):
 @pytest.mark.parametrize(
     ("name", "rows", "compared"),
     [
-        ("kernel_details_2023-11_arithmetic", 60, 7),
+        ("kernel_details_2023-11_arithmetic", 60, 8),
         ("kernel_details_2025-01_crlf", 48, 2),
         ("kernel_details_2025-01_quoted_tab", 29, 8),
         ("kernel_details_2025-11_cann83", 60, 12),

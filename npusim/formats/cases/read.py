@@ -70,4 +70,5 @@ def _read_table(path: Path, found: Collector, encoding: str | None) -> None:
         profile = read_profile([table], {found.key: found.operator.name})
         found.skipped += profile.skipped
         for launch in profile.launches.values():
-            found.add(Case(*launch.inputs, name=launch.name, count=len(launch)))
+            shapes, dtype, attrs = launch.inputs
+            found.add(Case(shapes, dtype, dict(attrs), launch.name, len(launch)))

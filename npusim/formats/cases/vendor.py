@@ -53,7 +53,10 @@ def _atk_case(case: object, found: Collector) -> Case:
                 value = value[0]
             is_open = listed or isinstance(value, list | dict) or value in ("default", "null", "None")
             given[_atk_name(entry, given, found)] = None if is_open else value
-    return Case(*launch_inputs(found.key, shapes, dtypes), found.attrs(given), str(case.get("id", "")))
+    inputs = launch_inputs(found.key, shapes, dtypes)
+    return Case(
+        inputs.shapes, inputs.dtype, {**dict(inputs.attrs), **found.attrs(given)}, str(case.get("id", ""))
+    )
 
 
 def _atk_name(entry: dict[str, Any], earlier: Collection[str], found: Collector) -> str:
@@ -121,7 +124,7 @@ def _ttk_case(row: dict[str, str], found: Collector) -> Case:
     if not isinstance(given, dict):
         raise InputError(f"the attributes must be a dict, not {row['attributes'][:60]!r}")
     inputs = launch_inputs(found.key, [_shape(shapes[i]) for i in kept], [str(dtypes[i]) for i in kept])
-    return Case(*inputs, found.attrs(given), row["name"])
+    return Case(inputs.shapes, inputs.dtype, {**dict(inputs.attrs), **found.attrs(given)}, row["name"])
 
 
 class _Constants(ast.NodeTransformer):

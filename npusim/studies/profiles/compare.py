@@ -5,23 +5,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from math import nan
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
-from npusim.dtypes import parse_dtype
+from npusim.dtypes import dtype_name, parse_dtype
 from npusim.errors import InputError, unknown
 from npusim.formats import msprof_op
-from npusim.formats.profile import CORE_COLUMNS, Measured, Profile, read_profile
+from npusim.formats.profile import CORE_FIGURES, Measured, Profile, read_profile
 from npusim.formats.table import Table
-from npusim.formats.tensors import Inputs, launch_inputs, operator_key
+from npusim.formats.tensors import Inputs, Skip, launch_inputs, operator_key
 from npusim.frontends.operator import Operator
 from npusim.launch.operators import OperatorLike, load_operator, operator_names, resolve_attributes
 from npusim.launch.shapes import ShapeLike, parse_shapes
 from npusim.launch.state import launch_state
 from npusim.platforms import Platform, PlatformLike, load_platform
 from npusim.progress import Progress
-from npusim.records.comparison import Compared, Group, Origin, known
+from npusim.records.comparison import Compared, Group, Origin, known, mean_of, stand_ins
 from npusim.studies.pool import check_jobs, map_in_processes
 from npusim.studies.profiles.files import companion, open_table, profile_files
 from npusim.studies.profiles.prediction import Predictor
@@ -65,7 +64,10 @@ def compare_profile(
         name = operators[0].name if operator is not None else _guess_operator(info, keys, first)
         if operator is None and info:
             stated.append(f"the kernel {info.name} is the operator {name}")
-        inputs = launch_inputs(operator_key(name), parse_shapes(shape), [parse_dtype(dtype).name])
+        try:
+            inputs = launch_inputs(operator_key(name), parse_shapes(shape), [dtype_name(parse_dtype(dtype))])
+        except Skip as skip:
+            raise InputError(f"npusim has no launch for {skip}") from None
         if info and not info.clock_mhz:
             rated = f" (its Rated Freq is {info.rated_mhz:g} MHz)" if info.rated_mhz else ""
             stated.append(
@@ -133,12 +135,18 @@ def _guess_operator(info: msprof_op.BasicInfo | None, keys: Mapping[str, str], p
 def _one_launch(
     path: Path, info: msprof_op.BasicInfo | None, cores: list[dict[str, float]], operator: str, inputs: Inputs
 ) -> Profile:
-    info = info or msprof_op.BasicInfo(path.name, max(core["core"] for core in cores), None, None, None)
-    launch = Measured(operator, inputs, info.name)
-    launch.values.extend([info.duration_us, info.blocks or len(cores) or nan, info.clock_mhz or nan])
-    launch.values.extend(
-        fmean(core.get(key, nan) for core in cores) if cores else nan for key in CORE_COLUMNS
+    info = info or msprof_op.BasicInfo(
+        path.name, max(core.get("core", 0) for core in cores), None, None, None
     )
+    launch = Measured(operator, inputs, info.name)
+    launch.values.extend(
+        [
+            info.duration_us,
+            info.blocks or sum("mac" in core for core in cores) or len(cores) or nan,
+            info.clock_mhz or nan,
+        ]
+    )
+    launch.values.extend(nan if (mean := mean_of(cores, key)) is None else mean for key in CORE_FIGURES)
     return Profile({(operator, inputs): launch}, names=[info.name], kinds=[(operator, launch)])
 
 
@@ -154,9 +162,10 @@ def _assumptions(origin: Origin, groups: Sequence[Group], attrs: Mapping[str, ob
 
 
 def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iterator[str]:
-    if any(group.is_stand_in for group in groups):
+    for theirs, ours in stand_ins(groups):
         yield (
-            "the vendor's built-in Add is a different kernel from npusim's add, with a tiling of its own, "
+            f"the vendor's built-in {theirs} is a different kernel from npusim's {ours}, "
+            "with a tiling of its own, "
             "so its rows test the model only roughly, and are at best extrapolated"
         )
     for name, prediction in {group.operator: group.prediction for group in groups if group.is_forced}.items():
@@ -168,7 +177,7 @@ def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iter
         first = retiled[0]
         yield (
             f"{first.operator} on {first.figures['shape']} has a block count of {first.other_blocks} in the "
-            f"profile and {len(first.prediction.cores)} in npusim, so the tiling or the chip differs; "
+            f"profile and {first.prediction.blocks} in npusim, so the tiling or the chip differs; "
             "such rows are at best extrapolated"
         )
     if not all(group.has_duration for group in groups):
@@ -180,10 +189,11 @@ def _warnings(chip: Platform, groups: Sequence[Group], one_launch: bool) -> Iter
         clock, blocks, used = (
             group.measured["clock_mhz"],
             group.measured["blocks"],
-            len(group.prediction.cores),
+            group.prediction.blocks,
         )
-        clocks.append(known(clock[~(blocks > hardware.cores)]))
-        if (one_launch or used == hardware.cores) and (timed := known(blocks[~np.isnan(clock)])).size:
+        most = hardware.cube_cores if group.prediction.cube_cores else hardware.cores
+        clocks.append(known(clock[~(blocks > most)]))
+        if (one_launch or used == most) and (timed := known(blocks[~np.isnan(clock)])).size:
             widths.append((int(timed.max()), used))
     if (sample := np.concatenate(clocks)).size:
         usual = round(float(np.median(sample)), -1)

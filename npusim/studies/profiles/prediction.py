@@ -28,22 +28,25 @@ class Predictor:
     def __call__(self, launch: tuple[str, Inputs]) -> Prediction | str:
         name, inputs = launch
         operator = load_operator(self.sources[name])
-        attrs = {key: value for key, value in self.attrs.items() if key in operator.attributes}
+        attrs = {
+            key: value for key, value in (*inputs.attrs, *self.attrs.items()) if key in operator.attributes
+        }
         kernel = self.kernel if self.kernel in map(str.lower, operator.kernels) else "auto"
         try:
             ready = prepare(operator, self.platform, inputs.shapes, inputs.dtype, kernel, attrs)
             result = Simulation(ready, ready.sound_program(), self.warm, self.exact, self.mode)
         except NpusimError as error:
             return " ".join(str(error).partition("; choose from")[0].split())
-        if not (cores := list(simulated_cores(result))):
+        if not (cores := simulated_cores(result)):
             return "an empty tensor"
         return Prediction(
             result.kernel,
             ready.selected,
-            result.attrs,
+            result.titled_attrs,
             result.duration_us,
             result.interval_us,
             result.confidence,
             cores,
             result.warnings,
+            result.timed.program.cube_cores,
         )

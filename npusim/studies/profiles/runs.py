@@ -15,9 +15,18 @@ from npusim.platforms import Platform, load_platform
 from npusim.records.comparison import Group, Origin
 from npusim.studies.calibration.runs import FORMAT_VERSION
 
-_FIGURES = {"core": "aiv_time", "vector": "vec", "scalar": "scalar", "mte2": "mte2", "mte3": "mte3"}
-_BUILT_IN_ADD = (
-    "If this row is the vendor's built-in Add, it is another kernel than the one simulated, "
+_FIGURES = {
+    "core": "aiv_time",
+    "vector": "vec",
+    "scalar": "scalar",
+    "mte2": "mte2",
+    "mte3": "mte3",
+    "mte1": "mte1",
+    "mac": "mac",
+    "fix": "fix",
+}
+_BUILT_IN = (
+    "If this row is the vendor's built-in Add or MatMul, it is another kernel than the one simulated, "
     "and a fit takes up the difference. Set `use: sanity` to keep it out of a fit."
 )
 
@@ -53,7 +62,7 @@ def _run(origin: Origin, group: Group, number: int, path: Path) -> dict[str, Any
     }
     if origin.clock_mhz:
         run["clock_mhz"] = origin.clock_mhz
-    return run | ({"notes": _BUILT_IN_ADD} if group.is_stand_in else {})
+    return run | ({"notes": _BUILT_IN} if group.is_stand_in else {})
 
 
 def _soc(origin: Origin, path: Path) -> str:
