@@ -24,7 +24,7 @@ from npusim.studies.calibration.fitting import RUNS_PER_KERNEL
 from npusim.studies.calibration.replay import Replay
 from npusim.studies.calibration.runs import MATMUL_RUNS, Run, read_runs
 
-MOST_INSTRUCTIONS = 200_000
+MOST_INSTRUCTIONS = 250_000
 PRIOR = 0.02  # what it costs, as an error of one run, to move a number from the middle to a limit
 GRID = 81
 
@@ -42,7 +42,7 @@ def smaller(run: Run, instructions: int) -> tuple[Run, int]:
     """A long cubic product with every side divided by a number. L2 shrinks by its square."""
     params, scale = dict(run.params), 1
     sides = {side for shape in params["shape"].split(";") for side in shape.split("x")}
-    while len(sides) == 1 and instructions > 4 * MOST_INSTRUCTIONS * scale**3:
+    while len(sides) == 1 and instructions > MOST_INSTRUCTIONS * scale**3:
         scale *= 2
     if scale > 1:
         side = int(sides.pop()) // scale
@@ -55,7 +55,17 @@ def grid(chip: Platform, key: str) -> Array:
     return np.linspace(*np.log(chip.parameters[key].limits or ()), GRID)
 
 
-def respond(run: Run, keys: list[str]) -> Response:
+def respond(run: Run, keys: list[str], known: dict[str, tuple[float, Array]]) -> Response:
+    """Several runs time the same launch."""
+    if (launch := f"{run.soc} {sorted(run.params.items())}") not in known:
+        known[launch] = simulate(run, keys)
+    time_us, changes = known[launch]
+    error = float(np.log(time_us / (run.measured_us["task_duration"] or 0)))
+    print(f"{run.id}: {np.expm1(error):+.1%} before the fit", flush=True)
+    return Response(run, cube_kind(time_us), error, changes)
+
+
+def simulate(run: Run, keys: list[str]) -> tuple[float, Array]:
     chip = load_platform(run.soc)
     whole = Replay(run, chip)
     time_us = whole.time(chip.hardware)["task_duration"]
@@ -74,9 +84,7 @@ def respond(run: Run, keys: list[str]) -> Response:
                 near = (2 * now + end) / 3
                 found[near] = log_time({key: np.exp(near)}) - usual
         changes.append(np.interp(places, sorted(found), [found[place] for place in sorted(found)]))
-    error = float(np.log(time_us / (run.measured_us["task_duration"] or 0)))
-    print(f"{run.id}: {np.expm1(error):+.1%} before the fit", flush=True)
-    return Response(run, cube_kind(time_us), error, np.array(changes))
+    return time_us, np.array(changes)
 
 
 def error_at(response: Response, places: list[int]) -> float:
@@ -103,11 +111,14 @@ def main() -> None:
     runs = [run for run in read_runs(MATMUL_RUNS) if run.use == "calibrate"]
     unseen: list[tuple[Response, float, float]] = []  # with the error left out, and its shift from the fit
     fits: list[tuple[Path, str, float, tuple[float, float]]] = []
+    known: dict[str, tuple[float, Array]] = {}
     for name in ("a2", "950"):
         chip, path = load_platform(name), Path(configs.__file__).with_name(f"{name}.yaml")
         keys = [key for key, each in chip.parameters.items() if key.startswith("cube.") and each.limits]
         responses = [
-            respond(run, keys) for run in runs if load_platform(run.soc).hardware.arch == chip.hardware.arch
+            respond(run, keys, known)
+            for run in runs
+            if load_platform(run.soc).hardware.arch == chip.hardware.arch
         ]
         best = solve(responses, len(keys))
         without = {

@@ -239,4 +239,5 @@ the leaky slope, or a slope for each column. The steps of 4-bit results are assu
             archs=A950,
         ),
     ],
+    cost="documented; to GM, measured",
 )

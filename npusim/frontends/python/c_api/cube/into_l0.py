@@ -244,4 +244,5 @@ fractals.
             archs=A950,
         ),
     ],
+    cost="documented",
 )

@@ -232,4 +232,5 @@ written.
             "gap (46:32).",
         ),
     ],
+    cost="assumed: no rate is documented, so it is [fitted](cube.md#timing)",
 )

@@ -128,4 +128,5 @@ results within a tolerance.
             dtypes=(*_FP8, *_FP4),
         ),
     ],
+    cost="documented",
 )

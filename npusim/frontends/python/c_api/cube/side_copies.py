@@ -122,4 +122,5 @@ An address in the bias table or the fixpipe's buffer is a number of bytes. A sou
             core="vector",
         ),
     ],
+    cost="documented",
 )
