@@ -132,7 +132,7 @@ def test_the_lines_add_up_to_the_duration_and_to_the_pipes():
 
 
 def test_the_work_of_a_cube_core_counts():
-    options = {"platform": "a2", "shape": "256x2048;2048x256", "dtype": "fp16"}
+    options = {"platform": "a2", "shape": "256x1024;1024x256", "dtype": "fp32"}
     one, more = (npusim.simulate("matmul", cores=cores, **options) for cores in (1, 4))
     assert "only 1 of 24 cores has work, and the mac pipe" in one.diagnosis.reason
     assert more.duration_us < 0.7 * one.duration_us
