@@ -84,6 +84,7 @@ class SharedMemory:
             ns(l2.turn_ns),
             ns(l2.atomic_turn_ns),
         )
+        self._fill_ps = self._far_ps * (l2.unit_bytes >= l2.turn_bytes)  # a smaller fill serves no other core
         self._turns: dict[int, tuple[int, int]] = {}  # by range: the end of its latest turn, and whose it is
         self._masks: dict[object, int] = {}
 
@@ -93,7 +94,8 @@ class SharedMemory:
         One that misses L2 keeps its turn for `far` latencies of memory, as the data is not there before.
         """
         key = ~(address // self._unit_bytes) if atomic else address // self._turn_bytes
-        turns, each_ps = self._turns, (self._atomic_ps if atomic else self._turn_ps) + int(far * self._far_ps)
+        turns = self._turns
+        each_ps = int(self._atomic_ps + far * self._far_ps if atomic else self._turn_ps + far * self._fill_ps)
         if key in turns:
             end, holder = turns[key]
             if end > now:

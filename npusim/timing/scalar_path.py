@@ -106,7 +106,8 @@ class ScalarPath:
             if write_backs:
                 served = max(served, memory.write_back(now, write_backs, self._stores_allocate))
             if fills == 1 or atomic:  # a loop over many lines is never long in one range
-                served = max(served, memory.turn(now, piece.start, self._core, atomic, far > 0))
+                holds = far > 0 and (atomic or instruction.allocate)
+                served = max(served, memory.turn(now, piece.start, self._core, atomic, holds))
             issued = now + int(accesses * access_ps) + 1
             waits_ps = int(fills * self._near_ps + far * self._far_ps)
             if blocks:

@@ -218,6 +218,17 @@ def test_a_read_waits_for_the_fill_that_another_core_started():
     assert result.pipes["mte2"] * 1000 == pytest.approx(A2.mte2.latency_ns + A2.hbm.latency_ns, abs=3)
 
 
+@pytest.mark.parametrize(("platform", "l2"), [("950", True), ("a2", False)])
+def test_a_read_that_fills_no_whole_range_holds_nobody_up(platform, l2):
+    def kernel(core, x, y):
+        core.data_copy(core.local_tensor("uint8", 128), x[core.block_idx * 128 :], 128, l2=l2)
+
+    alone, shared = (
+        run(kernel, platform, cores=n, overrides={"l2.turn_ns": 0}).pipes["mte2"] for n in (1, 4)
+    )
+    assert shared == pytest.approx(alone, rel=0.02)
+
+
 def test_short_bursts_wait_for_a_place_in_flight():
     def body(core, y, ub):
         core.data_copy(ub.view("uint8"), y.rows(1001, 32, 1024))
