@@ -144,7 +144,7 @@ class _Work:
         self.copy_pipes: set[Pipe] = set()
         self.copies = self.copied_bytes = 0
         self.set_up_ps = costs.prologue(prologue(core, launch)).fixed_ps
-        self._costs, self._holds = costs, dict[object, int]()
+        self._costs, self._holds, self._counts = costs, dict[object, int](), Counter[Pipe]()
         hardware, scalar, reaches_gm = costs.hardware, self.parts[Pipe.S], False
         for instruction, times in executions(core.body):
             if isinstance(instruction, isa.Copy):
@@ -169,6 +169,11 @@ class _Work:
                 scalar["compute"] += round(times * _elements(instruction) * costs.ub_element_ps(instruction))
         rest_ps = busy_ps[Pipe.S] - self.set_up_ps - scalar.total()
         scalar["latency" if reaches_gm else "compute"] += max(rest_ps, 0)
+        # What the copies' latencies cannot explain is streaming too: misses slow a core's own rate.
+        latency_ps = ns(hardware.mte2.latency_ns + hardware.hbm.latency_ns)
+        for pipe, copies in self._counts.items():
+            streaming_ps = busy_ps[pipe] - copies * latency_ps - self.parts[pipe].total()
+            self.parts[pipe][self.parts[pipe].most_common(1)[0][0]] += max(streaming_ps, 0)
         for pipe in self.parts.keys() - self.copy_pipes - {Pipe.S}:
             self.parts[pipe]["compute"] = busy_ps[pipe] - self.parts[pipe]["issue"]
 
@@ -203,6 +208,7 @@ class _Work:
         cause: Cause = "issue" if self._holds[key] > 2 * stream_ps else "bandwidth"
         self.parts[copy.pipe][cause] += times * self._holds[key]
         self.copy_pipes.add(copy.pipe)
+        self._counts[copy.pipe] += times
         self.copies += times
         self.copied_bytes += times * span.bytes
 

@@ -52,7 +52,8 @@ def test_every_step_really_happened(case):
             assert step.end_ps == cores[step.core].end_ps
         elif step.core is not None:
             row = work[step.core, step.pipe, step.start_ps]
-            assert step.end_ps in (row.end_ps, row.link.released_ps if row.kind == COPY else None)
+            holds = (sets * ns(hardware.mte.set_hold_ns) for sets in range(5) if row.kind == COPY)
+            assert step.end_ps in (row.end_ps, *(row.link.released_ps + hold for hold in holds))
 
 
 @pytest.mark.parametrize(("buffers", "tile"), [(1, 4096), (2, 4096), (2, 256), (3, 2048)])
@@ -111,3 +112,11 @@ def test_it_follows_a_full_queue_to_the_pipe_that_is_behind():
     assert names.count("copy_in") == 4  # the sixth is dispatched when the fifth starts
     assert names.index("arithmetic") > names.index("copy_in")
     assert result.explanation.pipes["scalar"]["mte2 queue full"] > 0
+
+
+def test_a_copy_that_a_flag_holds_back_is_not_blamed_on_dispatch():
+    result = npusim.simulate(
+        "add", platform="a2", shape=32768, dtype="fp32", buffers=1, overrides={"cores": 1}
+    )
+    times = {part.name: part.time_us for part in result.explanation.critical_path}
+    assert times["copy_in"] > 10 * times.get("dispatch", 0)

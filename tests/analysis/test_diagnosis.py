@@ -46,6 +46,11 @@ def scattered(core, tiling, x):
             core.get_value(x[offset])
 
 
+def dispatching(tile):
+    """Flags that hold no copy back leave the scalar unit as the limit."""
+    return add(shape=2**18, tile=tile, overrides={"mte.set_hold_ns": 0})
+
+
 def unbuffered(**change):
     return add(**{"tile": 1024, "buffers": 1} | change)
 
@@ -61,7 +66,7 @@ ADVICE = {
         lambda: add(shape=2**23, tile=8192, l2="warm"),
     ),
     "Use more cores": ("bandwidth", lambda: custom(copies), lambda: custom(copies, 4)),
-    "fewer instructions": ("issue", lambda: add(shape=2**18, tile=64), lambda: add(shape=2**18, tile=1024)),
+    "fewer instructions": ("issue", lambda: dispatching(64), lambda: dispatching(1024)),
     "Copy longer": (
         "issue",
         lambda: custom(short_copies, count=16),
@@ -134,5 +139,5 @@ def test_the_lines_add_up_to_the_duration_and_to_the_pipes():
 def test_the_work_of_a_cube_core_counts():
     options = {"platform": "a2", "shape": "256x1024;1024x256", "dtype": "fp32"}
     one, more = (npusim.simulate("matmul", cores=cores, **options) for cores in (1, 4))
-    assert "only 1 of 24 cores has work, and the mac pipe" in one.diagnosis.reason
+    assert one.diagnosis.cause == "imbalance" and "only 1 of 24 cores" in one.diagnosis.reason
     assert more.duration_us < 0.7 * one.duration_us
