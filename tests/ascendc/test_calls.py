@@ -26,6 +26,7 @@ using namespace AscendC;
 #define WAIT(event) { auto id = pipe.FetchEventID(HardEvent::event); SetFlag<HardEvent::event>(id); \\
                       WaitFlag<HardEvent::event>(id); }
 constexpr int N = 512;
+constexpr __gm__ float TABLE[8] = {3, 1, 4};
 __global__ __aicore__ void calls(GM_ADDR x, GM_ADDR y, GM_ADDR out, GM_ADDR workspace, int which) {
     GlobalTensor<float> xs, ys, zs;
     xs.SetGlobalBuffer((__gm__ float*)x), ys.SetGlobalBuffer((__gm__ float*)y);
@@ -214,6 +215,7 @@ CASES = {
     "Compare(a, b, CMPMODE::LT, 64, {}); Select(z, a, b, 1, {});": np.minimum(A, B)[:64],
     # Copies
     "DataCopy(z, a, N);": A,
+    "xs.SetGlobalBuffer((__gm__ float*)TABLE), DataCopy(z, xs, 8);": f32(3, 1, 4, 0),
     "DataCopy(z, xs, {8, 1, 7, 0});": ROWS[:, :8],
     "DataCopyPad(z, xs, DataCopyExtParams{2, 20, 236, 0, 0}, {true, 1, 2, -1.0f});": f32(
         -1, A[:5], -1, -1, -1, A[64:69], -1, -1

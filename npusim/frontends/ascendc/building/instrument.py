@@ -58,6 +58,9 @@ _POINTER = re.compile(
     r"(ptr(?: addrspace\((\d+)\))?) (?:(?:noundef|nonnull|align \d+|dereferenceable\w*\(\d+\)|readonly"
     r"|writeonly|noalias|captures\([^)]*\)) )*(.*)"
 )
+_GM_ARRAY = re.compile(
+    r"^(@\S+ = )[\w ]*addrspace\(1\) (?:constant|global) (.*?)(?:, comdat[^,\n]*)?, align \d+", re.MULTILINE
+)
 _METADATA = re.compile(r"^(!\d+) = (?:distinct )?!DI\w+\((.*)\)$", re.MULTILINE)
 
 
@@ -260,4 +263,5 @@ def instrument(ir: str, source: Path) -> tuple[str, list[Line]]:
             bodies[name] = rewriter.function(functions[name][3])
             waiting += _SYMBOL.findall(functions[name][3])
     hooked = _FUNCTION.sub(lambda match: f"{match[1]}{bodies.get(match[2], match[3])}}}", ir)
+    hooked = _GM_ARRAY.sub(r'\1internal addrspace(1) global \2, section "npusim_gm", align 32', hooked)
     return hooked + _DECLARATIONS, list(rewriter.sites)

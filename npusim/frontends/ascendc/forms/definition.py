@@ -121,6 +121,8 @@ class Description:
             elif kind == "attribute":
                 attribute = Attribute(fields[0], fields[1], None)
                 default = attribute.read(fields[3]) if fields[2] == "1" else None
+                if default and attribute.kind == "float":
+                    default = float(str(np.float32(default)))  # 0.1, and not 0.100000001
                 self.operators[-1].attributes.append(attribute._replace(default=default))
 
     def tiling_structs(self, operator: str, key: int, kernel_text: str) -> str:

@@ -23,7 +23,7 @@ from npusim.frontends.ascendc.forms.definition import CODES, DYNAMIC, Config, De
 from npusim.frontends.ascendc.forms.host import MAX_SEEN_BYTES, Host, Question
 from npusim.frontends.ascendc.forms.keys import KeyKernels
 from npusim.frontends.ascendc.forms.ports import Ports, names_of
-from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to
+from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to, room_for_arrays
 from npusim.frontends.operator import Operator
 from npusim.frontends.plan import Call, GlobalTensor, Plan, Shape, seeded_values
 from npusim.platforms import Hardware
@@ -47,6 +47,7 @@ class _Build(NamedTuple):
     config: Config
     source: KernelSource
     kernel_text: str
+    arrays: dict[str, GlobalTensor]
     warnings: list[str]
 
 
@@ -101,7 +102,7 @@ class Folder:
         return Operator(self._path.name, self, self._kernels, attributes=self._attributes)
 
     def __call__(self, call: Call) -> Plan:
-        host, definition, config, source, kernel_text, notes = self._build(call.hardware)
+        host, definition, config, source, kernel_text, arrays, notes = self._build(call.hardware)
         forced = None if call.kernel is None else self._kernels.require(call.kernel)
         ports = Ports(self._name, config.ports, call, self._arguments)
         attributes = [each.encoded(call.attrs[each.name]) for each in definition.attributes]
@@ -142,7 +143,9 @@ class Folder:
             parameters_wanted=len(pointers),
         )
         job = Job(tiling.fields, source, b"".join(map(number_argument, pointers)), pointers[-2])
-        return Plan(tiling.blocks, tensors, job, kernel=str(tiling.key), warnings=[*notes, *warnings])
+        return Plan(
+            tiling.blocks, tensors | arrays, job, kernel=str(tiling.key), warnings=[*notes, *warnings]
+        )
 
     def _host(self, arch: int) -> Host:
         files = tuple(layout.sources(self._path / "op_host", arch))
@@ -177,7 +180,9 @@ class Folder:
             path = layout.kernel_file(self._path, hardware.arch, [config.file, self._name, self._path.name])
             source = KernelSource(path, self._folders, self._settings.defines, hint=config.entry or path.stem)
             text = without_comments(source.includes().text)
-            self._builds[hardware.arch] = _Build(host, definition, config, source, text, notes)
+            self._builds[hardware.arch] = _Build(
+                host, definition, config, source, text, room_for_arrays(text), notes
+            )
         return self._builds[hardware.arch]
 
     def _infer(self, host: Host, ports: Ports, question: Question) -> list[str]:

@@ -10,7 +10,7 @@ from npusim.errors import InputError, unknown
 from npusim.frontends.ascendc.building.kernel import KernelSource
 from npusim.frontends.ascendc.forms.arguments import parse_number, parse_tensor, with_safe_indices
 from npusim.frontends.ascendc.forms.keys import KeyKernels
-from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to
+from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to, room_for_arrays
 from npusim.frontends.ascendc.running.child import counted, words
 from npusim.frontends.operator import Operator
 from npusim.frontends.plan import Call, GlobalTensor, Plan
@@ -28,6 +28,7 @@ class KernelFile:
         self._source, self._arguments = replace(source, members=members), arguments
         self.files = list((includes := source.includes()).files)
         self._kernels = KeyKernels(includes.text, auto_sync)
+        self._arrays = room_for_arrays(includes.text)
         numbers = {name: parse_number(value) for name, value in arguments.items()}
         self._attributes: dict[str, Any] = {
             name: value for name, value in numbers.items() if value is not None
@@ -74,7 +75,10 @@ class KernelFile:
         workspace = pointer_to(list(tensors).index("workspace")) if "workspace" in tensors else 0
         fields = {name: number for name, number in numbers.items() if number is not None}
         return Plan(
-            blocks, with_safe_indices(tensors), Job(fields, source, encoded, workspace), kernel=str(key)
+            blocks,
+            with_safe_indices(tensors) | self._arrays,
+            Job(fields, source, encoded, workspace),
+            kernel=str(key),
         )
 
     def _number(self, name: str, call: Call) -> int | float | None:

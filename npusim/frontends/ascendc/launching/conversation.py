@@ -86,7 +86,7 @@ class Conversation:
         finally:
             self.child.close()
 
-    def tensor_words(self, buffer: Buffer, has_values: bool) -> bytes:
+    def tensor_words(self, buffer: Buffer, has_values: int) -> bytes:
         """Add a tensor, and return what `npusim_add_tensor` reads."""
         self.tensors.append(buffer)
         return self._settings() + words(buffer.address, buffer.bytes, has_values)

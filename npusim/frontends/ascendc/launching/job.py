@@ -1,5 +1,6 @@
 """One launch of a compiled entry, ready to run."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import prod
@@ -13,11 +14,20 @@ from npusim.frontends.ascendc.launching.conversation import Conversation, Machin
 from npusim.frontends.ascendc.replay.replay import LaunchLog, replay
 from npusim.frontends.ascendc.running.child import Failure, Message, words
 from npusim.frontends.ascendc.running.log import FIRST_TENSOR, TAG_SHIFT
-from npusim.frontends.plan import CompiledTiling, Plan, seeded_values
+from npusim.frontends.plan import CompiledTiling, GlobalTensor, Plan, seeded_values
 from npusim.frontends.python.core import Core
 from npusim.frontends.python.record import lay_out
 from npusim.platforms import Hardware
 from npusim.program.memory import Buffer
+
+_CONSTANTS = "gm_arrays"
+
+
+def room_for_arrays(text: str) -> dict[str, GlobalTensor]:
+    """For a source with `__gm__` arrays of its own, the tensor into which its process puts them."""
+    if not re.search(r"\b__gm__[\w\s:]+\[[^\]]*\][^;(){]*[={]", text):
+        return {}
+    return {_CONSTANTS: GlobalTensor((2**20,), np.dtype(np.uint8), "workspace", np.zeros(2**20, np.uint8))}
 
 
 def pointer_to(number: int) -> int:
@@ -74,7 +84,8 @@ class Job(CompiledTiling, Mapping[str, Any]):
             tensors = [
                 talk.tensor_words(
                     buffers[name],
-                    tensor.role == "input" or (tensor.role == "workspace" and tensor.values is not None),
+                    (tensor.role == "input" or (tensor.role == "workspace" and tensor.values is not None))
+                    + (name == _CONSTANTS),
                 )
                 for name, tensor in plan.tensors.items()
             ]

@@ -68,7 +68,7 @@ class Operands:
     def _tensor(self, tag: int) -> Buffer:
         if not 0 <= tag - FIRST_TENSOR < len(self._tensors):
             raise self._recorder.error(
-                "a pointer into GM is null or wild, or names a __gm__ array, which npusim cannot yet copy"
+                "a pointer into GM is null or wild; was SetGlobalBuffer given device memory?"
             )
         if not (buffer := self._tensors[tag - FIRST_TENSOR]):
             raise self._recorder.error("a pointer into GM is used after its aclrtFree")

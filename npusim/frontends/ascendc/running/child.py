@@ -37,6 +37,7 @@ _CAUSES = {
     "buffers": "has a queue with no buffers or over 64, or over 16,000 buffers in all",
     "stack": "left too little UB for the temporaries of a library call",
     "copy": "copied beyond the end of an aclrtMalloc",
+    "constants": "has over 1 MiB of __gm__ arrays",
     "argument": "was given an --arg that its parameter's type cannot hold",
 }
 

@@ -12,6 +12,7 @@
 
 extern "C" {
 alignas(16) char npusim_stored[256];  // what the next npusim_write writes
+[[gnu::weak]] extern char __start_npusim_gm[], __stop_npusim_gm[];  // the source's own __gm__ arrays
 }
 
 namespace npusim {
@@ -26,7 +27,7 @@ struct Settings {
 } settings;
 
 struct Tensor {
-    int64_t start, bytes, is_stale, has_values;  // a stale one has been written in a run without data
+    int64_t start, bytes, is_stale, has_values;  // a stale one has been written in a run without data; 2 asks for ours
     bool* filled;                                // for each chunk
 };
 
@@ -63,6 +64,7 @@ struct Core {
 Core* core;
 List<Tensor> tensors;
 char *gm, *ub;
+uint64_t constants;  // the tensor that holds the __gm__ arrays
 Seats seats;
 int64_t nodes_before, idle_turns;
 ucontext_t scheduler;
@@ -275,7 +277,10 @@ void npusim_event(const char* name, const char* kinds, ...) noexcept {
     uint64_t words[MAX_ARGUMENTS];
     va_list given;
     va_start(given, kinds);
-    for (int at = 0; kinds[2 * at]; ++at) words[at] = va_arg(given, uint64_t);
+    for (int at = 0; kinds[2 * at]; ++at) {
+        const uint64_t offset = (words[at] = va_arg(given, uint64_t)) - uint64_t(__start_npusim_gm);
+        if (kinds[2 * at] == 'g' && constants && offset < uint64_t(__stop_npusim_gm - __start_npusim_gm)) words[at] = constants + offset;
+    }
     va_end(given);
     if (Tensor* written = *kinds == 'g' && !settings.on_data ? tensor_of(words[0]) : nullptr) written->is_stale = true;
     log_tallies();
@@ -412,7 +417,12 @@ uint64_t npusim_add_tensor() noexcept {
     Tensor tensor = {receive_word(), receive_word(), false, receive_word()};
     tensor.filled = (bool*)calloc(tensor.bytes / CHUNK_BYTES + 1, 1);
     tensors.add(tensor);
-    return uint64_t(FIRST_TENSOR + tensors.size - 1) << TAG_SHIFT;
+    const uint64_t pointer = uint64_t(FIRST_TENSOR + tensors.size - 1) << TAG_SHIFT;
+    if (const int64_t bytes = __stop_npusim_gm - __start_npusim_gm; tensor.has_values == 2 && bytes) {
+        if (bytes > tensor.bytes) fail("constants");
+        constants = pointer, memcpy(gm + tensor.start, __start_npusim_gm, bytes);
+    }
+    return pointer;
 }
 
 void* npusim_host_view(const void* pointer, uint64_t bytes, bool writes) noexcept {
