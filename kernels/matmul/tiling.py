@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from npusim.lang import Call, GlobalTensor, InputError, Plan
 
 A2, ARCH_950 = 2201, 3510
 SCALE_GROUP, SCALE_PAIR = 32, 64
-L1_BYTES, L0_BYTES, L0C_BYTES = 512 * 1024, 64 * 1024, {A2: 128 * 1024, ARCH_950: 256 * 1024}
 _ELEMENTS = {
     "float16": ("float16", 16),
     "bfloat16": ("bfloat16", 16),
@@ -101,14 +101,19 @@ def _check_attributes(attrs: Mapping[str, Any], cube_cores: int, k_unit: int) ->
         raise InputError("matmul's k_slices needs load_only")
 
 
-def _takes_whole_rows(chosen: Mapping[str, Any], m: int, n: int, arch: int) -> bool:
-    """The 950 may lose writes where cores share a line, as those that divide unaligned rows do."""
+def _rows_of_whole_lines(chosen: Mapping[str, Any], m: int, n: int, arch: int) -> int:
+    """The 950 may lose writes where cores share a line, as those that divide unaligned rows do.
+
+    So they take whole rows, in multiples of this many, unless there are too few. 0 leaves them free.
+    """
     row_bytes = n * np.dtype(chosen["out_dtype"]).itemsize
-    return arch == ARCH_950 and bool(row_bytes % _LINE_BYTES) and m >= n
+    rows = _LINE_BYTES // gcd(row_bytes, _LINE_BYTES)
+    return max(rows, 32) if arch == ARCH_950 and rows > 1 and m >= n else 0
 
 
-def _choose_tiles(chosen: dict[str, Any], m: int, k: int, n: int, bits: int, arch: int, k_unit: int) -> None:
+def _choose_tiles(chosen: dict[str, Any], m: int, k: int, n: int, bits: int, call: Call, k_unit: int) -> None:
     """The largest tile that L0C holds, halved while cores would idle, and then as much of K as L0 holds."""
+    arch, cube = call.hardware.arch, call.hardware.cube
     n_unit = 16 if chosen["trans_b"] else max(16, 256 // bits)
     tile = {
         "base_m": min(256 if arch == ARCH_950 else 128, round_up(m, 16)),
@@ -116,19 +121,22 @@ def _choose_tiles(chosen: dict[str, Any], m: int, k: int, n: int, bits: int, arc
     }
     free = [name for name in tile if not chosen[name]]
     tile |= {name: chosen[name] for name in tile if chosen[name]}
-    whole_rows = _takes_whole_rows(chosen, m, n, arch)
+    whole_rows = _rows_of_whole_lines(chosen, m, n, arch)
+    least = {"base_m": whole_rows or 64, "base_n": 64}
     while True:
-        fits = 4 * tile["base_m"] * tile["base_n"] <= L0C_BYTES[arch]
+        fits = 4 * tile["base_m"] * tile["base_n"] <= cube.l0c_bytes
         tiles = ceil_div(m, tile["base_m"]) * (1 if whole_rows else ceil_div(n, tile["base_n"]))
         halvable = [
-            name for name in free if tile[name] > 64 and not (fits and whole_rows and name == "base_n")
+            name
+            for name in free
+            if tile[name] > least[name] and not (fits and whole_rows and name == "base_n")
         ]
         if not halvable or (fits and 2 * tiles > chosen["cores"]):
             break
         name = max(halvable, key=tile.__getitem__)
-        tile[name] = round_up(tile[name] // 2, 64 if arch == ARCH_950 else 16)
+        tile[name] = round_up(tile[name] // 2, least[name] if arch == ARCH_950 else 16)
     chosen |= tile
-    deepest = 8 * L0_BYTES // (chosen["l0_buffers"] * max(tile.values()) * bits) // k_unit * k_unit
+    deepest = 8 * cube.l0_bytes // (chosen["l0_buffers"] * max(tile.values()) * bits) // k_unit * k_unit
     chosen["base_k"] = chosen["base_k"] or max(min(deepest, round_up(k, k_unit)), k_unit)
 
 
@@ -138,7 +146,7 @@ def _choose_blocks(chosen: dict[str, Any], m: int, n: int, arch: int) -> None:
     grids = [
         (ceil_div(rows, p), ceil_div(columns, chosen["cores"] // p)) for p in range(1, chosen["cores"] + 1)
     ]
-    if _takes_whole_rows(chosen, m, n, arch):
+    if _rows_of_whole_lines(chosen, m, n, arch):
         grids = [(ceil_div(rows, chosen["cores"]), columns)]
     down, across = min(grids, key=lambda grid: (grid[0] * grid[1], sum(grid)))
     chosen["core_m"] = chosen["core_m"] or down * chosen["base_m"]
@@ -151,12 +159,13 @@ def _l1_bytes(chosen: Mapping[str, Any], bits: int, step_ka: int, step_kb: int) 
     return int(slots[0][0] if chosen["load_only"] else chosen["l1_buffers"] * sum(map(sum, slots)))
 
 
-def _check_capacity(chosen: Mapping[str, Any], bits: int, arch: int) -> None:
-    needs = {"L1": (_l1_bytes(chosen, bits, chosen["step_ka"], chosen["step_kb"]), L1_BYTES)}
+def _check_capacity(chosen: Mapping[str, Any], bits: int, call: Call) -> None:
+    cube = call.hardware.cube
+    needs = {"L1": (_l1_bytes(chosen, bits, chosen["step_ka"], chosen["step_kb"]), cube.l1_bytes)}
     if not chosen["load_only"]:
         for memory, rows in (("L0A", chosen["base_m"]), ("L0B", chosen["base_n"])):
-            needs[memory] = chosen["l0_buffers"] * rows * chosen["base_k"] * bits // 8, L0_BYTES
-        needs["L0C"] = 4 * chosen["base_m"] * chosen["base_n"], L0C_BYTES[arch]
+            needs[memory] = chosen["l0_buffers"] * rows * chosen["base_k"] * bits // 8, cube.l0_bytes
+        needs["L0C"] = 4 * chosen["base_m"] * chosen["base_n"], cube.l0c_bytes
     for memory, (need, size) in needs.items():
         if need > size:
             raise InputError(
@@ -165,12 +174,14 @@ def _check_capacity(chosen: Mapping[str, Any], bits: int, arch: int) -> None:
             )
 
 
-def _seeded(shape: tuple[int, ...], low: int, stop: int, signed: bool = False) -> GlobalTensor:
-    """Bytes that are ordinary numbers, which random ones are not."""
+def _seeded(shape: tuple[int, ...], low: int, stop: int, used: tuple[int, ...] = ()) -> GlobalTensor:
+    """Bytes that are ordinary numbers, which random ones are not. Elements are 0 beyond those `used`."""
     if np.prod(shape) > _MAX_SEEDED_BYTES:
         return GlobalTensor(shape, np.dtype(np.uint8))
     rng = np.random.default_rng([*shape, low])
-    values = rng.integers(low, stop, shape, np.uint8) | rng.integers(0, 1 + signed, shape, np.uint8) << 7
+    values = rng.integers(low, stop, shape, np.uint8) | rng.integers(0, 1 + bool(used), shape, np.uint8) << 7
+    if used:
+        values[used[0] :], values[:, used[1] :] = 0, 0
     return GlobalTensor(shape, np.dtype(np.uint8), values=values)
 
 
@@ -180,8 +191,10 @@ def _tensors(call: Call, t: Tiling) -> dict[str, GlobalTensor]:
         tensors = {name: GlobalTensor(shape, call.dtype) for name, shape in shapes.items()}
     else:
         codes = (0x30, 0x44) if t.bits == 8 else (0, 0x80)
+        used = {"a": call.shapes[0], "b": call.shapes[1][:: -1 if t.trans_b else 1]}
         tensors = {
-            name: _seeded((rows, row * t.bits // 8), *codes, True) for name, (rows, row) in shapes.items()
+            name: _seeded((rows, row * t.bits // 8), *codes, (used[name][0], used[name][1] * t.bits // 8))
+            for name, (rows, row) in shapes.items()
         }
         tensors["a_scales"] = _seeded((t.m, t.k // SCALE_GROUP), 125, 129)
         tensors["b_scales"] = _seeded(
@@ -194,7 +207,7 @@ def _tensors(call: Call, t: Tiling) -> dict[str, GlobalTensor]:
 
 def plan(call: Call) -> Plan:
     arch, name = call.hardware.arch, call.dtype.names[0] if call.dtype.names else call.dtype.name
-    if arch not in L0C_BYTES:
+    if arch not in (A2, ARCH_950):
         raise InputError("matmul needs the cube unit, which is modelled only on A2/A3 and the 950")
     dtypes = [each for each in _ELEMENTS if arch == ARCH_950 or not each.startswith("mx")]
     if name not in dtypes:
@@ -210,30 +223,31 @@ def plan(call: Call) -> Plan:
     chosen["out_dtype"] = chosen["out_dtype"] or (name if bits >= 16 else "bfloat16")
     if chosen["out_dtype"] == "bfloat16":
         import ml_dtypes  # noqa: F401  (gives NumPy the name)
-    k_unit = SCALE_PAIR if bits < 16 else 16
+    k_unit, n_unit = (SCALE_PAIR, 1 if chosen["trans_b"] else 256 // bits) if bits < 16 else (16, 1)
+    warnings = []
+    if bits < 16 and (k % k_unit or n % n_unit):
+        k, n = round_up(k, k_unit), round_up(n, n_unit)
+        warnings.append(
+            f"{name} moves in whole groups, so the tensors are padded with zeros to K {k} and N {n}"
+        )
     _check_attributes(chosen, call.hardware.cube_cores, k_unit)
     chosen["cores"] = chosen["cores"] or call.hardware.cube_cores
-    _choose_tiles(chosen, max(m, 1), k, max(n, 1), bits, arch, k_unit)
+    _choose_tiles(chosen, max(m, 1), k, max(n, 1), bits, call, k_unit)
     _choose_blocks(chosen, max(m, 1), max(n, 1), arch)
-    if bits < 16:
-        widths = [] if chosen["trans_b"] else [n, chosen["base_n"], chosen["core_n"]]
-        if k % SCALE_PAIR or any(width % (256 // bits) for width in widths):
-            raise InputError(
-                f"{name} needs K to be a multiple of {SCALE_PAIR} and, without trans_b, N, core_n and base_n "
-                f"to be multiples of {256 // bits}"
-            )
+    if chosen["base_n"] % n_unit or chosen["core_n"] % n_unit:
+        raise InputError(f"without trans_b, {name} needs core_n and base_n to be multiples of {n_unit}")
     steps = min(ceil_div(k, chosen["base_k"]), 4) or 1
     while (
         steps > 1
-        and _l1_bytes(chosen, bits, chosen["step_ka"] or steps, chosen["step_kb"] or steps) > L1_BYTES
+        and _l1_bytes(chosen, bits, chosen["step_ka"] or steps, chosen["step_kb"] or steps)
+        > call.hardware.cube.l1_bytes
     ):
         steps -= 1
     chosen |= {step: chosen[step] or steps for step in ("step_ka", "step_kb")}
-    _check_capacity(chosen, bits, arch)
+    _check_capacity(chosen, bits, call)
     if not call.attrs["cores"]:
         blocks = ceil_div(ceil_div(m, chosen["l2_split"]), chosen["core_m"]) * ceil_div(n, chosen["core_n"])
         chosen["cores"] = min(chosen["cores"], blocks)
     tiling = Tiling(m, k, n, dtype, bits, arch == ARCH_950, **chosen)
-    return Plan(
-        tiling.cores, _tensors(call, tiling), tiling, kernel="load_only" if tiling.load_only else "tiled"
-    )
+    kernel = "load_only" if tiling.load_only else "tiled"
+    return Plan(tiling.cores, _tensors(call, tiling), tiling, kernel=kernel, warnings=warnings)

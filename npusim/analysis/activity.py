@@ -104,6 +104,13 @@ class Activity:
     pipes: tuple[str, ...]
     kinds: list[CoreKind]
 
+    def partner(self, core: int) -> int | None:
+        """In a mixed kernel, a core of the other kind in the same AI Core."""
+        cubes = sum(kind.name == "cube" for kind in self.kinds)
+        if not (cubes and (vectors := len(self.kinds) - cubes)):
+            return None
+        return vectors + core * cubes // vectors if core < vectors else (core - vectors) * vectors // cubes
+
     def cores_with(self, pipe: int) -> list[int]:
         """In a mixed kernel, the other cores' lanes for that pipe are empty."""
         label = self.pipes[pipe]

@@ -27,7 +27,14 @@ ANALOGY_SPREAD = 0.2
 
 _SHORT_CUBE_US = 100
 _MINIATURE_INSTRUCTIONS = 10_000
-_COSTS = ("_cycles", "_ns", "_cost", "_fills", "_queue_share")  # for other numbers, less is slower
+_COSTS = (
+    "_cycles",
+    "_ns",
+    "_cost",
+    "_fills",
+    "_queue_share",
+    "_conflict",
+)  # for other numbers, less is slower
 
 
 class Estimate(Protocol):

@@ -22,8 +22,8 @@ class ScaleModel:
         self.share = self._length = self._width = 1.0
         if whole <= instructions:
             return
-        is_mixed = 0 < program.cube_cores < count  # its cores need each other
-        for cores in (count, *(fewer for fewer in _FEWER_CORES if fewer < count and not is_mixed)):
+        may_thin = not program.cube_cores  # cube cores share their reads, and meet their vector cores
+        for cores in (count, *(fewer for fewer in _FEWER_CORES if fewer < count and may_thin)):
             share = min(instructions / whole * count / cores, 1)
             kept = tuple(replace(core, body=_cut_body(core.body, share)) for core in program.cores[:cores])
             self.program = replace(program, cores=kept)

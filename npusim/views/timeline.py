@@ -69,7 +69,7 @@ def plot_timelines(
             rows.append(_Row("", "", lanes_panel(run.timed.detailed(zoom), shown, zoom), zoom))
         else:
             rows.append(_Row(caption, note, lanes_panel(activity, shown, window), window))
-        if view == "timeline" and core is None and (other := _partner(run, shown)) is not None:
+        if view == "timeline" and core is None and (other := activity.partner(shown)) is not None:
             panel = lanes_panel(
                 run.timed.detailed(rows[-1].window) if rows[-1].window != whole else activity,
                 other,
@@ -83,14 +83,6 @@ def _core_name(run: Simulation, core: int) -> str:
     cores = run.timed.program.cores
     kind = f", a {cores[core].kind.name} core" if run.timed.program.cube_cores else ""
     return f"core {core} of {len(cores)}{kind}"
-
-
-def _partner(run: Simulation, core: int) -> int | None:
-    """In a mixed kernel, a core of the other kind in the same AI Core."""
-    cubes = run.timed.program.cube_cores
-    if not (cubes and (vectors := len(run.timed.program.cores) - cubes)):
-        return None
-    return vectors + core * cubes // vectors if core < vectors else (core - vectors) * vectors // cubes
 
 
 def simulated_time(run: Simulation) -> str:

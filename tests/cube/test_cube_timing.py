@@ -1,10 +1,14 @@
 """Each of the cube's timing rules against its documented figure, and the new pipes in each view."""
 
 import json
+from pathlib import Path
 
 import pytest
+import yaml
 
 import npusim
+from npusim.launch.launch import prepare
+from npusim.program.program import recorded
 from npusim.studies.calibration.runs import MATMUL_RUNS, read_runs
 
 ONE_TILE = {"cores": 1, "base_m": 128, "base_n": 256, "base_k": 64, "trans_b": True}
@@ -73,16 +77,11 @@ def test_no_launch_beats_its_bounds(platform, attrs):
 
 
 def test_a_large_product_is_recorded_as_loops():
-    from npusim.launch.launch import prepare
-    from npusim.program.program import recorded
-
     program = prepare("matmul", "950", "8192x8192;8192x8192", "float16", attrs={"cores": 1}).program
     assert sum(1 for _ in recorded(program.cores[0].body)) < program.instructions / 1000
 
 
 def test_only_runs_of_grades_a_and_b_are_fitted():
-    import yaml
-
     grades = {run["id"]: run["grade"] for run in yaml.safe_load(MATMUL_RUNS.read_text("utf-8"))["runs"]}
     assert all((run.use == "calibrate") == (grades[run.id] in "AB") for run in read_runs(MATMUL_RUNS))
 
@@ -131,3 +130,8 @@ def test_compare_reads_a_profile_s_cube_columns(tmp_path):
     assert [launch[f"measured_{key}_us"] for key in ("core", "mac", "mte1", "mte2", "fix")] == [8, 1, 2, 3, 4]
     assert launch["predicted_us"] == matmul("a2", 64, 96, 32, trans_b=True).duration_us
     assert found["skipped"] == {"a matmul whose A is transposed": 1}
+
+
+def test_a_platform_file_of_the_first_release_borrows_its_cube():
+    result = matmul(Path(__file__).parents[1] / "released/2d0326d/950.yaml", 64, 64, 64, "mxfp8")
+    assert "cube.mac.latency_cycles" in result.borrowed

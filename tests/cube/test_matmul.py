@@ -22,6 +22,16 @@ def test_the_defaults(platform, m, k, n):
     assert_right(platform, m, k, n, "float16")
 
 
+@pytest.mark.parametrize(("dtype", "trans_b"), [("mxfp8", False), ("mxfp4", False), ("mxfp4", True)])
+def test_the_mx_types_are_padded(dtype, trans_b):
+    assert_right("950", 20, 133, 77, dtype, trans_b=trans_b)
+
+
+@pytest.mark.parametrize(("m", "n"), [(200, 77), (300, 260), (256, 512)])
+def test_the_950_s_defaults_share_no_line(m, n):
+    assert npusim.check("matmul", platform="950", shape=f"{m}x16;16x{n}", dtype="float16").findings == ()
+
+
 def test_rows_too_long_for_a2_s_pitch():
     assert_right("a2", 2, 1, 65_600, "float16", cores=1)
 

@@ -27,8 +27,8 @@ def launch_data(activity: Activity, first: int | None, window: Window, most_rows
     kept = Window(0, np.inf)
     if activity.cores and _count(activity, shown, kept) > most_rows:
         kept = window
-    cores, rows = list[int](), 0
-    for core in sorted(range(len(activity.cores)), key=lambda core: core != shown):
+    cores, rows, partner = list[int](), 0, activity.partner(shown)
+    for core in sorted(range(len(activity.cores)), key=lambda core: (core != shown, core != partner)):
         rows += _count(activity, core, kept)
         if rows > most_rows:
             if not cores:
@@ -46,7 +46,11 @@ def launch_data(activity: Activity, first: int | None, window: Window, most_rows
     return {
         "pipes": activity.pipes,
         "launched": len(activity.cores),
-        "first": shown,
+        "first": [shown, *([partner] if first is None and partner in cores else [])],
+        "absent": [
+            [name not in {row.label for row in kind.pipes} for name in activity.pipes]
+            for kind in activity.kinds
+        ],
         "skipped": [
             (skip.measured_ps / PS_PER_US, skip.end_ps / PS_PER_US) for skip in activity.timing.skips
         ],

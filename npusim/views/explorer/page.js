@@ -64,7 +64,9 @@ function chooseLanes(coresOf) {
   let y = 0;
   data.runs.forEach((run, number) => {
     for (const core of coresOf(run).filter((core) => core in run.cores)) {
-      run.cores[core].forEach((lane, pipe) => lanes.push({ ...lane, run, number, core, pipe, y: y++ }));
+      run.cores[core].forEach((lane, pipe) => {
+        if (!run.absent[core][pipe]) lanes.push({ ...lane, run, number, core, pipe, y: y++ });
+      });
       y += CORE_GAP;
     }
   });
@@ -242,7 +244,7 @@ function typedCores() {
   const cores = held.filter((core) => spans.some((span) => span && core >= span[1] && core <= (span[2] ?? span[1])));
   const isGood = spans.every(Boolean) && (cores.length || !parts.length);
   byId("problem").textContent = isGood ? "" : `Write cores like 0, 4-7. The last is ${Math.max(...held)}.`;
-  if (isGood) chooseLanes((run) => (parts.length ? cores.sort((a, b) => a - b) : [run.first]));
+  if (isGood) chooseLanes((run) => (parts.length ? cores.sort((a, b) => a - b) : run.first));
 }
 
 function allCores() {
@@ -260,7 +262,7 @@ data.runs.forEach((run, number) => {
   ].filter(Boolean).join("; ");
 });
 if (data.allCores) allCores();
-else if (data.runs.length === 1 && data.runs[0].launched) byId("cores").value = data.runs[0].first;
+else if (data.runs.length === 1 && data.runs[0].launched) byId("cores").value = data.runs[0].first.join(", ");
 typedCores();
 byId("cores").onchange = () => (typedCores(), draw());
 byId("all").onclick = () => (allCores(), typedCores(), draw());
