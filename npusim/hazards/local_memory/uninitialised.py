@@ -15,8 +15,7 @@ from npusim.hazards.spans import address_at, extent, first_run
 from npusim.program.instructions import Cube, Vector
 from npusim.program.memory import BLOCK_BYTES, Span
 from npusim.program.operations.fractals import CubeFormula
-
-_TRANSPOSED_ROWS = 16  # which make one operand, so some of them may be spare
+from npusim.program.operations.rearranging import To5hd
 
 
 class Uninitialised:
@@ -63,11 +62,11 @@ class Uninitialised:
         results: list[Array | None] = [None] * len(writes)
         if any(found is not None for found in marks) and can_try(vector, trips):
             results = dependent(vector, trips, [site.span.bytes if site.span else 0 for site in reads], marks)
-            is_whole = len(reads) < _TRANSPOSED_ROWS or all(each is not None for each in marks)
+            computes = not isinstance(vector.formula, To5hd)  # whose fixed 16 rows are often spare
             for site, found in zip(reads, marks, strict=True):
                 if (
                     found is not None
-                    and is_whole
+                    and computes
                     and found.all()
                     and all(r is None or r.any() for r in results)
                 ):
