@@ -20,7 +20,13 @@ FIGURE_INCHES = 11.0
 BAR_HEIGHT = 0.66
 WORK_COLOUR = "#463E7A"
 """For work that belongs to no one tile."""
-_HATCH: dict[str, Any] = {"facecolor": "none", "edgecolor": "#B8B8B8", "hatch": "//", "linewidth": 0}
+_HATCH: dict[str, Any] = {
+    "facecolor": "none",
+    "edgecolor": "#B8B8B8",
+    "hatch": "//",
+    "linewidth": 0,
+    "alpha": 0.45,
+}
 Legend: TypeAlias = dict[str, Artist | tuple[Artist, ...]]
 
 

@@ -8,11 +8,8 @@ from npusim.program import instructions as isa
 from npusim.program.memory import Affine, PhasedSpan, Region
 from npusim.program.program import Block, Loop, count_instructions, recorded
 
-_LEAST_LAP = 12
-_WINDOW = 6600
-_LONGEST_LAP = 200_000
-_LEAST_LOOP = 500
-"""In instructions. A long lap averages much by itself, and a lap is held in memory."""
+_LEAST_LAP, _LONGEST_LAP, _LEAST_LOOP, _WINDOW = 12, 200_000, 500, 6600
+"""In instructions. A lap is held in memory, and a window spans all cores."""
 
 _WINDOWS = 3
 """A loop with fewer windows than this is over before a skip could pay."""
@@ -23,10 +20,13 @@ def period_bytes(hardware: Hardware) -> int:
     return lcm(hardware.l2.unit_bytes, hardware.mte.align_bytes, hardware.dcache.line_bytes)
 
 
-def lap_rounds(slopes: Iterable[int], period_bytes: int, instructions: int) -> int:
-    """How many rounds of so many instructions make a lap, after which each address is aligned as before."""
+def lap_rounds(slopes: Iterable[int], period_bytes: int, instructions: int) -> tuple[int, int]:
+    """The rounds of so many instructions in a lap, and the laps in a cycle, which aligns each address as before."""
     period = lcm(*(period_bytes // gcd(slope, period_bytes) for slope in slopes))
-    return period * -(-_LEAST_LAP // (period * instructions))
+    cycle = next(
+        n for n in (4, 2, 1) if n == 1 or (not period % n and period // n * instructions >= _LEAST_LAP)
+    )
+    return period // cycle * -(-_LEAST_LAP // (period * instructions)), cycle
 
 
 def window_laps(instructions: int) -> int:
@@ -55,7 +55,7 @@ class Choice:
         inner = [self.choose(body, depth + 1) for body in loop.bodies]
         likely, sure = (rounds * sum(counts) for counts in zip(*inner, strict=True))
         if rounds > 4 * _WINDOWS and (slopes := self._slopes(loop, depth)) is not None:
-            lap = lap_rounds(slopes, self._period_bytes, size) * size
+            lap = lap_rounds(slopes, self._period_bytes, size)[0] * size
             stepped = _WINDOWS * window_laps(self._cores * lap) * lap
             if stepped <= likely and lap <= _LONGEST_LAP:
                 self.watched.add(id(loop))

@@ -12,28 +12,30 @@ from npusim.timing.steady.lap import Lap
 _TOLERANCE = 0.005
 
 _Step = tuple[Span | None, int, bool | None]
-"""A span, how far it moves in a lap, and whether it is written. None for that is a clean."""
+"""A span, how far it moves in a cycle, and whether it is written. None for that is a clean."""
 
 
 def dcache_after(cache: DataCache, lap: Lap, laps: int, usual: Sequence[float]) -> DataCache | None:
-    """None unless the lap after those has the `usual` misses and evictions."""
+    """None unless the laps after those have the `usual` misses and evictions."""
     if not any(track.slope for track in lap.tracks if track.kind == GM):
         return cache
     steps, ahead = list(_steps(lap, cache.line_bytes)), cache.copy()
-    for number in range(max(laps - int(2 * cache.capacity / (usual[0] or cache.capacity)) - 1, 0), laps):
+    cycles, usual = laps // lap.cycle, [each * lap.cycle for each in usual]
+    for number in range(max(cycles - int(2 * cache.capacity / (usual[0] or cache.capacity)) - 1, 0), cycles):
         _replay(ahead, steps, number)
-    _replay(after := ahead.copy(), steps, laps)
+    _replay(after := ahead.copy(), steps, cycles)
     found = zip(ahead.counts, after.counts, usual, strict=True)
     return ahead if all(isclose(b - a, each, rel_tol=_TOLERANCE) for a, b, each in found) else None
 
 
 def _steps(lap: Lap, line_bytes: int) -> Iterator[_Step]:
-    """Those of the next lap, but for an instruction that stays in the one line that it last touched."""
-    starts = {track: iter(track.ahead(lap.rounds)) for track in lap.tracks if track.kind == GM}
+    """Those of the next cycle, but for an instruction that stays in the one line that it last touched."""
+    rounds = lap.rounds * lap.cycle
+    starts = {track: iter(track.ahead(rounds)) for track in lap.tracks if track.kind == GM}
     last: dict[object, int] = {}
-    for op in [op for op in lap.round if op[0] == GM] * lap.rounds:
+    for op in [op for op in lap.round if op[0] == GM] * rounds:
         instruction, track = op[5], lap.track_of.get(id(op))
-        span, step = (track.span(next(starts[track])), track.slope * lap.rounds) if track else (None, 0)
+        span, step = (track.span(next(starts[track])), track.slope * rounds) if track else (None, 0)
         if isinstance(instruction, isa.Clean):
             last.clear()
             yield span, step, None

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from npusim.timing.l2 import L2Cache
 from npusim.timing.streams import Stream, Stretch
 
-LEAST_BEATS = 4
 _TOLERANCE = 0.004  # of the misses
 _DIRTY_DRIFT = 0.01  # of L2's lines
 _SHARE = 0.55
@@ -21,23 +20,23 @@ _WIDEST_UNITS = 2**22
 
 
 class Flow(NamedTuple):
-    """The streams of one loop, and how many laps it has made after some beats."""
+    """The streams of one loop, and how many cycles it has made after some beats."""
 
     kept: Sequence[Stream]
     bypassing: Sequence[Stream]
-    laps: Callable[[int], int]
-    missed: float  # units in each lap
+    cycles: Callable[[int], int]
+    missed: float  # units in each cycle
     evicted: float
 
 
-def follow(cache: L2Cache, flows: Sequence[Flow], beats: int) -> tuple[int, L2Cache]:
-    """How many of the beats are like those measured, and L2 after them."""
-    while beats >= LEAST_BEATS and _bypass_may_hit(cache, flows, beats):
+def follow(cache: L2Cache, flows: Sequence[Flow], beats: int, least: int) -> tuple[int, L2Cache]:
+    """How many of the beats are like those measured, and L2 after them. Under `least` are not sought."""
+    while beats >= least and _bypass_may_hit(cache, flows, beats):
         beats //= 2
-    if beats < LEAST_BEATS or not any(flow.kept for flow in flows):
+    if beats < least or not any(flow.kept for flow in flows):
         return beats, cache
-    missed_a_beat = sum(flow.missed * flow.laps(beats) for flow in flows) / beats
-    fastest = max(abs(stream.step) * flow.laps(beats) / beats for flow in flows for stream in flow.kept)
+    missed_a_beat = sum(flow.missed * flow.cycles(beats) for flow in flows) / beats
+    fastest = max(abs(stream.step) * flow.cycles(beats) / beats for flow in flows for stream in flow.kept)
     size = int(
         min(beats, _WIDEST_UNITS / max(fastest, 1e-9), _SHARE * cache.capacity / max(missed_a_beat, 1e-9))
     )
@@ -46,10 +45,10 @@ def follow(cache: L2Cache, flows: Sequence[Flow], beats: int) -> tuple[int, L2Ca
     if fills_up and cache.room < missed_a_beat * beats:
         beats = int(cache.room / missed_a_beat)  # write-backs will begin there
     done = missed = evicted = doubtful = 0
-    while (step := min(size, beats - done)) >= (LEAST_BEATS if done + size < beats or not done else 1):
+    while (step := min(size, beats - done)) > 0:
         trial = cache.copy()
         swept = trial.sweep(_stretch(flows, done, done + step))
-        laps = [flow.laps(done + step) for flow in flows]
+        laps = [flow.cycles(done + step) for flow in flows]
         errors = (
             missed + swept.missed - sum(flow.missed * n for flow, n in zip(flows, laps, strict=True)),
             evicted + swept.evicted - sum(flow.evicted * n for flow, n in zip(flows, laps, strict=True)),
@@ -57,7 +56,7 @@ def follow(cache: L2Cache, flows: Sequence[Flow], beats: int) -> tuple[int, L2Ca
         )
         drift = abs(trial.dirty_share - dirty_share) * writes
         if max(map(abs, errors)) > _TOLERANCE * (missed + swept.missed) or drift > _DIRTY_DRIFT:
-            size = step // 2
+            size = step // 2 * (step > least)
             continue
         cache, done = trial, done + step
         missed, evicted, doubtful = missed + swept.missed, evicted + swept.evicted, errors[2]
@@ -70,7 +69,7 @@ def follow(cache: L2Cache, flows: Sequence[Flow], beats: int) -> tuple[int, L2Ca
 
 
 def _stretch(flows: Sequence[Flow], first: int, stop: int) -> Stretch:
-    laps = [range(flow.laps(first), flow.laps(stop)) for flow in flows]
+    laps = [range(flow.cycles(first), flow.cycles(stop)) for flow in flows]
     return [(stream, own) for flow, own in zip(flows, laps, strict=True) if own for stream in flow.kept]
 
 
@@ -89,7 +88,7 @@ def _in_formation(flows: Sequence[Flow], beats: int) -> bool:
 
 def _bypass_may_hit(cache: L2Cache, flows: Sequence[Flow], beats: int) -> bool:
     """An access that bypasses L2 still hits what others have brought there."""
-    reaches = [s.reach(range(-1, flow.laps(beats))) for flow in flows for s in flow.bypassing if s.step]
+    reaches = [s.reach(range(-1, flow.cycles(beats))) for flow in flows for s in flow.bypassing if s.step]
     reaches += [s.reach(range(1)) for flow in flows for s in flow.bypassing if not s.step]
     kept = [stream.reach(laps) for stream, laps in _stretch(flows, 0, beats)] if reaches else []
     return any(

@@ -44,7 +44,10 @@ class Track(Iterator[int]):
 
 
 class Lap:
-    """A round takes each body of the loop once, and a lap is `rounds` of them."""
+    """A round takes each body of the loop once, and a lap is `rounds` of them.
+
+    After a `cycle` of laps, each address has its old place within L2's and the DCache's lines.
+    """
 
     def __init__(self, loop: Repeated, period_bytes: int, instructions: int) -> None:
         lowered = list(chain.from_iterable(loop.parts))
@@ -54,7 +57,9 @@ class Lap:
         self.tracks = list(self.track_of.values())
         self.has_copies = any(track.kind == COPY for track in self.tracks)
         self.round = [tracked[id(op)] for op in lowered]
-        self.rounds = lap_rounds((track.slope for track in self.tracks), period_bytes, len(lowered))
+        self.rounds, self.cycle = lap_rounds(
+            (track.slope for track in self.tracks), period_bytes, len(lowered)
+        )
         self.size = self.rounds * len(lowered)  # in operations
         self.instructions = self.rounds * instructions / loop.times
         self.pipes = sorted({op[1] for op in tracked.values()} - {0})
@@ -86,13 +91,14 @@ class Lap:
             track.taken += laps * self.rounds * track.per_round
 
     def streams(self, unit_bytes: int, mask_of: Callable[[Span], int]) -> Iterator[tuple[Stream, bool]]:
-        """What the coming laps ask of L2, and whether it keeps that."""
+        """What each of the coming cycles asks of L2, and whether it keeps that."""
+        rounds = self.rounds * self.cycle
         for track in self.tracks:
             if isinstance(track.instruction, isa.Clean) or not track.shape.bytes:
                 continue
             runs = [
                 (start // unit_bytes, mask_of(track.span(start % unit_bytes)))
-                for start in track.ahead(self.rounds)
+                for start in track.ahead(rounds)
             ]
             (whole,) = joined(runs, inf)
-            yield Stream(runs, whole, track.slope * self.rounds // unit_bytes, track.write), track.allocate
+            yield Stream(runs, whole, track.slope * rounds // unit_bytes, track.write), track.allocate

@@ -39,8 +39,10 @@ def paces_of(watches: Sequence[Watch], rates: Sequence[Rate], skipped_ps: int) -
         for place in party:
             parties[place] = party
     each = [watch.lap.meetings.total() or 1 for watch in watches]
+    cycles = [lcm(*(watches[other].lap.cycle for other in party)) for party in parties]
     strides = [
-        lcm(*(each[other] for other in party)) // own for party, own in zip(parties, each, strict=True)
+        lcm(*(each[other] for other in party)) // own * cycle
+        for party, own, cycle in zip(parties, each, cycles, strict=True)
     ]
     if any(len({count * strides[place] for place, count in counts}) > 1 for counts in visits.values()):
         return None

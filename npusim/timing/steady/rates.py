@@ -69,6 +69,7 @@ def _edges(watch: Watch, start_ps: int, least: int) -> range | None:
     last = min(map(len, watch.readings.values())) - 1
     first = min(bisect_left(readings, (start_ps,)) for readings in watch.readings.values())
     laps = (last - first) // _BLOCKS
+    laps -= laps % watch.lap.cycle * (laps > watch.lap.cycle)
     if laps * _BLOCKS < least:
         return None
     return range(last - _BLOCKS * laps, last + 1, laps)

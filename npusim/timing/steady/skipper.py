@@ -20,7 +20,7 @@ from npusim.timing.memory import SharedMemory, Traffic
 from npusim.timing.ops import Op
 from npusim.timing.steady.choice import period_bytes, window_laps
 from npusim.timing.steady.dcache_ahead import dcache_after
-from npusim.timing.steady.l2_ahead import LEAST_BEATS, Flow, follow
+from npusim.timing.steady.l2_ahead import Flow, follow
 from npusim.timing.steady.lap import Lap
 from npusim.timing.steady.pace import Pace, paces_of
 from npusim.timing.steady.rates import Rate, steady_rates
@@ -98,7 +98,7 @@ class Skipper:
         self._due = self._laps + max(self._laps // 8, count)
         watches = [each for _, each in sorted(self._watches.items())]
         start_ps = (2 * self._since_ps + int(self._env.now)) // 3
-        can_skip = min(each.left for each in watches) > LEAST_BEATS and self._all_else_rests(start_ps)
+        can_skip = min(each.left for each in watches) > 2 and self._all_else_rests(start_ps)
         if can_skip and (rates := steady_rates(watches, start_ps)) and self._skip(watches, rates, start_ps):
             self._new_phase()
         elif self._laps * lap.instructions > _PATIENCE:
@@ -121,11 +121,14 @@ class Skipper:
         )
         if measured_ps < self._in_full_ps[1]:
             beats = int(min(beats, (self._in_full_ps[0] - now) / beat_ps - _RUN_UP))
-        l2 = self._memory.cache
-        if l2.capacity and beats >= LEAST_BEATS:
+        l2, least = (
+            self._memory.cache,
+            max(int((now - measured_ps) / beat_ps / 2), 1),
+        )  # a skip ends the window
+        if l2.capacity and beats >= least:
             flows = [self._flow(*each, beat_ps) for each in zip(watches, rates, paces, strict=True)]
-            beats, l2 = follow(l2, flows, beats)
-        if beats < LEAST_BEATS or (beats > _LONG_SKIP and min(rate.laps for rate in rates) < _LONG_WINDOW):
+            beats, l2 = follow(l2, flows, beats, least)
+        if beats < least or (beats > _LONG_SKIP and min(rate.laps for rate in rates) < _LONG_WINDOW):
             return False
         counts, dcaches = [pace.laps(beat_ps, beats) for pace in paces], []
         for watch, rate, laps in zip(watches, rates, counts, strict=True):
@@ -153,7 +156,7 @@ class Skipper:
         return Flow(
             [stream for stream, kept in streams if kept],
             [stream for stream, kept in streams if not kept],
-            partial(pace.laps, beat_ps),
-            rate.traffic.filled_units,
-            rate.traffic.evicted_units,
+            lambda beats: pace.laps(beat_ps, beats) // watch.lap.cycle,
+            rate.traffic.filled_units * watch.lap.cycle,
+            rate.traffic.evicted_units * watch.lap.cycle,
         )
