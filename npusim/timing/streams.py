@@ -11,7 +11,7 @@ Pages: TypeAlias = dict[int, int]
 
 
 class Stream(NamedTuple):
-    """What one instruction touches in lap 0, which is a whole cycle of its loop. Each later lap lies `step` units further on."""
+    """What one instruction touches in lap 0, here a whole cycle. Each later one lies `step` units on."""
 
     accesses: Sequence[Run]
     lap: Run  # all of them together

@@ -21,7 +21,7 @@ def period_bytes(hardware: Hardware) -> int:
 
 
 def lap_rounds(slopes: Iterable[int], period_bytes: int, instructions: int) -> tuple[int, int]:
-    """The rounds of so many instructions in a lap, and the laps in a cycle, which aligns each address as before."""
+    """The rounds of so many instructions in a lap, and the laps in a cycle of the addresses' alignments."""
     period = lcm(*(period_bytes // gcd(slope, period_bytes) for slope in slopes))
     cycle = next(
         n for n in (4, 2, 1) if n == 1 or (not period % n and period // n * instructions >= _LEAST_LAP)

@@ -1,7 +1,7 @@
-"""What a core's DCache would hold after some laps. It is small, so the last few of them decide that."""
+"""What a core's DCache would hold after some laps. It is small, so a few of them decide that."""
 
 from collections.abc import Iterator, Sequence
-from math import isclose
+from math import ceil, isclose
 
 from npusim.program import instructions as isa
 from npusim.program.memory import Span
@@ -16,16 +16,20 @@ _Step = tuple[Span | None, int, bool | None]
 
 
 def dcache_after(cache: DataCache, lap: Lap, laps: int, usual: Sequence[float]) -> DataCache | None:
-    """None unless the laps after those have the `usual` misses and evictions."""
+    """None unless the first laps, which meet what it holds now, and the last have the `usual` counts."""
     if not any(track.slope for track in lap.tracks if track.kind == GM):
         return cache
     steps, ahead = list(_steps(lap, cache.line_bytes)), cache.copy()
     cycles, usual = laps // lap.cycle, [each * lap.cycle for each in usual]
-    for number in range(max(cycles - int(2 * cache.capacity / (usual[0] or cache.capacity)) - 1, 0), cycles):
+    renewal = ceil(cache.capacity / (usual[0] or cache.capacity))
+    for number in sorted({*range(min(renewal, cycles)), *range(max(cycles - renewal, 0), cycles)}):
+        before = ahead.counts
         _replay(ahead, steps, number)
-    _replay(after := ahead.copy(), steps, cycles)
-    found = zip(ahead.counts, after.counts, usual, strict=True)
-    return ahead if all(isclose(b - a, each, rel_tol=_TOLERANCE) for a, b, each in found) else None
+        found = zip(before, ahead.counts, usual, strict=True)
+        is_jump = renewal <= number == cycles - renewal
+        if not is_jump and not all(isclose(b - a, each, rel_tol=_TOLERANCE) for a, b, each in found):
+            return None
+    return ahead
 
 
 def _steps(lap: Lap, line_bytes: int) -> Iterator[_Step]:
