@@ -24,6 +24,7 @@ from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
 
 NO_SOURCE = -1
 _FLOW = (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.V, Pipe.MTE3)
+_END, _HANDOVER, _SOURCE = -4, -3, -1  # in a packed lane's last row
 _SIGNALS = frozenset((SET, ARRIVE))
 
 _WORK_NAMES: dict[type, str] = {
@@ -200,6 +201,10 @@ class _PackedRows(list[Row]):
         core, pipe, kind, instruction, dispatched, start, end, link = row
         if kind in _SIGNALS:
             self._signals.send(row)
+            lane = self.lanes[self._lane[core][pipe]]
+            after_work = kind == SET and pipe and lane and lane[_SOURCE] == NO_SOURCE
+            if after_work and dispatched <= lane[_HANDOVER] < start <= lane[_END]:
+                lane[_HANDOVER] = start  # the set held the pipe for longer than the copy before it did
             return
         handover, memory, source, moved = end, 0, NO_SOURCE, None
         if kind == WAIT:

@@ -8,8 +8,6 @@ from npusim.analysis.activity import NO_SOURCE, Activity, Lane, last_core
 from npusim.program.instructions import Line
 from npusim.timing.costs import ns
 
-_MOST_SETS = 4
-
 
 class Step(NamedTuple):
     """A stretch of the path. `core` and `pipe` are None for time that belongs to no pipe."""
@@ -70,14 +68,11 @@ def walk_back(activity: Activity) -> Iterator[Step]:
 def _through_the_cores(activity: Activity, core: int, time: int) -> Iterator[Step]:
     cursors: dict[tuple[int, int], _Cursor] = {}
     run_ahead_ps, pipe = ns(activity.hardware.mte.run_ahead_ns), 0
-    set_hold_ps = ns(activity.hardware.mte.set_hold_ns)
     while True:
         if (core, pipe) not in cursors:
             cursors[core, pipe] = _Cursor(activity.cores[core][pipe])
         lane = cursors[core, pipe]
-        # Each flag that is set behind a copy in flight holds the pipe a little longer.
-        holders = (lane.holder(time - sets * set_hold_ps) for sets in range(_MOST_SETS + 1))
-        row = next((each for each in holders if each is not None), None) if pipe else lane.latest(time)
+        row = lane.holder(time) if pipe else lane.latest(time)
         if pipe and row is None:  # the pipe was free, so the operation had only just been dispatched
             pipe = 0
             continue

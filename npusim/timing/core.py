@@ -37,6 +37,7 @@ Reading: TypeAlias = tuple[float, ...]
 
 class Row(NamedTuple):
     """One operation as it ran. A wait lasts from when its pipe reached it until it was let through.
+    A set starts when it lets its pipe go on.
 
     `link` is the channel of a set or wait, the meeting of a cross-core arrival or wait, the span of a
     scalar GM access, the full pipe of a stalled dispatch, or a `CopyDetail`.
@@ -273,7 +274,7 @@ class CoreModel:
                     ready.append(operand.waiter)
                     operand.waiter = None
                 free_slot(now)
-                now = end if end < now + set_hold_ps else now + set_hold_ps
+                start = now = end if end < now + set_hold_ps else now + set_hold_ps
             elif kind == COPY:
                 free_slot(now)
                 if slots.waiter:
