@@ -26,6 +26,7 @@ from npusim.studies.calibration.runs import MATMUL_RUNS, Run, read_runs
 
 MOST_INSTRUCTIONS = 250_000
 PRIOR = 0.02  # what it costs, as an error of one run, to move a number from the middle to a limit
+NOISE = 0.02  # smaller errors count about alike
 GRID = 81
 
 
@@ -92,13 +93,16 @@ def error_at(response: Response, places: list[int]) -> float:
 
 
 def solve(responses: list[Response], count: int) -> list[int]:
-    """Each number's place on its grid, one at a time from the middle. A sample counts for only a few runs."""
+    """Each number's place on its grid, one at a time from the middle. A sample counts for only a few runs.
+
+    Errors count by their size, not their square, so that no number makes up for a missing mechanism.
+    """
     families, places = [each.run.family for each in responses], [GRID // 2] * count
     for number in list(range(count)) * 20:
-        cost = (PRIOR * np.linspace(-1, 1, GRID)) ** 2
+        cost = PRIOR * np.linspace(-1, 1, GRID) ** 2
         for each in responses:
             errors = error_at(each, places) - each.changes[number, places[number]] + each.changes[number]
-            cost += min(RUNS_PER_KERNEL / families.count(each.run.family), 1) * errors**2
+            cost += min(RUNS_PER_KERNEL / families.count(each.run.family), 1) * np.hypot(errors, NOISE)
         places[number] = int(cost.argmin())
     return places
 
