@@ -60,7 +60,8 @@ def test_cores_take_turns_and_pass_over_the_other_kind_s_calls(tmp_path):
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("__global__ __mix__(1, 2) void k() { /* asc_mmad */ }", "vector"),
+        ("__global__ void k() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); /*asc_mmad*/ }", "vector"),
+        ("__global__ __mix__(0, 1) void k() {}", "vector"),
         ("__global__ __cube__ void k() { asc_mmad(); }", "cube"),
         ("__global__ __aicore__ void k() { asc_mmad(); }", "mix_1_2"),
         ("__global__ void k() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1); asc_mmad(); }", "mix_1_1"),

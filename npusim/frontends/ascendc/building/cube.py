@@ -6,7 +6,7 @@ from npusim.errors import InputError
 from npusim.frontends.ascendc.building.source import without_comments
 from npusim.program.cube import KernelKind
 
-_CALL = re.compile(r"\basc_(?:mmad|fill_l1|copy_\w*(?:2l1|l12|l0c2))")
+_CALL = re.compile(r"\b__(?:cube|mix)__|\basc_(?:mmad|fill_l1|copy_\w*(?:2l1|l12|l0c2))")
 _MARK = re.compile(
     r"\b(?:__(cube|vector)__|__mix__\s*\(\s*(\d)\s*,\s*(\d)|KERNEL_TYPE_(?:(AI[CV])_ONLY|MIX_(AI[CV])_1_(\d)))"
 )
