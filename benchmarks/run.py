@@ -66,6 +66,14 @@ def read_s1() -> None:
     assert compare_run(run).predicted_us
 
 
+def matmul() -> None:
+    npusim.simulate("matmul", platform="a2", shape="8192x8192;8192x8192", dtype="float16")
+
+
+def check(rows: int) -> None:
+    assert npusim.check("add", platform="a2", shape=(rows, 8192), dtype="float16").ok
+
+
 def command(words: str, *more: str) -> None:
     subprocess.run([sys.executable, "-m", "npusim", *words.split(), *more], check=True, capture_output=True)
 
@@ -73,16 +81,23 @@ def command(words: str, *more: str) -> None:
 SPARSE_SHAPES = [(n, columns) for n in (10**6, 10**7, GIB2) for columns in (1, 100, 128, 1000, 23170)]
 
 # Name: the work, of which the slowest counts; how often each is repeated; the target in yardsticks.
-WORKLOADS: dict[str, tuple[list[Callable[[], object]], int, float]] = {
-    "add": ([lambda: add(8192)], 3, 8),
-    "add-x10": ([lambda: add(81920)], 3, 80),
+WORKLOADS: dict[str, tuple[list[Callable[[], object]], int, float | None]] = {
+    "add": ([lambda: add(8192)], 7, 2),
+    "add-x10": ([lambda: add(81920)], 7, 3),
+    "add-x100": ([lambda: add(819200)], 7, 3),
     "dense": ([fill("dense", 10**7, 100)], 15, 0.5),
-    "dense-2GiB": ([fill("dense", GIB2, 100)], 5, 8),
+    "dense-2GiB": ([fill("dense", GIB2, 100)], 7, 1.5),
     "sparse": ([fill("sparse", *shape) for shape in SPARSE_SHAPES], 3, 1),
     "a2_read_s1": ([read_s1], 2, 30),
-    "validate": ([lambda: npusim.validate("fill_diagonal_v2", platform="a2")], 1, 300),
+    "matmul": ([matmul], 1, 10),
+    "validate": ([lambda: npusim.validate("fill_diagonal_v2", platform="a2")], 1, 60),
+    "correlate": ([lambda: npusim.correlate()], 1, 400),
+    "check": ([lambda: check(8192)], 1, None),
+    "check-x10": ([lambda: check(81920)], 1, None),
     "cli-run": ([lambda: command("run fill_diagonal_v2 --platform a2 --shape 64x64 --dtype float32")], 7, 6),
 }
+MOST_MB = 150
+"""For each workload with a target. A check also holds its tensors."""
 
 
 def measure(name: str) -> dict[str, float]:
@@ -115,7 +130,6 @@ def main(names: list[str]) -> None:
     if set(names) - set(choices):
         sys.exit(f"choose from {', '.join(choices)}")
     print(f"{'Workload':<12}{'Yardsticks':>11}{'Target':>8}{'Peak MB':>9}{'Yardstick s':>13}")
-    found: dict[str, float] = {}
     for name in names or choices:
         if name == "jobs":
             print(f"A sweep with --jobs 2 is {sweep_speedup():.2f} times faster than with 1 (target 1.7)")
@@ -124,12 +138,9 @@ def main(names: list[str]) -> None:
             [sys.executable, __file__, "--child", name], check=True, stdout=subprocess.PIPE
         )
         figures = json.loads(child.stdout)
-        found[name] = ratio = figures["yardsticks"]
-        target = 10 * found["add"] if name == "add-x10" and "add" in found else WORKLOADS[name][2]
-        missed = "  missed" if ratio > target else ""
-        print(
-            f"{name:<12}{ratio:>11.2f}{target:>8.3g}{figures['peak_mb']:>9.0f}{figures['unit_s']:>13.3f}{missed}"
-        )
+        ratio, peak_mb, target = figures["yardsticks"], figures["peak_mb"], WORKLOADS[name][2]
+        missed = "  missed" if target and (ratio > target or peak_mb > MOST_MB) else ""
+        print(f"{name:<12}{ratio:>11.2f}{target or '':>8}{peak_mb:>9.0f}{figures['unit_s']:>13.3f}{missed}")
 
 
 if __name__ == "__main__":
