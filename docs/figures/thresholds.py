@@ -12,7 +12,7 @@ IMAGES = Path(__file__).parents[1] / "images"
 
 @cache
 def study() -> npusim.Validation:
-    return npusim.validate("fill_diagonal_v2")
+    return npusim.validate("fill_diagonal_v2", jobs=2)
 
 
 def summary() -> str:

@@ -1,5 +1,6 @@
 """The study of FillDiagonalV2, at sizes that are quick to simulate."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -9,8 +10,11 @@ from npusim import simulate
 from npusim.api.check import check
 from npusim.api.validate import validate
 from npusim.kernels.fill_diagonal_v2 import OPERATOR
+from npusim.lang import Kernel
 from npusim.platforms import load_platform
 from npusim.studies.calibration.calibration import calibrate
+from npusim.studies.thresholds.bench import Bench
+from npusim.studies.thresholds.statement import Vocabulary
 
 SMALL = replace(
     OPERATOR, study=replace(OPERATOR.study, size_bytes=4_400_000, grid_bytes=(400_000,), workload_bytes=None)
@@ -126,6 +130,24 @@ def test_the_candidates_fill_the_diagonal_without_a_hazard(kernel, platform, sha
     report = check(OPERATOR, platform=platform, shape=shape, dtype=dtype, kernel=kernel, wrap=wrap, value=7)
     assert report.matches_reference
     assert list(report.findings) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sketch_of_a_long_launch_is_near_the_whole(seed):
+    rng, bench = random.Random(seed), Bench(OPERATOR, load_platform("a2"), {"wrap": True}, Vocabulary())
+    columns = rng.randrange(100, 2000)
+    point = bench.point("float32", (rng.randrange(8_000_000, 20_000_000) // columns, columns), {})
+    assert bench.sketches_well([point], bench.kernels, ["cold", "warm"])
+    assert bench.time_us(point, "dense", "cold", rough=True) != bench.time_us(point, "dense", "cold")
+
+
+def test_sketches_are_refused_where_they_miss_the_busiest_core():
+    def uneven(core, tiling, x, value):
+        core.scalar_ops(100_000 if core.block_idx == 1 else 10)
+
+    operator = replace(OPERATOR, kernels={**OPERATOR.kernels, "sparse": Kernel(uneven)})
+    bench = Bench(operator, load_platform("a2"), {}, Vocabulary())
+    assert not bench.sketches_well([bench.point("float32", (90, 90), {})], ["sparse"], ["cold"])
 
 
 def test_the_balanced_kernel_spreads_a_tall_matrix():

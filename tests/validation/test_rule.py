@@ -83,6 +83,19 @@ def test_a_crossover_far_beyond_the_threshold_is_reached(chip):
     assert study.recommended_rule.chips[0].share > 0.98
 
 
+def test_a_threshold_that_has_its_kernels_the_wrong_way_round(chip):
+    study = validate(toy(800, operations=lambda step: 6_400_000 // step), platform=chip, l2="cold")
+    assert (pick(study, 100), pick(study, 5000)) == ("divide", "multiply")
+    assert "divide wins mostly" in str(study) and "Only for width 4; bytes 64,000 to" in str(study)
+
+
+def test_the_attack_finds_harm_beside_the_strides_that_a_rule_excepts(chip):
+    study = validate(
+        toy(100, lambda step: 10 * step * (1 + 9 * (step in (512, 513)))), platform=chip, l2="cold"
+    )
+    assert [pick(study, step) for step in (400, 512, 513)] == ["multiply", "divide", "divide"]
+
+
 def test_the_attack_finds_harm_on_aligned_strides(chip):
     study = validate(toy(100, lambda step: 10 * step * (1 + 9 * (step % 64 == 0))), platform=chip, l2="cold")
     assert {pick(study, step) for step in range(128, 800, 64)} == {"divide"}

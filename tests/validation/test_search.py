@@ -75,6 +75,18 @@ def test_small_steps_in_a_curve_do_not_trip_the_search(seed):
     assert curve.threshold() == pytest.approx(700, rel=0.025) and len(curve.steps) < 25
 
 
+def test_the_search_does_not_creep_along_a_jump():
+    curve = search(lambda step: (0.0005 if step < 3000 else -0.01) + 0.5 * (step < 100), SCAN, STEPS)
+    assert curve.around(curve.threshold()) == (2999, 3000) and len(curve.steps) < 36
+
+
+def test_noise_on_a_level_curve_is_no_crossover():
+    assert search(lambda step: random.Random(step).uniform(-0.019, 0.019), SCAN, STEPS).threshold() in (
+        0,
+        inf,
+    )
+
+
 def test_only_the_steps_of_the_axis_are_tried():
     curve = search(lambda step: log(300 / step), SCAN[1:], range(16, 4097, 16))
     assert curve.around(curve.threshold()) == (288, 304)

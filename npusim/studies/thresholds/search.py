@@ -11,6 +11,7 @@ CLOSE_LEAD = log(1.25)
 """Between steps at which the kernels are this close, the curve may cross and come back."""
 CLOSE_SPACING = 1.2
 MAX_CLOSER_LOOKS = 12
+_FREE_GUESSES = 6
 _NOISE = log(1.02)
 """Each of two times may be 1% off, where the simulation skips ahead."""
 
@@ -123,7 +124,7 @@ def _narrower(curve: Curve, stride: int, gaps: list[int]) -> Iterable[int]:
         a, b = curve.around(guess)
         if b > a + stride:
             gaps.append(b - a)
-            # At a jump in the curve, guesses hug one end and creep. Then the gap is halved instead.
-            is_slow = len(gaps) > 2 and 2 * gaps[-1] > gaps[-3]
+            # At a jump in the curve, guesses hug one end and creep. They may fall only so far behind halving.
+            is_slow = gaps[-1] * 2 ** (len(gaps) - _FREE_GUESSES) > max(gaps)
             margin = max((b - a) // 2 if is_slow else (b - a) // 64, stride)
             yield min(max(round(guess), a + margin), b - margin)

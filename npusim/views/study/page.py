@@ -62,8 +62,17 @@ def telling_steps(found: Verdicts, platform: str) -> list[tuple[Threshold, int]]
     rows, steps = found.featured(platform), []
     for row in (row for row in rows if row.l2 == rows[0].l2):
         nearest = min(row.steps, key=lambda step: abs(step - row.vendor_step))
-        steps += [(row, step) for step in dict.fromkeys((nearest, row.crossover_step or nearest))]
+        steps += [(row, step) for step in dict.fromkeys((nearest, _tie(row) or nearest))]
     return steps
+
+
+def _tie(row: Threshold) -> int | None:
+    """The crossover or the step before it, whichever is the closer race: a curve may jump between them."""
+    if not row.crossover_step:
+        return None
+    gaps = [max(times) / min(times) for times in zip(*row.times_us.values(), strict=True)]
+    at = row.steps.index(row.crossover_step)
+    return row.steps[at - (gaps[at - 1] * 1.02 < gaps[at])]
 
 
 def report_page(
@@ -112,7 +121,7 @@ def _folded(title: str, blocks: Iterable[Block]) -> str:
 def _timelines(found: Verdicts, pairs: Sequence[Pair]) -> Iterator[Block]:
     yield _HOW_TO_READ
     for row, step, runs in pairs:
-        where = "the crossover" if step == row.crossover_step else "the vendor's threshold"
+        where = "the crossover" if step == _tie(row) else "the vendor's threshold"
         yield Heading(3, f"At {where}, {row.axis} {step}: {_winner(runs)}")
         figure = plot_timelines({run.kernel: run for run in runs})
         titled = [axes for axes in figure.axes if axes.get_title("left")]

@@ -81,7 +81,7 @@ def crossover_and_band(row: Threshold) -> str:
         return str(row.crossover_step) + f" ({band(row)})" * has_width
     if row.limit_step and row.always == row.below:
         return f"none; limit {row.limit_step}"
-    return "none; they tie" if ties(row) else f"none; {row.always} wins"
+    return "none; they tie" if ties(row) else f"none; {row.always} wins" + " mostly" * bool(row.crossings)
 
 
 def ties(row: Threshold) -> bool:

@@ -1,5 +1,6 @@
 """The answer on one screen: the verdict, the table, the rule with its gain and worst case, and the doubt."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from npusim.analysis.uncertainty import COVER
@@ -12,9 +13,9 @@ from npusim.views.study.markup import Block, Code, Heading
 from npusim.views.study.phrases import listing, microseconds, span
 from npusim.views.table import Table
 
-_MOST_ROWS, _MOST_NOTES = 8, 2
+_MOST_ROWS, _MOST_NOTES, _CODE_WIDTH = 8, 2, 106
 _WORKLOADS = {
-    "study": "shapes that did not choose it",
+    "study": "shapes that it was not fitted to",
     "shapes": "held-out shapes of your ranges",
     "cases": "cases of yours",
 }
@@ -154,8 +155,22 @@ def _code(found: Verdicts, rule: RecommendedRule) -> Iterator[str]:
     used = compared(rule)
     terms = [f"{fact.name} = {fact.formula}" for fact in rule.facts if fact.formula and fact.name in used]
     yield "return the vendor's choice;"
-    if terms:
-        yield f"// {', '.join(terms)}"
+    note = f"{', '.join(terms)}. " * bool(terms) + f"Only for {_scope(rule)}."
+    yield from textwrap.wrap(note, _CODE_WIDTH, initial_indent="// ", subsequent_indent="// ")
+
+
+def _scope(rule: RecommendedRule) -> str:
+    """The calls that were studied. The header tests for them, and code that is copied from here must too."""
+    lows, highs = ({c.fact: c.value for c in rule.scope if c.op == op} for op in (">=", "<"))
+    parts = [f"width {listing(map(str, rule.widths), 'or')}"]
+    for each in rule.scope:
+        if each.op == "%":
+            parts.append(f"{each.fact} in multiples of {each.value}")
+        elif each.fact not in lows.keys() & highs.keys():
+            parts.append("!" * (each.op == "<") + each.fact)
+        elif each.op == ">=":
+            parts.append(f"{each.fact} {span((each.value, highs[each.fact] - 1), ',')}")
+    return "; ".join(parts)
 
 
 def _gain(found: Verdicts, rule: RecommendedRule, chip: ChipRule) -> str:

@@ -19,6 +19,8 @@ LEAST_SHARE = 0.01
 """A line must take this much of the gain that is to be had."""
 _CONDITION_COST, _PREFERRED_FACTS = 0.002, 5
 """A condition must earn this share of the gain, or five times it if its fact is not among the first."""
+_FORGONE_COST = 0.25
+"""A line pays this part of what a later line, with a better kernel, could have gained on its calls."""
 _HARM_COSTS = (0.0003, 0.001, 0.004, 0.02)
 _BEAM, _STARTS, _WEIGHTY = 5, 2, 160
 _FEW_VALUES, _SPLITTING_FLAGS = 4, 2
@@ -75,7 +77,8 @@ class Fitter:
         self._costs = np.array(
             [_CONDITION_COST * (1 if each.fact in preferred else 5) for each in self._conditions]
         )
-        self._available = sum(max(0, *each.gains.values()) for each in known)
+        self._best = np.array([max(0, *each.gains.values()) for each in known], float)
+        self._available = float(self._best.sum())
 
     def fit(self, kernels: Sequence[str], hints: Sequence[Line] = ()) -> list[Line]:
         """`hints` are further lines to start from."""
@@ -135,6 +138,10 @@ class Fitter:
 
     def _boxes(self, kernel: str, earlier: Sequence[Line], within: Sequence[Condition]) -> "_Boxes":
         gains, harms = self._stakes(kernel, earlier)
+        forgone = self._best / (self._available or 1) - np.maximum(gains, 0)
+        for line in earlier:
+            forgone[self._where(line.conditions)] = 0
+        gains -= _FORGONE_COST * forgone
         calls = self._where(within) & (harms | (gains != 0))
         return _Boxes(self._masks[:, calls], self._sides, self._costs, gains[calls], harms[calls])
 
