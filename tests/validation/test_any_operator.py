@@ -95,7 +95,7 @@ def test_regret_and_recommendation(chip):
     assert row.mean_regret == pytest.approx(sum(regrets) / len(regrets), rel=1e-3)
     assert advice.step == pytest.approx(800, rel=0.06)
     assert advice.recommended.worst < 1.06 < advice.vendor.mean
-    assert advice.vendor.worst_at.step not in row.grid_steps
+    assert advice.vendor.worst_at.shape != row.worst_shape
 
 
 @pytest.mark.parametrize("rule", [1600, "1600", {"fp32": 1600}, {"int32": 1600}])

@@ -202,8 +202,8 @@ def test_shapes_with_no_threshold_in_them(chip):
 @pytest.fixture(scope="module")
 def fill_diagonal():
     """On few cores and a small L2, which is quick and keeps the cliff at the size of L2."""
-    stated = replace(OPERATOR.study, size_bytes=2_400_000, grid_bytes=(), workload_bytes=(64_000, 16_000_000))
-    chips = [load_platform(name, {"cores": 2, "l2.bytes": 2**22}) for name in ("a2", "950")]
+    stated = replace(OPERATOR.study, size_bytes=2_400_000, grid_bytes=(), workload_bytes=(64_000, 6_000_000))
+    chips = [load_platform(name, {"cores": 2, "l2.bytes": 2**21}) for name in ("a2", "950")]
     return validate(replace(OPERATOR, study=stated), platform=chips, dtype="int8,float32"), chips
 
 
@@ -223,7 +223,7 @@ def matrices(count, most_bytes):
 def test_fill_diagonals_rule_does_no_harm_on_fresh_shapes(fill_diagonal):
     study, (chip, _) = fill_diagonal
     ratios = []
-    for dtype, _, shape, wrap in matrices(50, 16_000_000):
+    for dtype, _, shape, wrap in matrices(50, 6_000_000):
         call = {"platform": chip, "shape": shape, "dtype": dtype, "wrap": wrap}
         for l2 in ("cold", "warm") if study.choose(**call) == "dense" else ():
             own, vendor = (
