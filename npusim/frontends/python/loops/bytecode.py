@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeAlias
 Chain: TypeAlias = tuple[str, ...]
 """A variable, and the attributes that are at once taken from it, as in `np.minimum`."""
 
-KNOWS_BYTECODE = sys.implementation.name == "cpython" and sys.version_info[:2] in ((3, 11), (3, 12), (3, 13))
+KNOWS_BYTECODE = sys.implementation.name == "cpython" and (3, 11) <= sys.version_info[:2] <= (3, 14)
 """Bytecode changes with each release. Run tests/lang on a new one before it is listed here."""
 
-_PADDING = ("EXTENDED_ARG", "NOP")
+_PADDING = ("EXTENDED_ARG", "NOP", "NOT_TAKEN")
 _NO_NEXT = ("JUMP_FORWARD", "JUMP_BACKWARD", "RETURN_", "RAISE_", "RERAISE")
 _JUMPS = frozenset(getattr(dis, "hasjump", None) or (*dis.hasjrel, *dis.hasjabs))
 _COLLECTING = ("LIST_APPEND", "SET_ADD", "MAP_ADD")
