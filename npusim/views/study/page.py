@@ -72,7 +72,7 @@ def _tie(row: Threshold) -> int | None:
         return None
     gaps = [max(times) / min(times) for times in zip(*row.times_us.values(), strict=True)]
     at = row.steps.index(row.crossover_step)
-    return row.steps[at - (gaps[at - 1] * 1.02 < gaps[at])]
+    return row.steps[at - 1] if gaps[at - 1] * 1.02 < gaps[at] else row.crossover_step
 
 
 def report_page(
