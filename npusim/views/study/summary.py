@@ -131,7 +131,7 @@ def _is_one_choice(found: Verdicts) -> bool:
 def _legend(found: Verdicts) -> str:
     row, one = found.thresholds[0], _is_one_choice(found)
     text = (
-        f"The vendor picks {row.below} where the {row.axis} is under its threshold. "
+        f"The vendor picks {row.below} where `{row.axis}` is under its threshold. "
         f"At the crossover, {row.above} becomes faster."
         if one
         else "At the crossover, the next kernel becomes faster."
