@@ -107,10 +107,10 @@ class _Launches:
         self._cache: L2Cache | None = None
         self._transfers: dict[object, Transfer] = {}
         self._instructions = self._unwatched = program.instructions
-        self._choice = None
+        self._choice, self._windows = None, 0
         if not exact and self._instructions >= SKIP_MIN_INSTRUCTIONS:
             self._choice = Choice(period_bytes(hardware), len(self._program.cores))
-            self._unwatched = sum(self._choice.choose(core.body)[1] for core in self._program.cores)
+            self._unwatched, self._windows = self._choice.least_stepped(c.body for c in self._program.cores)
 
     def _step(self, instructions: float, to_come: float = 0) -> None:
         self._stepped += instructions
@@ -133,7 +133,7 @@ class _Launches:
         if not programs:
             return Timing(0, (), Traffic())
         self._stepped = 0.0
-        self._step(self._unwatched)
+        self._step(self._unwatched, self._windows)
         launch = launch or usual_launch(warm)
         starts_ps = self._starts_ps or core_starts(self._program, costs.hardware, warm, launch)
         scheduler = Scheduler()

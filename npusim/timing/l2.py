@@ -1,9 +1,10 @@
 """What L2 holds: first in, first out, by fills."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from npusim.timing.streams import Fills, Stretch, in_pages
+from npusim.timing.streams import Fills, Run, Stretch, in_pages
 
 
 class Swept(NamedTuple):
@@ -106,6 +107,11 @@ class L2Cache:
         self.room = room
         self._dirty_units -= written
         return written
+
+    def lacks(self, runs: Iterable[Run]) -> int:
+        """How many of some units it does not hold."""
+        pages = in_pages(runs, self._page_units).items()
+        return sum((part & ~self._present.get(page, 0)).bit_count() for page, part in pages)
 
     def holds_any(self, units: range) -> bool:
         size = self._page_units

@@ -14,6 +14,9 @@ _LEAST_LAP, _LONGEST_LAP, _LEAST_LOOP, _WINDOW = 12, 200_000, 500, 6600
 _WINDOWS = 3
 """A loop with fewer windows than this is over before a skip could pay."""
 
+_LOWERING = 6
+"""Each trip that leads to a watched loop is lowered anew, and that costs so many steps an instruction."""
+
 
 def period_bytes(hardware: Hardware) -> int:
     """Addresses that differ by a multiple of this cost the same."""
@@ -42,6 +45,11 @@ class Choice:
         self.watched: set[int] = set()
         self.leads: set[int] = set()
 
+    def least_stepped(self, blocks: Iterable[Block]) -> tuple[int, int]:
+        """Choose in all blocks. Returns the instructions outside watched loops, and one window of each."""
+        likely, sure = map(sum, zip((0, 0), *map(self.choose, blocks), strict=True))
+        return sure, (likely - sure) // _WINDOWS
+
     def choose(self, block: Block, depth: int = 0) -> tuple[int, int]:
         """Returns how many instructions of a block are likely to be stepped, and how many are sure to be."""
         loops = [self._choose_in(node, depth) for node in block if isinstance(node, Loop)]
@@ -61,8 +69,11 @@ class Choice:
                 self.watched.add(id(loop))
                 return stepped, 0
         if sure < rounds * size:
-            self.leads.add(id(loop))
-        return likely, sure
+            lowered = rounds * sum(1 for body in loop.bodies for _ in recorded(body))
+            if likely + _LOWERING * lowered < rounds * size:
+                self.leads.add(id(loop))
+                return likely, sure
+        return rounds * size, rounds * size
 
     def _slopes(self, loop: Loop, depth: int) -> list[int] | None:
         """How far each GM access moves in a round. None if rounds differ in more than that."""

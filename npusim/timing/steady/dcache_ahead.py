@@ -9,7 +9,7 @@ from npusim.timing.dcache import DataCache
 from npusim.timing.ops import GM
 from npusim.timing.steady.lap import Lap
 
-_TOLERANCE = 0.005
+_TOLERANCE = 0.01
 
 _Step = tuple[Span | None, int, bool | None]
 """A span, how far it moves in a cycle, and whether it is written. None for that is a clean."""
@@ -22,12 +22,15 @@ def dcache_after(cache: DataCache, lap: Lap, laps: int, usual: Sequence[float]) 
     steps, ahead = list(_steps(lap, cache.line_bytes)), cache.copy()
     cycles, usual = laps // lap.cycle, [each * lap.cycle for each in usual]
     renewal = ceil(cache.capacity / (usual[0] or cache.capacity))
-    for number in sorted({*range(min(renewal, cycles)), *range(max(cycles - renewal, 0), cycles)}):
+    first = range(min(renewal, cycles))
+    for numbers in first, range(max(cycles - renewal, len(first)), cycles):
+        if numbers.start > len(first):  # the cycle that follows the jump says nothing
+            _replay(ahead, steps, numbers.start - 1)
         before = ahead.counts
-        _replay(ahead, steps, number)
+        for number in numbers:
+            _replay(ahead, steps, number)
         found = zip(before, ahead.counts, usual, strict=True)
-        is_jump = renewal <= number == cycles - renewal
-        if not is_jump and not all(isclose(b - a, each, rel_tol=_TOLERANCE) for a, b, each in found):
+        if not all(isclose(b - a, each * len(numbers), rel_tol=_TOLERANCE) for a, b, each in found):
             return None
     return ahead
 

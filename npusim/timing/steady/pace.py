@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from math import lcm
 from typing import NamedTuple
 
+from npusim.timing.ops import ARRIVE, WAIT
 from npusim.timing.steady.rates import Rate
 from npusim.timing.steady.watch import Watch
+
+_IN_STEP = 0.004
+"""How far the paces of cores that meet may differ. Beyond that, arrivals pile up or run out."""
 
 
 class Pace(NamedTuple):
@@ -25,15 +29,17 @@ class Pace(NamedTuple):
 
 
 def paces_of(watches: Sequence[Watch], rates: Sequence[Rate], skipped_ps: int) -> list[Pace] | None:
-    """Cores that meet in their loops must all skip the same meetings. None if they cannot."""
+    """Cores that meet in their loops must all skip the same arrivals and waits. None if they cannot."""
     parties = [{place} for place in range(len(watches))]
-    places = {watch.core.index: place for place, watch in enumerate(watches)}
-    visits = defaultdict(list)
+    visits, present = defaultdict(list), defaultdict(set)
     for place, watch in enumerate(watches):
-        for (meeting, _), count in watch.lap.meetings.items():
+        for (meeting, kind), count in watch.lap.meetings.items():
             visits[meeting].append((place, count))
+            present[meeting, kind].add(watch.core.index)
     for meeting, counts in visits.items():
-        if {place for place, _ in counts} != {places.get(core) for core in meeting.channels}:
+        if present[meeting, ARRIVE] != set(meeting.senders) or present[meeting, WAIT] != set(
+            meeting.channels
+        ):
             return None
         party = set.union(*(parties[place] for place, _ in counts))
         for place in party:
@@ -46,11 +52,10 @@ def paces_of(watches: Sequence[Watch], rates: Sequence[Rate], skipped_ps: int) -
     ]
     if any(len({count * strides[place] for place, count in counts}) > 1 for counts in visits.values()):
         return None
+    times = [[strides[other] * rates[other].period_ps for other in sorted(party)] for party in parties]
+    if any(max(own) > (1 + _IN_STEP) * min(own) for own in times):
+        return None
     return [
-        Pace(
-            stride,
-            sum(strides[other] * rates[other].period_ps for other in sorted(party)) / len(party),
-            skipped_ps - watches[min(party)].core.skipped_ps,
-        )
-        for stride, party in zip(strides, parties, strict=True)
+        Pace(stride, sum(own) / len(own), skipped_ps - watches[min(party)].core.skipped_ps)
+        for stride, own, party in zip(strides, times, parties, strict=True)
     ]

@@ -20,7 +20,7 @@ from npusim.timing.memory import SharedMemory, Traffic
 from npusim.timing.ops import Op
 from npusim.timing.steady.choice import period_bytes, window_laps
 from npusim.timing.steady.dcache_ahead import dcache_after
-from npusim.timing.steady.l2_ahead import Flow, follow
+from npusim.timing.steady.l2_ahead import Ahead, Flow, follow
 from npusim.timing.steady.lap import Lap
 from npusim.timing.steady.pace import Pace, paces_of
 from npusim.timing.steady.rates import Rate, steady_rates
@@ -30,7 +30,7 @@ from npusim.timing.trips import Repeated
 _LONG_SKIP, _LONG_WINDOW = 2048, 16
 """A skip of so many laps needs a window of so many."""
 _PATIENCE = 3_000_000
-"""A phase that is not steady after so many instructions is not expected to become so."""
+"""Loops that have stepped so many instructions are expected to skip no greater share than they have."""
 _RUN_UP = 16
 """A skip ends so many beats before a time that is wanted in full, as the scalar unit runs ahead."""
 
@@ -95,14 +95,20 @@ class Skipper:
         self._laps += 1
         if self._laps < self._due or self._laps < count * window_laps(count * lap.size):
             return
+        if self._in_full_ps[0] <= self._env.now + self.skipped_ps <= self._in_full_ps[1]:
+            self._new_phase()
+            return
         self._due = self._laps + max(self._laps // 8, count)
         watches = [each for _, each in sorted(self._watches.items())]
         start_ps = (2 * self._since_ps + int(self._env.now)) // 3
-        can_skip = min(each.left for each in watches) > 2 and self._all_else_rests(start_ps)
+        if not (can_skip := self._all_else_rests(start_ps)):
+            self._since_ps = int(self._env.now)
+        can_skip &= min(each.left for each in watches) > 2
         if can_skip and (rates := steady_rates(watches, start_ps)) and self._skip(watches, rates, start_ps):
             self._new_phase()
-        elif self._laps * lap.instructions > _PATIENCE:
-            self._spend(0, sum(each.left * each.lap.instructions for each in watches))
+        elif self._in_full_ps[0] == inf and sum(w.stepped * w.lap.instructions for w in watches) > _PATIENCE:
+            laps = ((w.left * w.stepped / max(w.stepped + w.skipped, 1), w.lap) for w in watches)
+            self._spend(0, sum(count * lap.instructions for count, lap in laps))
 
     def _all_else_rests(self, start_ps: int) -> bool:
         watches = self._watches
@@ -121,13 +127,12 @@ class Skipper:
         )
         if measured_ps < self._in_full_ps[1]:
             beats = int(min(beats, (self._in_full_ps[0] - now) / beat_ps - _RUN_UP))
-        l2, least = (
-            self._memory.cache,
-            max(int((now - measured_ps) / beat_ps / 2), 1),
-        )  # a skip ends the window
-        if l2.capacity and beats >= least:
+        least = max(int((now - measured_ps) / beat_ps / 2), 1)  # as a skip ends the window
+        ahead = Ahead(beats, self._memory.cache)
+        if ahead.cache.capacity and beats >= least:
             flows = [self._flow(*each, beat_ps) for each in zip(watches, rates, paces, strict=True)]
-            beats, l2 = follow(l2, flows, beats, least)
+            ahead = follow(ahead.cache, flows, beats, least)
+        beats, l2, more_evicted = ahead
         if beats < least or (beats > _LONG_SKIP and min(rate.laps for rate in rates) < _LONG_WINDOW):
             return False
         counts, dcaches = [pace.laps(beat_ps, beats) for pace in paces], []
@@ -144,6 +149,7 @@ class Skipper:
             self.traffic.add(rate.traffic, laps)
             self.skipped_instructions += round(laps * watch.lap.instructions)
             taken[watch.core.index] = laps, rate.period_ps
+        self.traffic.hbm_written_bytes += more_evicted * self._unit_bytes
         for core in self._cores:
             if core.index not in taken and core.end_ps is None:  # it waits for the others
                 core.skipped_ps += length_ps

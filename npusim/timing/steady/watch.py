@@ -16,6 +16,7 @@ class Watch:
     def __init__(self, core: CoreModel, lap: Lap, rounds: int) -> None:
         self.core, self.lap = core, lap
         self.left, self._odd_rounds = divmod(rounds, lap.rounds)
+        self.stepped = self.skipped = 0  # laps
         self.readings: dict[int, list[Reading]] = {pipe: [] for pipe in (0, *lap.pipes)}
         self.units: list[tuple[int, ...]] = []  # the scalar unit's state, lap by lap
         self.dcaches: list[tuple[int, int]] = []  # the DCache's counts
@@ -28,7 +29,7 @@ class Watch:
         while self.left:
             self.units.append(self.core.unit.state)
             self.dcaches.append(self.core.path.cache.counts)
-            self.left -= 1
+            self.left, self.stepped = self.left - 1, self.stepped + 1
             yield ops
             if len(self.units) > 2 * _KEPT_LAPS:
                 passed = max(min(map(len, self.readings.values())) - _KEPT_LAPS, 0)
@@ -41,7 +42,7 @@ class Watch:
     def skip(self, laps: int, busy_ps: Iterable[float], unit: Iterable[float]) -> None:
         """Account for laps that will not run, given what one adds to each pipe and to the unit's state."""
         core = self.core
-        self.left -= laps
+        self.left, self.skipped = self.left - laps, self.skipped + laps
         self.lap.move_on(laps)
         for pipe, each_ps in zip(self.readings, busy_ps, strict=True):
             core.skipped_busy_ps[pipe] += round(laps * each_ps)
