@@ -21,6 +21,8 @@ from npusim.timing.start import core_starts, on_cores, prologue, usual_launch
 _ROUNDING = 0.999  # the engine rounds its times to picoseconds
 _MAX_PIECES, _MAX_TRIPS = 100_000, 30_000
 """An instruction's bursts, and its trips, are listed one by one up to this many."""
+_MERGED_PIECES = 200_000
+"""The pieces of a launch are merged whenever so many have come."""
 
 
 def lower_bounds_us(
@@ -159,6 +161,7 @@ class _Footprints:
         self._hardware = hardware
         self._pieces: defaultdict[str, list[Array]] = defaultdict(list)
         self._read: set[object] = set()
+        self._room = _MERGED_PIECES
         self.all_allocate = True
 
     def next_core(self) -> None:
@@ -184,6 +187,11 @@ class _Footprints:
                 key not in self._read and l2.bytes
             ):  # L2 may then hold these bytes without having fetched them
                 self._pieces["unfetched"].append(pieces)
+            self._room -= len(pieces)
+        if self._room < 0:
+            for listed in self._pieces.values():
+                listed[:] = [_merged(np.concatenate(listed))]
+            self._room = max(_MERGED_PIECES, *(len(listed[0]) for listed in self._pieces.values()))
 
     def hbm_bytes(self, warm: bool) -> tuple[float, float]:
         """The least bytes read from HBM, and written to it."""
@@ -226,6 +234,17 @@ def _pieces(span: Span, starts: Array, unit: int) -> Array:
         least = np.full_like(low, bursts * -(-span.length // unit) * unit)
         most = np.minimum(most, span.bursts * (-(-span.length // unit) + 1) * unit)
     return np.column_stack([low, high, least, most])
+
+
+def _merged(rows: Array) -> Array:
+    """With the ranges that are touched throughout as one, where they meet."""
+    is_solid = rows[:, 2] == rows[:, 1] - rows[:, 0]
+    if not is_solid.any():
+        return rows
+    low, high = np.sort(rows[is_solid, :2], axis=0).T
+    gaps = np.flatnonzero(low[1:] > high[:-1])
+    low, high = low[np.append(0, gaps + 1)], high[np.append(gaps, -1)]
+    return np.concatenate([np.column_stack([low, high, high - low, high - low]), rows[~is_solid]])
 
 
 def _covered(pieces: list[Array]) -> int:
