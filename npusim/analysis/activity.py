@@ -220,6 +220,8 @@ class _PackedRows(list[Row]):
             source = self._lane[core][link]
         elif kind == GM:
             memory = max(end - start - self._issue_ps(row), 0)
+        elif kind == WORK and isinstance(instruction, isa.Cube):
+            handover = start + link  # the next one overlaps its latency
         elif kind != WORK:  # a barrier on one pipe lasts only as long as the work that it waits for
             return
         if end == start:

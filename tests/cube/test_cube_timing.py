@@ -86,6 +86,12 @@ def test_only_runs_of_grades_a_and_b_are_fitted():
     assert all((run.use == "calibrate") == (grades[run.id] in "AB") for run in read_runs(MATMUL_RUNS))
 
 
+def test_the_critical_path_runs_through_work_that_overlaps():
+    result = matmul("a2", 2048, 256, 256, cores=1)
+    on_path = sum(part.time_us for part in result.explanation.critical_path if part.pipe == "scalar")
+    assert on_path <= result.pipes["scalar"]
+
+
 @pytest.fixture(scope="module")
 def mixed():
     return npusim.simulate(MIXED, platform="a2", shape="128x48;48x32", dtype="float16")
