@@ -51,7 +51,7 @@ def _draw(activity: Activity, pipe: int, window: Window, axes: Axes) -> Legend:
     ends = [core.end_ps / PS_PER_US for core in activity.timing.cores]
     axes.vlines(ends, cores - 0.5, cores + 0.5, color=style.RED, linewidth=1.6)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1, steps=[1, 2, 4, 8, 10]))
-    axes.set(ylabel=f"{activity.pipes[pipe]} of core", ylim=(cores.size - 0.5, -0.5))
+    axes.set(ylabel=f"{activity.pipes[pipe]}\nof core", ylim=(cores.size - 0.5, -0.5))
     axes.grid(False)
     legend: Legend = {
         "busy 0 to 100% of the time": tuple(

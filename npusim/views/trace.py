@@ -60,6 +60,12 @@ class _Gap(NamedTuple):
             return self.start_ps <= row.end_ps and row.start_ps < self.end_ps
         return self.start_ps <= row.start_ps and row.end_ps <= self.end_ps
 
+    def around(self, row: Row) -> tuple[int, int]:
+        """The times of a hidden row's slice. In a skip, the time between rows is stretched too."""
+        if self.is_skip:
+            return min(row.start_ps, self.start_ps), max(row.end_ps, self.end_ps)
+        return row.start_ps, row.end_ps
+
 
 def write_trace(
     result: Simulation,
@@ -196,9 +202,10 @@ def _lay_out(rows: _RowsOfCores, gaps: Sequence[_Gap]) -> dict[tuple[int, int], 
         if gap := next((gap for gap in gaps if gap.hides(row)), None):
             if row.kind == WAIT:
                 signals.take(row)
-            opened = lane.pop().start if lane and lane[-1].row.link is gap else _ns(row.start_ps)
+            first, last = gap.around(row)
+            opened = lane.pop().start if lane and lane[-1].row.link is gap else _ns(first)
             opened = max(opened, lane[-1].end if lane else 0)
-            closed = max(_ns(row.end_ps), opened + 1)
+            closed = max(_ns(last), opened + 1)
             lane.append(_Slice(row._replace(kind=WORK, link=gap), opened, closed, []))
             continue
         start = max(_ns(row.end_ps if is_signal else row.start_ps), lane[-1].end if lane else 0)

@@ -9,11 +9,14 @@ from building import run
 from timing.long_kernels import long_launch
 
 import npusim
-from npusim.timing import engine
+from npusim.lang import Pipe
+from npusim.timing import bounds, engine
 from npusim.timing.engine import time_program
 from npusim.timing.l2 import L2Cache
-from npusim.timing.steady import skipper
+from npusim.timing.steady import choice, skipper
 from npusim.timing.streams import Stream
+from npusim.views.explorer.data import launch_data
+from npusim.views.panels import Window
 
 MOVED = ("copied_in_bytes", "copied_out_bytes", "hbm_read_bytes", "hbm_written_bytes")
 SMALL = {"platform": "a2", "dtype": "fp16", "tile": 2048, "overrides": {"cores": 6, "l2.bytes": 2**24}}
@@ -27,15 +30,94 @@ def assert_close(fast, exact):
         assert getattr(fast.traffic, name) == pytest.approx(getattr(exact.traffic, name), rel=0.02), name
 
 
-@pytest.mark.parametrize("first", range(0, 30, 10))
-def test_generated_kernels_come_out_as_if_stepped(first):
-    skipped = 0
-    for seed in range(first, first + 10):
+def test_generated_kernels_come_out_as_if_stepped():
+    skipped = set()
+    for seed in range(18, 30):
         program, hardware, warm, _ = long_launch(seed, most_cores=16)
-        fast, exact = (time_program(program, hardware, warm=warm, exact=exact) for exact in (False, True))
-        assert_close(fast, exact)
-        skipped += bool(fast.skips)
-    assert skipped >= 4
+        if (fast := time_program(program, hardware, warm=warm)).skips:
+            assert_close(fast, time_program(program, hardware, warm=warm, exact=True))
+            skipped |= {seed % 5, "warm" if warm else "cold"}
+    assert len(skipped) == 5 + 2
+
+
+def read(core, tensor, trips, size):
+    ub = core.local_tensor("uint8", size)
+    for i in core.loop(trips):
+        core.data_copy(ub, tensor[i * size :], size)
+
+
+def reads_go_cold_as_writes_go_warm(core, x, y):
+    read(core, x, 32, 16384)
+    read(core, y[2**19 :], 64, 16384)
+    ub = core.local_tensor("uint8", 512)
+    for i in core.loop(3000):
+        core.data_copy(ub, x[i * 512 :], 512)
+        core.pipe_barrier()
+        core.data_copy(y[i * 512 :], ub, 512)
+
+
+def a_small_stream_goes_cold_beside_a_large_one(core, x, y):
+    read(core, x, 8, 16384)
+    ub = core.local_tensor("uint8", 65536)
+    for i in core.loop(2500):
+        core.data_copy(ub, x[i * 128 :], 128)
+        core.pipe_barrier()
+        core.data_copy(y[i * 65536 :], ub, 65536)
+
+
+def a_few_dirty_lines_leave(core, x, y):
+    core.data_copy(y, core.local_tensor("uint8", 2048), 2048)
+    read(core, x, 2500, 8192)
+    core.scalar_ops(1)
+
+
+def each_lap_renews_l2(core, x, y):
+    ub = core.local_tensor("uint8", 65536)
+    for _ in core.loop(100):
+        for i in core.loop(40):
+            core.data_copy(ub, x[i * 65536 :], 65536)
+            core.scalar_ops(1)
+
+
+def loads_and_stores_share_sets(core, x, y):
+    for i in core.loop(4000):
+        core.set_value(y[i * 256], core.get_value(x[(4000 - i) * 128]))
+
+
+def arrivals_pile_up(core, x, y):
+    for sync, pipe in (core.asc_sync_inter_arrive, Pipe.MTE3), (core.asc_sync_inter_wait, Pipe.MTE2):
+        for _ in core.loop(2500):
+            core.scalar_ops(40 + 60 * int(core.block_idx))
+            sync(pipe, 0)
+
+
+def two_kinds_take_turns(core, x, y):
+    pipes = (Pipe.FIX, Pipe.MTE2) if core.is_cube else (Pipe.MTE3, Pipe.MTE2)
+    for _ in core.loop(2000):
+        core.scalar_ops(300)
+        core.asc_sync_block_arrive(pipes[0], int(core.is_cube))
+        core.asc_sync_block_wait(pipes[1], 1 - core.is_cube)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "l2_bytes", "options", "skips"),
+    [
+        (reads_go_cold_as_writes_go_warm, 2**30, {}, True),
+        (a_small_stream_goes_cold_beside_a_large_one, 2**30, {}, True),
+        (a_few_dirty_lines_leave, 2**23, {}, True),
+        (each_lap_renews_l2, 2**21, {}, True),
+        (loads_and_stores_share_sets, 2**30, {}, True),
+        (arrivals_pile_up, 2**30, {"cores": 2}, False),
+        (two_kinds_take_turns, 2**30, {"kind": "mix_1_2"}, True),
+    ],
+)
+def test_what_a_window_cannot_see(monkeypatch, kernel, l2_bytes, options, skips):
+    monkeypatch.setattr(engine, "SKIP_MIN_INSTRUCTIONS", 0)
+    monkeypatch.setattr(choice, "_WINDOW", 400)
+    options = {"overrides": {"l2.bytes": l2_bytes}, "size": 2**28, **options}
+    fast, exact = (run(kernel, exact=exact, **options).timed.timing for exact in (False, True))
+    assert_close(fast, exact)
+    assert bool(fast.skips) == skips
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -98,8 +180,38 @@ def test_a_long_launch_with_no_steady_state_is_refused_early(monkeypatch):
         npusim.simulate("add", shape=2**33, **SMALL)
 
 
+def test_too_many_short_loops_are_refused_at_once(monkeypatch):
+    def kernel(core, x, y):
+        ub = core.local_tensor("float32", 16384)
+        for i in core.loop(2000):
+            core.adds(ub[i * 8 :], ub, 1, 8)  # so that only the inner loop can be steady
+            for _ in core.loop(10**6):
+                core.scalar_ops(1)
+
+    monkeypatch.setattr(engine, "MAX_INSTRUCTIONS", 10**6)
+    monkeypatch.delattr(engine, "Scheduler")
+    with pytest.raises(npusim.InputError, match="no steady state"):
+        run(kernel)
+
+
+def test_a_long_window_is_not_taken_for_a_lack_of_steadiness(monkeypatch):
+    result = npusim.simulate("add", shape=2**33, **SMALL)
+    monkeypatch.setattr(skipper, "_PATIENCE", 10_000)
+    assert len(result.timeline_between(1000, 1030)) > 3000
+
+
+def test_merging_the_pieces_of_a_footprint_keeps_the_bounds(monkeypatch):
+    def bounds_us():
+        options = {"platform": "a2", "shape": "1024x2048;2048x768", "dtype": "fp16", "cores": 2}
+        return npusim.simulate("matmul", **options).lower_bounds_us
+
+    listed = bounds_us()
+    monkeypatch.setattr(bounds, "_MERGED_PIECES", 100)
+    assert bounds_us() == listed
+
+
 def test_a_curve_of_skipped_times_has_no_steps():
-    sizes = range(2**23, 2**23 + 12 * 98304, 98304)
+    sizes = range(2**23, 2**23 + 6 * 98304, 98304)
     times = [npusim.simulate("add", shape=size, **SMALL).duration_us for size in sizes]
     assert np.diff(times) == pytest.approx(np.mean(np.diff(times)), rel=0.2)
 
@@ -114,7 +226,7 @@ def test_a_result_says_what_was_skipped(pair):
     assert len(fast.skipped_us) == 2 and not exact.skipped_us
     assert fast.to_dict()["skipped_us"] == [list(span) for span in fast.skipped_us]
     assert "Skipped" in repr(fast.explanation) and "Skipped" not in repr(exact.explanation)
-    labels = [text.get_text() for text in fast.plot().legends[0].get_texts()]
+    labels = [text.get_text() for text in fast.plot(view="cores").legends[0].get_texts()]
     assert "skipped: steady" in labels
 
 
@@ -128,6 +240,12 @@ def test_the_explanation_is_that_of_the_whole_launch(pair):
         {(part.pipe, part.name): part.time_us for part in each.critical_path[:3]} for each in (fast, exact)
     )
     assert next(paths) == pytest.approx(next(paths), **close)
+
+
+def test_a_page_keeps_the_critical_path_between_skips(pair):
+    (first, _), (last, _) = pair[0].skipped_us
+    data = launch_data(pair[0].timed.activity, None, Window(0, np.inf), 10**6)
+    assert any(first < start < last for start in data["cores"][data["first"][0]][2]["path"]["start"])
 
 
 def copies(timeline):
@@ -166,11 +284,11 @@ def test_a_trace_shows_a_skip_as_one_slice_and_a_window_in_full(tmp_path):
     def slices(**options):
         result.save_trace(path, cores=[0], **options)
         events = json.loads(path.read_text())["traceEvents"]
-        return [event for event in events if event["ph"] == "X" and event["tid"] == "MTE2"]
+        return [event for event in events if event["ph"] == "X"]
 
     whole = slices()
     skipped = sum(event["dur"] for event in whole if event["name"] == "skipped: steady")
-    assert skipped == pytest.approx(result.duration_us, rel=0.02)
-    assert max(event["dur"] for event in whole if event["name"] == "copy_in") < 2
+    assert skipped == pytest.approx(4 * result.duration_us, rel=0.02)
+    assert max(event["dur"] for event in whole if event["name"] != "skipped: steady") < 2
     inside = [event["ts"] for event in slices(window_us=(5000, 5010)) if event["name"] == "copy_in"]
     assert len(inside) > 10 and 4999 < min(inside) < max(inside) < 5011

@@ -9,6 +9,7 @@ from npusim.analysis.activity import Activity, last_core
 from npusim.analysis.critical_path import walk_back
 from npusim.analysis.intervals import gaps
 from npusim.analysis.source_lines import Sources
+from npusim.analysis.stretching import is_stretched
 from npusim.analysis.tiles import NO_TILE, follow_tiles
 from npusim.dtypes import Array
 from npusim.errors import InputError
@@ -74,6 +75,7 @@ def _critical_path(activity: Activity, window: Window) -> dict[tuple[int, int], 
             or name == "signal"
             or end <= window.start_ps
             or start >= window.end_ps
+            or is_stretched(activity.timing, start, end)
         ):
             continue
         own = stretches[core, pipe]

@@ -154,9 +154,11 @@ function layout() {
     const own = lanes.filter((lane) => lane.run === run), line = { width: 1, dash: "dash" };
     if (!own.length) return [];
     const down = { y0: own[0].y - 0.5, y1: own.at(-1).y + 0.5 };
-    const skipped = { ...down, fillcolor: "#f1f1f1", line: { width: 0 }, label: { text: "skipped: steady" } };
+    const skipped = { ...down, fillcolor: "#f1f1f1", line: { width: 0 } };
+    const fits = (x0, x1) => x1 - x0 > 0.12 * (range[1] - range[0]);
+    const named = (x0, x1) => ({ x0, x1, label: { text: fits(x0, x1) ? "skipped: steady" : "" } });
     return [
-      ...run.skipped.map(([x0, x1]) => ({ type: "rect", x0, x1, ...skipped })),
+      ...run.skipped.map(([x0, x1]) => ({ type: "rect", ...named(x0, x1), ...skipped })),
       { type: "line", x0: run.duration, x1: run.duration, ...down, line },
     ];
   });
