@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from math import ceil
-from operator import sub
+from operator import itemgetter, sub
 from typing import NamedTuple
 
 from npusim.timing.l2 import L2Cache
@@ -33,6 +33,7 @@ class Flow(NamedTuple):
     cycles: Callable[[int], int]
     missed: float  # units in each cycle
     evicted: float
+    meets: bool  # other cores, in each lap
 
 
 class Ahead(NamedTuple):
@@ -119,8 +120,14 @@ def _next_misses(cache: L2Cache, flows: Sequence[Flow], beat: int) -> list[float
 
 
 def _stretch(flows: Sequence[Flow], first: int, stop: int) -> Stretch:
+    """In the order of their fills: cores that meet all run one instruction before any runs the next."""
     laps = [range(flow.cycles(first), flow.cycles(stop)) for flow in flows]
-    return [(stream, own) for flow, own in zip(flows, laps, strict=True) if own for stream in flow.kept]
+    ranked = (
+        (place * flow.meets, stream, own)
+        for flow, own in zip(flows, laps, strict=True)
+        for place, stream in enumerate(flow.kept)
+    )
+    return [(stream, own) for _, stream, own in sorted(ranked, key=itemgetter(0)) if own]
 
 
 def _in_formation(flows: Sequence[Flow], beats: int) -> bool:

@@ -165,4 +165,5 @@ class Skipper:
             lambda beats: pace.laps(beat_ps, beats) // watch.lap.cycle,
             rate.traffic.filled_units * watch.lap.cycle,
             rate.traffic.evicted_units * watch.lap.cycle,
+            bool(watch.lap.meetings),
         )
