@@ -73,7 +73,7 @@ class Span(Struct, frozen=True):
 
     @property
     def bytes(self) -> int:
-        return self.length * self.bursts
+        return self.length * self.bursts if self.dims else self.length
 
     @property
     def stop(self) -> int:

@@ -1,6 +1,7 @@
 """What a core's scalar data cache holds. Within a set, the least recently used line goes first."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from copy import copy
 from math import gcd
 
@@ -39,9 +40,10 @@ class DataCache:
 
     def _access(self, span: Span, write: bool) -> tuple[int, int]:
         self._list_swept()
+        if not span.dims and 0 < span.length <= (_FEW_LINES - 1) * self.line_bytes:  # by far the commonest
+            last = (span.start + span.length - 1) // self.line_bytes
+            return self._walk(range(span.start // self.line_bytes, last + 1), write)
         total = distinct_lines(span, self.line_bytes)
-        if total == 1:
-            return self._walk([span.start // self.line_bytes], write)
         misses = evicted = walked = 0
         reached = -1
         while walked < total:
@@ -59,7 +61,7 @@ class DataCache:
         twin._sets = defaultdict(dict, {number: dict(held) for number, held in self._sets.items()})
         return twin
 
-    def _walk(self, lines: list[int], write: bool) -> tuple[int, int]:
+    def _walk(self, lines: Iterable[int], write: bool) -> tuple[int, int]:
         sets, count, ways = self._sets, self._set_count, self._ways
         misses = evicted = 0
         for line in lines:

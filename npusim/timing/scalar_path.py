@@ -11,7 +11,7 @@ from npusim.timing.costs import Costs, ns
 from npusim.timing.dcache import DataCache
 from npusim.timing.lines import distinct_lines
 from npusim.timing.memory import SharedMemory
-from npusim.timing.scalar_unit import ScalarUnit
+from npusim.timing.scalar_unit import ScalarUnit, Work
 
 MAX_PIECES = 16
 PIECE_LINES = 64
@@ -32,6 +32,7 @@ class ScalarPath:
         self._costs, self._memory, self._exact = costs, memory, exact
         self._unit, self._core = unit, core
         self._waits: list[int] = []  # of the loads that have followed each other
+        self._works: dict[tuple[type, int], Work] = {}
         self._spec = hardware.dcache
         self.cache = DataCache(hardware.dcache)
         self._access_cycles = hardware.scalar.gm_access_cycles
@@ -51,18 +52,19 @@ class ScalarPath:
         if span is None:
             self._unit.end_stretch()
             return max(now, self.idle_ps) + self._costs.dispatch_ps
-        if not span.bytes:
+        if not (size := span.bytes):
             return now
         if isinstance(instruction, Preload):
             end = yield from self._access(instruction, span, distinct_lines(span, self._spec.line_bytes), now)
             self._arriving.append((span, self.idle_ps))
             return end
         assert isinstance(instruction, ScalarAccess)
-        count, start = span.bytes // instruction.dtype.itemsize, now
+        count, start = size // instruction.dtype.itemsize, now
         for other, arrives in self._arriving:
             if other.start < span.stop and span.start < other.stop:
                 start = max(start, arrives)
-        work = self._costs.access(instruction, count)
+        key = type(instruction), count
+        work = self._works.get(key) or self._works.setdefault(key, self._costs.access(instruction, count))
         end = yield from self._access(instruction, span, count, start)
         waited_ps = max(end - now - work.fixed_ps, 0)
         if isinstance(instruction, Load):
@@ -73,12 +75,13 @@ class ScalarPath:
         """What a load adds to the wait of those that it follows."""
         waits, slots = self._waits, self._spec.loads_in_flight
         if not grouped:
-            waits.clear()
+            waits[:] = [waited_ps]
+            return max(int(waited_ps / slots), waited_ps)
         if len(waits) == _REGISTERS:
             return waited_ps
-        before = max([int(sum(waits) / slots), *waits])
+        total, longest = sum(waits), max(waits, default=0)
         waits.append(waited_ps)
-        return max(int(sum(waits) / slots), *waits) - before
+        return max(int((total + waited_ps) / slots), longest, waited_ps) - max(int(total / slots), longest)
 
     def _access(self, instruction: ScalarAccess | Preload, span: Span, count: int, now: int) -> Steps:
         """`count` accesses on their own, as if no other work overlapped them."""
