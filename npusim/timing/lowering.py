@@ -46,6 +46,7 @@ from npusim.timing.scalar_unit import Work
 from npusim.timing.start import own_side, prologue
 from npusim.timing.steady.choice import Choice
 from npusim.timing.steady.skipper import Skipper
+from npusim.timing.steady.watch import Tally
 from npusim.timing.transfer import Transfer
 from npusim.timing.trips import Loops, Repeated, each_address, each_trip, each_ub_work
 
@@ -168,7 +169,8 @@ class _CoreLowering:
         choice, skipper = self._launch.steady
         if id(loop) in choice.watched:
             assert isinstance(parts[0], Repeated)
-            return [skipper.watched(self._core, parts[0], count_instructions((loop,))), *parts[1:]]
+            tally = skipper.tallies.setdefault(id(loop), Tally(choice.watched[id(loop)]))
+            return [skipper.watched(self._core, parts[0], count_instructions((loop,)), tally), *parts[1:]]
         if id(loop) not in choice.leads:
             return parts
         trips = zip(loop.trips, cycle(loop.bodies))

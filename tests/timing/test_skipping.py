@@ -180,7 +180,8 @@ def test_a_long_launch_with_no_steady_state_is_refused_early(monkeypatch):
         npusim.simulate("add", shape=2**33, **SMALL)
 
 
-def test_too_many_short_loops_are_refused_at_once(monkeypatch):
+@pytest.mark.parametrize(("limit", "patience"), [(10**6, 10**12), (6 * 10**6, 10**4)])
+def test_too_many_short_loops_are_refused_early(monkeypatch, limit, patience):
     def kernel(core, x, y):
         ub = core.local_tensor("float32", 16384)
         for i in core.loop(2000):
@@ -188,8 +189,10 @@ def test_too_many_short_loops_are_refused_at_once(monkeypatch):
             for _ in core.loop(10**6):
                 core.scalar_ops(1)
 
-    monkeypatch.setattr(engine, "MAX_INSTRUCTIONS", 10**6)
-    monkeypatch.delattr(engine, "Scheduler")
+    monkeypatch.setattr(engine, "MAX_INSTRUCTIONS", limit)
+    monkeypatch.setattr(skipper, "_PATIENCE", patience)
+    monkeypatch.setattr(skipper, "steady_rates", lambda *_: next(attempts))
+    attempts = iter([None] * 100)
     with pytest.raises(npusim.InputError, match="no steady state"):
         run(kernel)
 

@@ -1,5 +1,6 @@
 """Which loop of each nest to watch for a steady state: the one that leaves the least to step."""
 
+from collections import Counter
 from collections.abc import Iterable
 from math import gcd, lcm
 
@@ -42,7 +43,7 @@ class Choice:
 
     def __init__(self, period_bytes: int, cores: int) -> None:
         self._period_bytes, self._cores = period_bytes, cores
-        self.watched: set[int] = set()
+        self.watched: Counter[int] = Counter()  # the instructions that each executes, on all its entries
         self.leads: set[int] = set()
 
     def least_stepped(self, blocks: Iterable[Block]) -> tuple[int, int]:
@@ -50,23 +51,23 @@ class Choice:
         likely, sure = map(sum, zip((0, 0), *map(self.choose, blocks), strict=True))
         return sure, (likely - sure) // _WINDOWS
 
-    def choose(self, block: Block, depth: int = 0) -> tuple[int, int]:
+    def choose(self, block: Block, depth: int = 0, entries: int = 1) -> tuple[int, int]:
         """Returns how many instructions of a block are likely to be stepped, and how many are sure to be."""
-        loops = [self._choose_in(node, depth) for node in block if isinstance(node, Loop)]
+        loops = [self._choose_in(node, depth, entries) for node in block if isinstance(node, Loop)]
         plain = len(block) - len(loops)
         return plain + sum(likely for likely, _ in loops), plain + sum(sure for _, sure in loops)
 
-    def _choose_in(self, loop: Loop, depth: int) -> tuple[int, int]:
+    def _choose_in(self, loop: Loop, depth: int, entries: int) -> tuple[int, int]:
         rounds, size = len(loop.trips) // len(loop.bodies), sum(map(count_instructions, loop.bodies))
         if not size or rounds * size < _LEAST_LOOP:
             return rounds * size, rounds * size
-        inner = [self.choose(body, depth + 1) for body in loop.bodies]
+        inner = [self.choose(body, depth + 1, entries * rounds) for body in loop.bodies]
         likely, sure = (rounds * sum(counts) for counts in zip(*inner, strict=True))
         if rounds > 4 * _WINDOWS and (slopes := self._slopes(loop, depth)) is not None:
             lap = lap_rounds(slopes, self._period_bytes, size)[0] * size
             stepped = _WINDOWS * window_laps(self._cores * lap) * lap
             if stepped <= likely and lap <= _LONGEST_LAP:
-                self.watched.add(id(loop))
+                self.watched[id(loop)] += entries * rounds * size
                 return stepped, 0
         if sure < rounds * size:
             lowered = rounds * sum(1 for body in loop.bodies for _ in recorded(body))

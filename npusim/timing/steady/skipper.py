@@ -24,7 +24,7 @@ from npusim.timing.steady.l2_ahead import Ahead, Flow, follow
 from npusim.timing.steady.lap import Lap
 from npusim.timing.steady.pace import Pace, paces_of
 from npusim.timing.steady.rates import Rate, steady_rates
-from npusim.timing.steady.watch import Watch
+from npusim.timing.steady.watch import Tally, Watch
 from npusim.timing.trips import Repeated
 
 _LONG_SKIP, _LONG_WINDOW = 2048, 16
@@ -62,6 +62,7 @@ class Skipper:
         self._mask_of = cache(partial(line_mask, line_bytes=self._unit_bytes))
         self._watches: dict[int, Watch] = {}
         self._since_ps = self._laps = self._due = 0  # of the present phase
+        self.tallies: dict[int, Tally] = {}  # by the id of a loop
         self.skips: list[Skip] = []
         self.skipped_ps = self.skipped_instructions = 0
         self.traffic = Traffic()
@@ -69,19 +70,20 @@ class Skipper:
     def attach(self, cores: Sequence[CoreModel], memory: SharedMemory) -> None:
         self._cores, self._memory = cores, memory
 
-    def watched(self, core: int, loop: Repeated, instructions: int) -> Iterator[Op]:
+    def watched(self, core: int, loop: Repeated, instructions: int, tally: Tally) -> Iterator[Op]:
         """The operations of a loop that executes so many instructions, but for those that get skipped."""
-        return chain.from_iterable(self._parts(core, loop, instructions))
+        return chain.from_iterable(self._parts(core, loop, instructions, tally))
 
-    def _parts(self, core: int, loop: Repeated, instructions: int) -> Iterator[Iterable[Op]]:
+    def _parts(self, core: int, loop: Repeated, instructions: int, tally: Tally) -> Iterator[Iterable[Op]]:
         lap = Lap(loop, self._period_bytes, instructions)
         if not lap.is_balanced:
             self._spend(instructions, 0)
             yield Repeated([lap.round], loop.times)
             return
-        watch = self._watches[core] = Watch(self._cores[core], lap, loop.times)
+        watch = self._watches[core] = Watch(self._cores[core], lap, loop.times, tally)
         self._new_phase()
         yield from watch.parts(self._after_lap)
+        self._foresee()
         del self._watches[core]
         self._new_phase()
 
@@ -106,9 +108,13 @@ class Skipper:
         can_skip &= min(each.left for each in watches) > 2
         if can_skip and (rates := steady_rates(watches, start_ps)) and self._skip(watches, rates, start_ps):
             self._new_phase()
-        elif self._in_full_ps[0] == inf and sum(w.stepped * w.lap.instructions for w in watches) > _PATIENCE:
-            laps = ((w.left * w.stepped / max(w.stepped + w.skipped, 1), w.lap) for w in watches)
-            self._spend(0, sum(count * lap.instructions for count, lap in laps))
+        else:
+            self._foresee()
+
+    def _foresee(self) -> None:
+        tallies = dict.fromkeys(watch.tally for watch in self._watches.values())
+        if self._in_full_ps[0] == inf and sum(tally.stepped for tally in tallies) > _PATIENCE:
+            self._spend(0, sum(tally.to_step for tally in tallies))
 
     def _all_else_rests(self, start_ps: int) -> bool:
         watches = self._watches
