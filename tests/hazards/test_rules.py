@@ -18,6 +18,18 @@ def filled(core, size, value=1, dtype="float32"):
     return tile
 
 
+def test_a_write_after_a_scalar_load_from_ub_is_only_a_warning():
+    def kernel(core, x):
+        tile = filled(core, 8)
+        sync(core, V, S)
+        core.get_value(tile[0])
+        core.pipe_barrier(V)
+        core.duplicate(tile, 2)
+
+    (finding,) = check(kernel, auto_sync=False).findings
+    assert (finding.severity, finding.kind, "S_V" in finding.message) == ("warning", "pipe_race", True)
+
+
 def test_vector_instructions_need_a_barrier_unless_the_chip_keeps_order():
     def kernel(core, x):
         tile = core.local_tensor(x.dtype, 64)

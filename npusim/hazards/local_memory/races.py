@@ -91,7 +91,9 @@ class LocalRaces:
         key = first.line, first.pipe, second.line, second.pipe, b.buffer.name
         if key not in self._reported and (addresses := shared(a, b)).size:
             self._reported.add(key)
-            report_pipe_race(self._findings, (first, wrote), (second, writes), first_run(addresses))
+            # The scalar unit dispatches the later write itself, and waits for a load whose value it uses.
+            severity: Severity = "warning" if first.pipe is Pipe.S and not wrote else "error"
+            report_pipe_race(self._findings, (first, wrote), (second, writes), first_run(addresses), severity)
 
     def forget(self, clock: Clock) -> None:
         """Drop the accesses that the scalar unit, and so every later instruction, knows to be complete."""
