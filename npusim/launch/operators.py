@@ -80,10 +80,17 @@ def _from_file(path: Path) -> tuple[Operator, Neighbours]:
     return found[0], neighbours
 
 
+def attribute_name(operator: Operator, written: str) -> str:
+    """One that is named like a keyword of ours, such as `shape`, may be written with a final underscore."""
+    is_escaped = written not in operator.attributes and str(written)[:-1] in operator.attributes
+    return written.removesuffix("_") if is_escaped else written
+
+
 def resolve_attributes(operator: Operator, given: Mapping[str, object]) -> dict[str, Any]:
     """Every attribute, in the type of its default. Where that is a float, a whole number stays exact."""
     attrs = dict(operator.attributes)
-    for name, raw in given.items():
+    for written, raw in given.items():
+        name = attribute_name(operator, written)
         if name not in attrs:
             raise unknown(f"attribute of {operator.name},", name, attrs)
         default = operator.attributes[name]

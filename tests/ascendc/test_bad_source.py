@@ -2,6 +2,7 @@
 
 import pytest
 
+import npusim
 from npusim.frontends.ascendc.building import toolchain
 
 RUN = "run --platform a2 --blocks 2 --arg x=inout:int32:64"
@@ -88,6 +89,11 @@ def test_a_kernel_that_does_nothing_gets_a_warning(cli, faulty):
 def test_bad_options_are_refused(cli, faulty, words, said):
     first, *rest = words.split()
     cli(first, faulty, *rest).refused(said)
+
+
+def test_a_source_that_is_no_path_is_refused():
+    with pytest.raises(npusim.InputError, match="path of a file or a folder, not None"):
+        npusim.load_source(None)
 
 
 def test_options_for_source_are_refused_elsewhere(cli):

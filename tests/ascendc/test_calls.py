@@ -115,11 +115,18 @@ CASES = {
     "Cast(AS(half, z), a, RoundMode::CAST_NONE, 64, 8, {1, 1, 4, 8});": AH,
     "Duplicate(AS(int32_t, t), 6, N); SetDeqScale(half(0.5)); "
     "Cast(AS(half, z), AS(int32_t, t), RoundMode::CAST_NONE, N);": np.full(N, 3, np.float16),
+    "Duplicate(AS(int32_t, t), 6, N); SetDeqScale(half(0.5)); "
+    "Cast(AS(half, z), AS(int32_t, t), RoundMode::CAST_NONE, 64, 8, {1, 1, 4, 8});": np.full(
+        N, 3, np.float16
+    ),
     "Cast(AS(half, t), a, RoundMode::CAST_NONE, N); Tanh(AS(half, z), AS(half, t), N);": np.tanh(AH),
     "Erf(z, a, AS(uint8_t, fourth.Get<float>(96)), N);": f32(ERF(A)),
     "Power(z, a, 3.0f, N);": A**3,
     "Power(z, 2.0f, a, N);": 2**A,
     "Abs(t, a, N); Power(z, t, b, N);": abs(A) ** B,
+    "Duplicate(AS(int32_t, t), -7, N); Power(AS(int32_t, z), AS(int32_t, t), 11, N);": np.int32([-(7**11)]),
+    "Duplicate(AS(int32_t, t), 65, N); Power(AS(int32_t, z), -1, AS(int32_t, t), N);": np.int32([-1]),
+    "FusedMulAddRelu(z, a, b, N);": np.maximum(A * 7 + B, 0),
     "ClampMax(z, a, 1.0f, N);": np.minimum(A, 1),
     "ClampMin(z, a, AS(uint8_t, t), 1.0f, N);": np.maximum(A, 1),
     "AddRelu(z, a, b, N);": np.maximum(A + B, 0),
@@ -154,6 +161,11 @@ CASES = {
     ),
     "SetMaskCount(); AscendCUtils::SetMask<float>(0, 100); Abs<float, false>(z, a, MASK_PLACEHOLDER, 1, {}); "
     "SetMaskNorm(); InitSocState();": where(np.arange(N) < 100, abs(A)),
+    "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(100); Adds<float, false>(t, a, 1, 100); "
+    "Abs<float, false>(z, t, MASK_PLACEHOLDER, 1, {}); InitSocState();": where(
+        np.arange(N) < 100, abs(A + 1)
+    ),
+    "ShiftRight(AS(int32_t, z), AS(int32_t, a), 3, 64, 8, {}, false);": A32 >> 3,
     "CompareScalar(AS(uint8_t, z), a, 1, CMPMODE::GT, N);": bits(A > 1),
     "Compares(AS(uint8_t, z), a, 1.0f, CMPMODE::LE, 64, 8, {});": bits(A <= 1),
     f"{LESS} Select(z, AS(uint8_t, t), a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, N);": np.minimum(A, B),
@@ -161,6 +173,11 @@ CASES = {
         A < B, A, np.float32(0.5)
     ),
     f"{LESS} Select(z, AS(uint8_t, t), a, b, SELMODE::VSEL_CMPMASK_SPR, N);": np.where((A < B)[LANE], A, B),
+    f"{LESS} Select(z, AS(uint8_t, t), a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, "
+    "20, 8, {1, 1, 0, 8, 8, 0});": (where(LANE < 20, np.where(A < B, A, B[LANE % 8]))),
+    f"{LESS} Select(z, AS(uint8_t, t), a, 0, SELMODE::VSEL_TENSOR_SCALAR_MODE, odd, 8, {{}});": where(
+        LANE % 2, np.where(A < B, A, 0)
+    ),
     # Reductions
     "ReduceSum(z, a, t, N); z.SetValue(1, GetAccVal<float>());": f32(A.sum(), A.sum()),
     "ReduceSum(z, a, t, 10, 8, 8);": f32(ROWS[:, :10].sum()),
@@ -244,6 +261,12 @@ CASES = {
     "z(0) = DivCeil(9, 4), z(1) = AlignUp(9, 4), z(2) = sqrt(2.25f), z(3) = GetDataBlockSizeInBytes();": f32(
         3, 12, 1.5, 32
     ),
+    "for (int i = 0; i < 3; ++i) "
+    "AS(half, z)(i) = ScalarCast<float, half, RoundMode::CAST_ODD>(1 + i * 9e-4f);": np.int16(
+        [0x3C00, 0x3C01, 0x3C01]
+    ),
+    "volatile int n = INT_MIN, d = -1; "
+    "AS(int, z)(0) = n / d, AS(int, z)(1) = n % d, AS(int, z)(2) = 6 / d;": np.int32([-(2**31), 0, -6]),
     "SetSysWorkspace(workspace); z(0) = GetUserWorkspace(workspace) - GetSysWorkSpacePtr();": f32(2**24),
 }
 

@@ -9,6 +9,7 @@ import pytest
 
 import npusim
 from npusim.frontends.ascendc.forms.keys import KeyKernels
+from npusim.launch.launch import prepare
 from npusim.launch.operators import operator_files
 from npusim.launch.source import load_source
 
@@ -99,6 +100,38 @@ def test_each_launch_has_a_result_and_a_failing_main_is_a_fault(cli, tmp_path):
     assert outcome.err.startswith("48")
 
 
+PROGRAM = {
+    "sizes.h": "struct Sizes { int count; };",
+    "main.cpp": """#include "sizes.h"
+        #include "aclrtlaunch_lift.h"
+        extern void lift_do(uint32_t blocks, uint8_t* x);
+        int32_t main() {
+            int host[2]; uint8_t* x; Sizes sizes = {2};
+            aclrtMalloc((void**)&x, 8, ACL_MEM_MALLOC_HUGE_FIRST), aclrtMemset(x, 8, 0, 8);
+            ACLRT_LAUNCH_KERNEL(lift)(1, nullptr, x, &sizes, 3), lift_do(1, x);
+            aclrtMemcpy(host, 8, x, 8, ACL_MEMCPY_DEVICE_TO_HOST), printf("%d %d", host[0], host[1]);
+        }""",
+    "kernels/lift.cpp": """#include "../sizes.h"
+        static int unused(int a) { a++; }
+        extern "C" __global__ __aicore__ void lift(GM_ADDR x, Sizes sizes, float by) {
+            for (int i = 0; i < sizes.count; ++i) ((__gm__ int*)x)[i] += by + 0 * (unused(i), 0);
+        }
+        void lift_do(uint32_t blocks, uint8_t* x) { lift<<<blocks, nullptr, nullptr>>>(x, {1}, 10); }""",
+    "kernels/unrelated.cpp": "void other() { this does not compile }",
+    "kernels/old_main.cpp": "void lift_do() {} int main() {}",
+}
+
+
+def test_a_main_finds_the_files_that_define_what_it_declares(cli, tmp_path):
+    (tmp_path / "kernels").mkdir()
+    for name, text in PROGRAM.items():
+        (tmp_path / name).write_text(text)
+    outcome = cli("run --platform a2 --check --json", tmp_path / "main.cpp", "-I", tmp_path / "kernels")
+    assert (outcome.status, outcome.err[:4], len(outcome.json["launches"])) == (0, "13 3", 2)
+    assert "lift.cpp:4" in outcome.json["findings"][0]["message"]
+    cli("run --platform a2", tmp_path / "main.cpp").refused("calls the kernel lift", "add -I")
+
+
 def test_a_struct_takes_its_fields_and_a_template_its_arguments(cli, tmp_path):
     (tmp_path / "two.asc").write_text(MAIN)
     words = "run --platform a2 --blocks 1 --arg x=inout:int32:[1,2,3] --arg sizes.count=2"
@@ -168,7 +201,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>() + zeros[1];
     AscendC::SoftMaxTilingFunc(ge::Shape({2, 8}), 4, 0, context->GetTilingData<Plain>()->rows);
     ASCENDC_TPL_SEL_PARAM(context, ge::DT_INT32, context->GetOptionalInputShape(1) ? 10 : 5);
-    return context->SetBlockDim(1);
+    return context->SetScheduleMode(1), context->SetBlockDim(1);
 }
 static ge::graphStatus Parse(gert::TilingParseContext* it) { return *it->GetCompiledInfo<int>() = 7, 0; }
 IMPL_OP_OPTILING(Total).Tiling(Tile).TilingParse<int>(Parse);
@@ -178,11 +211,13 @@ struct Total : ops::OpDef {
         Input("more").ParamType(ops::OPTIONAL).DataType({ge::DT_INT32});
         Output("y").DataType({ge::DT_INT64});
         Attr("numbers").ListInt({50, 0});
+        Attr("shape").Int(0);
         AICore().AddConfig("ascend310b");
     }
 };
 OP_ADD(Total);
 """
+OTHER = "\n#error the files of another operator are not built\nOP_ADD(Other);"
 KERNEL = """
 #include "kernel_operator.h"
 #include "keys.h"
@@ -201,6 +236,8 @@ __global__ __aicore__ void total(GM_ADDR parts, GM_ADDR more, GM_ADDR y, GM_ADDR
 def total(tmp_path_factory):
     folder = tmp_path_factory.mktemp("算子 folder") / "total"
     files = {"op_kernel/keys.h": KEYS, "op_host/total.cpp": HOST, "op_kernel/total.cpp": KERNEL}
+    files |= {"op_host/other.cpp": OTHER, "op_kernel/other.cpp": "\n__global__ TILING_KEY_IS(77)"}
+    files["op_kernel/CMakeLists.txt"] = "\nadd_ops_compile_options(Other OPTIONS --cce-auto-sync=off)"
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(f"// 中文注释{text}".replace("\n", "\r\n").encode("gbk"))
@@ -213,6 +250,23 @@ def test_lists_optional_inputs_and_template_keys(cli, total, tmp_path, more, exp
     outcome = cli(words, total, *more, "--json", "--save", tmp_path)
     assert "only for ascend310b, which npusim lacks" in outcome.json["warnings"][0]
     assert np.load(tmp_path / "y.npy").tolist() == [expected]
+
+
+def test_one_of_several_operators_has_its_own_files_keys_and_options(cli, total, tmp_path):
+    operator = load_source(total, entry="Total")
+    assert (operator.name, list(operator.kernels), operator.kernels["0"].auto_sync) == ("Total", ["0"], True)
+    assert prepare(operator, "a2", 4, "int32").plan.schedule_mode == 1
+    words = "run --platform a2 --shape 4 --dtype int32"
+    cli(words, shutil.copytree(total, tmp_path / "CustomOp")).refused("--entry with one of Other, Total")
+    cli(words, total, "--entry", "totl").refused("did you mean Total")
+
+
+def test_an_attribute_named_like_a_keyword_takes_an_underscore(total):
+    operator = load_source(total, args={"y": "out:int64:1"})
+    call = {"platform": "a2", "shape": 4, "dtype": "int32"}
+    assert npusim.simulate(operator, **call, shape_=3).attrs["shape"] == 3
+    table = npusim.sweep(operator, **call, shape_=[1, 2])
+    assert table[["attr_shape", "kernel"]].values.tolist() == [[1, "3"], [2, "3"]]  # and no key of float's
 
 
 def test_a_templates_keys_are_listed_for_validate():
@@ -254,7 +308,7 @@ def test_build_files_turn_auto_sync_off(examples, tmp_path):
 
 def test_an_edit_of_an_included_file_is_seen(cli, kernel, tmp_path):
     (tmp_path / "my headers").mkdir()
-    path = kernel('#include "value.h"\n*x = VALUE + MORE;')
+    path = kernel('/* first */ #include "value.h"\n*x = VALUE + MORE;')
     for value in (1, 2):
         (tmp_path / "my headers" / "value.h").write_text(f"#define VALUE {value}")
         words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 -D MORE=10"
@@ -264,7 +318,10 @@ def test_an_edit_of_an_included_file_is_seen(cli, kernel, tmp_path):
 
 def test_an_entry_may_share_a_helpers_name_and_use_standard_names_unasked(cli, tmp_path):
     body = 'assert(x); printf("%d", 1); *x = std::min<uint>(std::numeric_limits<int8_t>::max(), INT_MAX);'
-    (tmp_path / "sqrt.cpp").write_text(f'extern "C" __global__ __aicore__ void sqrt(GM_ADDR x) {{ {body} }}')
+    own = "template <class A, class B> A min(A a, B) { return a; }"
+    (tmp_path / "sqrt.cpp").write_text(
+        f'{own} extern "C" __global__ __aicore__ void sqrt(GM_ADDR x) {{ {body} *x = min(*x, 0); }}'
+    )
     words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 --check --json --save"
     outcome = cli(words, tmp_path, tmp_path / "sqrt.cpp")
     assert np.load(tmp_path / "x.npy").tolist() == [127]

@@ -135,19 +135,20 @@ def test_scattered_accesses_are_still_counted_once_the_log_is_long(looks, monkey
 
 
 def test_cores_see_each_others_results_after_sync_all(cli, kernel, tmp_path):
-    body = """x[32 * GetBlockIdx()] = GetBlockIdx() + 1; SyncAll();
-    y[32 * GetBlockIdx()] = x[32 * ((GetBlockIdx() + 1) % 3)];"""
+    body = """static __BLOCK_LOCAL__ int own = 1; own += GetBlockIdx();
+    x[32 * GetBlockIdx()] = own; SyncAll();
+    y[32 * GetBlockIdx()] = x[32 * (own % 3)];"""
     words = "run --platform a2 --blocks 3 --arg x=workspace:int32:96 --arg y=out:int32:96"
     assert cli(words, kernel(body, "__gm__ int* x, __gm__ int* y"), "--save", tmp_path).status == 0
     assert np.load(tmp_path / "y.npy")[::32].tolist() == [2, 3, 1]
 
 
 def test_check_finds_a_race_that_auto_sync_would_hide(cli, kernel):
-    body = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 256); auto a = buffer.Get<float>();
-    Duplicate(a, 1, 64);
+    body = """TPipe pipe; TBuf<> o, buffer; pipe.InitBuffer(o, 32); pipe.InitBuffer(buffer, 256);
+    auto a = buffer.Get<float>(); Duplicate(a, 1, 64);
     Exp(a, a, 64);"""
     words, path = "run --platform a2 --blocks 1 --arg x=float32:8 --check --json", kernel(body)
     assert cli(words, path).status == 0
     outcome = cli(words, path, "--no-auto-sync")
     assert outcome.status == 1
-    assert "k.cpp:5" in outcome.json["findings"][0]["message"]
+    assert "of buffer: exp at k.cpp:5" in outcome.json["findings"][0]["message"]

@@ -99,14 +99,22 @@ class Compare(Formula, frozen=True):
 
 
 class Select(Formula, frozen=True):
-    """The first source has the bits. Where one is set it picks the second, else `value` or the third."""
+    """The first source has the bits. Where one is set it picks the second, else `value` or the third.
+
+    With `lanes`, each repeat takes a bit for every lane, active or not.
+    """
 
     value: Scalar | None = None
+    lanes: Lanes | None = None
 
     def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
         bits, first = sources[:2]
         other = sources[2] if self.value is None else registers.read(self.value, first.dtype)
-        return [np.where(_unpacked(bits, first.size), first, other)]
+        if not (lanes := self.lanes):
+            return [np.where(_unpacked(bits, first.size), first, other)]
+        picks = np.resize(_unpacked(bits, lanes.count), (lanes.repeats, lanes.width))
+        other = lanes.spread(other) if self.value is None else other
+        return [lanes.collect(np.where(picks, lanes.spread(first), other))]
 
 
 class MoveBits(Formula, frozen=True):

@@ -9,7 +9,7 @@ from typing import Any
 
 from npusim.errors import InputError
 from npusim.frontends.operator import Operator
-from npusim.launch.operators import resolve_attributes
+from npusim.launch.operators import attribute_name, resolve_attributes
 from npusim.platforms import Platform
 from npusim.platforms.parameters import convert
 
@@ -37,7 +37,8 @@ class Each:
 def attribute_choices(operator: Operator, given: Mapping[str, object]) -> Choices:
     """Commas and colons divide only numbers and booleans. Texts come in a list, the rest in an `Each`."""
     choices = {}
-    for name, spec in given.items():
+    for written, spec in given.items():
+        name = attribute_name(operator, written)
         kind = type(operator.attributes.get(name))
         if kind in (bool, int, float, str):
             values = _values(name, spec, divide=kind is not str)

@@ -32,7 +32,7 @@ def compile_error(output: str, own: Path, notes: str) -> NpusimError:
     found = [(Line(file, int(number)), kind, text) for file, number, kind, text in _PLACE.findall(output)]
     first = next((at for at, (_, kind, _) in enumerate(found) if kind == "error"), None)
     if first is None:
-        return InputError(f"the build failed: {output.strip().partition(chr(10))[0][:300]}")
+        return InputError(f"the build failed: {output.strip().partition(chr(10))[0][:300]}{notes}")
     message = found[first][2]
     places = [line for line, _, _ in found[first:]]
     line = next((each for each in places if not each.file.startswith((str(own), "/usr/", "<"))), places[0])

@@ -23,7 +23,7 @@ def _common_flags(common: Path) -> tuple[str | Path, ...]:
 
 def _build_common(folder: Path) -> None:
     if system_library():
-        compile_cpp(_HEADER, folder / "host.pch", *_FLAGS, "-x", "c++-header")
+        compile_cpp(_HEADER, folder / "host.pch", *_FLAGS, "-x", "c++-header", "-fpch-instantiate-templates")
     compile_cpp(_HEADER.with_name("service.cpp"), folder / "service.o", *_common_flags(folder))
 
 

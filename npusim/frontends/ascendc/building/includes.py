@@ -10,8 +10,9 @@ from npusim.errors import InputError
 
 MAX_FILE_BYTES = 2**24
 _INCLUDE = re.compile(
-    rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include\b[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|\w)', re.MULTILINE
+    rb'(?:^|\xef\xbb\xbf|\r|\*/)[ \t]*#[ \t]*include\b[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|[\w\\/])', re.MULTILINE
 )
+_VENDORS = ("kernel_", "securec", "infershape_", "aclrtlaunch_")
 _DEPTH = "a/b/c/d/e/f"  # so that a stand-in whose name starts with ../ stays in its folder
 
 
@@ -28,7 +29,7 @@ class Includes:
     """Every file that the sources may include, whichever way their `#if`s go."""
 
     def __init__(self, sources: Sequence[Path], folders: Sequence[Path]) -> None:
-        self.folders = folders
+        self.sources, self.folders = sources, folders
         self.files: dict[Path, bytes] = {}
         self.missing: dict[str, Path | None] = {}  # with the file that the vendor's build would put there
         self._own: list[str] = []  # missing names that do not look like the vendor's
@@ -50,7 +51,7 @@ class Includes:
         other = re.fullmatch(r"(?:\.\./)+(\w+)/(.+)", name)
         siblings = [up / other[1] / "op_kernel" / other[2] for up in origin.parents[2:4]] if other else []
         found = self.missing[name] = next((path for path in siblings if path.is_file()), None)
-        if quoted and "/" not in name and not name.startswith(("kernel_", "securec", "infershape_")):
+        if quoted and "/" not in name and not name.startswith(_VENDORS):
             self._own.append(name)
         return [found] if found else []
 

@@ -174,9 +174,9 @@ def _type_bytes(text: str) -> int:
 
 
 class _Rewriter:
-    def __init__(self, ir: str, first: Line) -> None:
+    def __init__(self, ir: str, sites: dict[Line, int]) -> None:
         self._places = _Places(ir)
-        self.sites = {first: 0}
+        self._sites = sites
         self._site = 0
         self._lines: list[str] = []
         self._tally = [0] * len(CLASSES)
@@ -189,7 +189,7 @@ class _Rewriter:
             frames = list(self._places.frames(instruction.text))
             own = [each for each in frames if each.number and not each.file.startswith(_NOT_THE_USERS)]
             if own:  # else its neighbour's site will do
-                self._site = self.sites.setdefault(own[0], len(self.sites))
+                self._site = self._sites.setdefault(own[0], len(self._sites))
             is_priced = bool(frames) and frames[0].file.startswith(str(CPP / "kernel" / "calls"))
             if (kind := _class_of(instruction)) and not is_priced:
                 self._tally[CLASSES.index(kind)] += 1
@@ -211,6 +211,19 @@ class _Rewriter:
         match = _POINTER.match(operand)
         assert match, operand
         return f"i64 {self._temporary(f'ptrtoint {match[1]} {match[3]} to i64')}", f"i32 {match[2] or 0}"
+
+    def _guarded_division(self, instruction: _Instruction) -> str:
+        """The lowest integer over -1 would trap on x86. It wraps, as it does when divided by 1."""
+        dividend, divisor = instruction.rest.removeprefix("exact ").split(", ")[:2]
+        kind = dividend.split()[0]
+        is_zero = self._temporary(f"icmp eq {kind} {divisor}, 0")
+        self._lines.append(f"  call void @npusim_divisor(i1 zeroext {is_zero})")
+        if instruction.opcode.startswith("s"):
+            is_lowest = self._temporary(f"icmp eq {dividend}, {-(2 ** (int(kind[1:]) - 1))}")
+            negates = self._temporary(f"icmp eq {kind} {divisor}, -1")
+            wraps = self._temporary(f"and i1 {is_lowest}, {negates}")
+            divisor = self._temporary(f"select i1 {wraps}, {kind} 1, {kind} {divisor}")
+        return f"  {instruction.result} = {instruction.opcode} {dividend}, {divisor}"
 
     def _rewrite(self, instruction: _Instruction, decides: bool) -> None:
         opcode, operands, callee, text = (
@@ -240,9 +253,7 @@ class _Rewriter:
             text = f"  call void @npusim_move({', '.join(parts)})"
         elif opcode in _DIVISIONS and "%" in instruction.decisive():
             self._report()
-            kind = instruction.rest.removeprefix("exact ").split()[0]
-            is_zero = self._temporary(f"icmp eq {kind} {instruction.decisive()}, 0")
-            self._lines.append(f"  call void @npusim_divisor(i1 zeroext {is_zero})")
+            text = self._guarded_division(instruction)
         elif opcode in _ENDS or (
             opcode == "call" and not callee.startswith("llvm.") and callee not in _SILENT_CALLS
         ):
@@ -253,15 +264,15 @@ class _Rewriter:
         self._lines.append(text)
 
 
-def instrument(ir: str, source: Path) -> tuple[str, list[Line]]:
-    """The IR with hooks in each kernel and in all that it calls, and the line of each site."""
+def instrument(ir: str, sites: dict[Line, int]) -> str:
+    """The IR with hooks in each kernel and in all that it calls. It adds their lines to `sites`."""
     functions = {match[2]: match for match in _FUNCTION.finditer(ir)}
     waiting = [name for name, match in functions.items() if 'section "npusim_kernel"' in match[1]]
-    rewriter, bodies = _Rewriter(ir, Line(str(source), 1)), {}
+    rewriter, bodies = _Rewriter(ir, sites), {}
     while waiting:
         if (name := waiting.pop()) in functions and name not in bodies:
             bodies[name] = rewriter.function(functions[name][3])
             waiting += _SYMBOL.findall(functions[name][3])
     hooked = _FUNCTION.sub(lambda match: f"{match[1]}{bodies.get(match[2], match[3])}}}", ir)
     hooked = _GM_ARRAY.sub(r'\1internal addrspace(1) global \2, section "npusim_gm", align 32', hooked)
-    return hooked + _DECLARATIONS, list(rewriter.sites)
+    return hooked + _DECLARATIONS

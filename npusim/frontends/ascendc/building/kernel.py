@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from npusim.errors import InputError
-from npusim.frontends.ascendc.building import c_header, chips, cube
+from npusim.frontends.ascendc.building import c_header, chips, cube, project
 from npusim.frontends.ascendc.building.includes import Includes
 from npusim.frontends.ascendc.building.instrument import instrument
 from npusim.frontends.ascendc.building.source import (
@@ -79,13 +79,13 @@ class KernelSource:
 
     def library(self, hardware: Hardware) -> Library:
         def build(folder: Path, scratch: Path, includes: Includes) -> None:
-            text = self._preprocess(scratch, includes, hardware)
-            _write(scratch / "kernel.ii", with_main_task(text) if self.runs_main else self._with_task(text))
-            ir = compile_cpp(scratch / "kernel.ii", scratch / "kernel.ll", *_OPTIMISE, notes=includes.notes)
-            hooked, sites = instrument(_read(ir), self.path)
-            _write(ir, hooked)
-            made = compile_cpp(ir, scratch / "kernel.o", "-c", "-O0")
-            link([made], folder / "kernel.so", uses_cpp_library=self.runs_main)
+            sites, files = {Line(str(self.path), 1): 0}, includes.sources
+            objects = [
+                replace(self, path=path)._compile(scratch / str(number), includes, hardware, sites)
+                for number, path in enumerate(files)
+            ]
+            notes = f"; the files were {', '.join(path.name for path in files)}"
+            link(objects, folder / "kernel.so", uses_cpp_library=self.runs_main, notes=notes)
             places = [(os.fsencode(line.file), line.number) for line in sites]
             (folder / "sites").write_bytes(msgspec.msgpack.encode(places))
 
@@ -97,12 +97,24 @@ class KernelSource:
         return cube.kernel_kind(self.includes().text, entry or self.entry or "")
 
     def includes(self) -> Includes:
-        return Includes([self.path], self.folders)
+        files = project.program_files(self.path, self.folders) if self.runs_main else [self.path]
+        return Includes(files, self.folders)
+
+    def _compile(self, scratch: Path, includes: Includes, hardware: Hardware, sites: dict[Line, int]) -> Path:
+        scratch.mkdir()
+        text = self._preprocess(scratch, includes, hardware)
+        text = project.with_launchers(text, includes.missing) if self.runs_main else self._with_task(text)
+        is_main = self.runs_main and self.path == includes.sources[0]
+        _write(scratch / "kernel.ii", with_main_task(text) if is_main else text)
+        ir = compile_cpp(scratch / "kernel.ii", scratch / "kernel.ll", *_OPTIMISE, notes=includes.notes)
+        _write(ir, instrument(_read(ir), sites))
+        return compile_cpp(ir, scratch / "kernel.o", "-c", "-O0")
 
     def _macros(self, hardware: Hardware, includes: Includes) -> list[str]:
         with_cores = self.runs_main or "asc_get_core_id" in includes.text
         text = includes.files[self.path].decode(errors="replace")
-        main = ["NPUSIM_WITH_MAIN"] * self.runs_main + ["NPUSIM_HAS_MAIN"] * has_main(text)
+        is_host = has_main(text) or (self.runs_main and "__aicore__" not in text)
+        main = ["NPUSIM_WITH_MAIN"] * self.runs_main + ["NPUSIM_HAS_MAIN"] * is_host
         return [
             *chips.macros(hardware, with_cores=with_cores),
             *main,
@@ -129,7 +141,7 @@ class KernelSource:
         generated = {c_header.NAME: c_header.c_header()} if c_header.NAME in includes.missing else {}
         flags = [
             *("-x", "c++", "-E", "-I", CPP / "kernel", "-include", prelude),
-            *includes.flags(scratch, generated),
+            *includes.flags(scratch, generated | project.host_headers(includes.missing)),
             *(f"-D{macro}" for macro in self._macros(hardware, includes)),
         ]
         text = _read(compile_cpp(self.path, scratch / "plain.ii", *flags))
@@ -182,6 +194,8 @@ def kernel_source(
     include: Iterable[str | os.PathLike[str]],
 ) -> KernelSource:
     """From a user's options. They end up in C++ text and in the compiler's command, so they are checked."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"the source is the path of a file or a folder, not {repr(path)[:60]}")
     if isinstance(defines, Mapping):
         defines = [name if value is None else f"{name}={value}" for name, value in defines.items()]
     macros = tuple(str(each).strip() for each in ([defines] if isinstance(defines, str) else defines))

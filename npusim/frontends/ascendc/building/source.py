@@ -73,7 +73,7 @@ def _plain(text: str) -> str:
     return _ATTRIBUTE.sub(" ", _MARKER.sub("", text))
 
 
-def _entries(text: str) -> Iterator[Entry]:
+def entries(text: str) -> Iterator[Entry]:
     for mark in re.finditer(re.escape(_GLOBAL), text):
         if not (head := _HEAD.match(text, mark.end())):
             continue
@@ -99,15 +99,15 @@ def _entries(text: str) -> Iterator[Entry]:
 
 def find_entry(text: str, file: str, name: str | None, hint: str = "") -> Entry:
     """In preprocessed text: the entry of that name, or else the one named `hint`, or else the only one."""
-    entries = {entry.name: entry for entry in reversed(list(_entries(text)))}
-    if name and name not in entries:
-        raise unknown(f"entry of {file},", name, sorted(entries))
-    if name or hint in entries:
-        return entries[name or hint]
-    if len(entries) != 1:
-        several = f"several kernels; add --entry with one of {', '.join(sorted(entries))}"
-        raise InputError(f"{file} defines {several if entries else 'no __global__ function'}")
-    return next(iter(entries.values()))
+    found = {entry.name: entry for entry in reversed(list(entries(text)))}
+    if name and name not in found:
+        raise unknown(f"entry of {file},", name, sorted(found))
+    if name or hint in found:
+        return found[name or hint]
+    if len(found) != 1:
+        several = f"several kernels; add --entry with one of {', '.join(sorted(found))}"
+        raise InputError(f"{file} defines {several if found else 'no __global__ function'}")
+    return next(iter(found.values()))
 
 
 def with_task(text: str, entry: Entry, template: str, members: Sequence[tuple[int, str]], check: str) -> str:

@@ -22,6 +22,7 @@ _FLAGS = (
     *("-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops", "-fno-stack-protector", "-ffp-contract=off"),
     *("-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw", "-Wno-register"),
     *("-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs", "-ftemplate-backtrace-limit=0"),
+    "-fno-strict-return",
 )
 
 
@@ -75,17 +76,16 @@ def compile_cpp(source: Path, output: Path, *flags: str | Path, notes: str = "")
     return output
 
 
-def link(objects: Sequence[Path], output: Path, *, uses_cpp_library: bool) -> None:
+def link(objects: Sequence[Path], output: Path, *, uses_cpp_library: bool, notes: str = "") -> None:
     """Make a library that running/child.py can start."""
     objects = [*objects, *sorted(cached("runtime", [], _build_runtime).glob("*.o"))]
     library = system_library()
     if uses_cpp_library and not library:
-        _run([*_driver(), "-shared", "-Wl,-Bsymbolic", *objects, "-o", output])
+        _run([*_driver(), "-shared", "-Wl,-Bsymbolic", *objects, "-o", output], notes)
     else:
         libraries = [library] if library else []
-        _run(
-            [_zig(), "ld.lld", "-shared", "-Bsymbolic", "--eh-frame-hdr", *objects, *libraries, "-o", output]
-        )
+        linker = (_zig(), "ld.lld", "-shared", "-Bsymbolic", "--eh-frame-hdr")
+        _run([*linker, *objects, *libraries, "-o", output], notes)
 
 
 def _build_runtime(folder: Path) -> None:

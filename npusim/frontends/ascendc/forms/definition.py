@@ -146,12 +146,11 @@ class Description:
         )
 
 
-def _member(type_name: str, name: str, count: str, size: str) -> str:
-    """A type of the host's own goes as an integer of its size."""
-    if type_name.startswith("struct "):
-        type_name = "alignas(8) " + type_name.removeprefix("struct ").rpartition("::")[2]
-    elif not re.fullmatch(r"u?int\d*(_t)?|float|double|bool|char|size_t", type_name):
-        type_name = f"int{8 * int(size)}_t"
+def _member(written: str, name: str, count: str, number_type: str) -> str:
+    is_struct = written.startswith("struct ")
+    type_name = (
+        "alignas(8) " + written.removeprefix("struct ").rpartition("::")[2] if is_struct else number_type
+    )
     return f"{type_name} {name}" + (";" if count == "0" else f"[{count}];")
 
 

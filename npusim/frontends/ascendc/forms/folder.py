@@ -57,17 +57,21 @@ class Folder:
     def __init__(self, settings: KernelSource, arguments: Mapping[str, Any], auto_sync: bool | None) -> None:
         self._path, self._settings, self._arguments = settings.path, settings, arguments
         if not all((self._path / part).is_dir() for part in ("op_host", "op_kernel")):
-            raise InputError(f"{self._path} is no operator folder: it needs op_host and op_kernel")
+            raise InputError(
+                f"{self._path} is no operator folder: it needs op_host and op_kernel; "
+                "else name a kernel's file, or the file with main"
+            )
         self._folders = (*settings.folders, *layout.include_folders(self._path))
         self._hosts: dict[tuple[Path, ...], Host] = {}
         self._builds: dict[int, _Build] = {}
         self._picked: dict[str, set[str | None]] = {}
+        self._others = self._other_operators()
         definition = self._definition(self._host(_USUAL_ARCH))
-        self._name, self._attributes = (
-            definition.name,
-            {each.name: each.default for each in definition.attributes},
-        )
-        self._auto_sync = layout.auto_sync_of(self._path, self._name) if auto_sync is None else auto_sync
+        self._name = definition.name
+        self._attributes = {each.name: each.default for each in definition.attributes}
+        if auto_sync is None:
+            auto_sync = layout.auto_sync_of(self._path, self._name, self._others)
+        self._auto_sync = auto_sync
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_hosts": {}, "_builds": {}}
@@ -79,10 +83,14 @@ class Folder:
     @cached_property
     def _kernels(self) -> KeyKernels:
         files = layout.sources(self._path / "op_kernel", _USUAL_ARCH)
+        if self._others:
+            files = [path for path in files if layout.plain(path.stem) not in map(layout.plain, self._others)]
         return KeyKernels(Includes(files, self._folders).text, self._auto_sync, self._may_pick)
 
     def _may_pick(self, key: str, call: Call) -> bool:
         """Whether the tiling picks a key for some size of this call. Others may be for another dtype."""
+        if key == self._key_for(call, call.shapes):
+            return True
         probes = tuple(
             tuple((first, *shape[1:-1], last)[: len(shape)] for shape in call.shapes)
             for first, last in product(_PROBED_EXTENTS, repeat=2)
@@ -90,7 +98,7 @@ class Folder:
         )
         if (form := repr((call.hardware, call.dtype, call.attrs, probes[0]))) not in self._picked:
             self._picked[form] = {self._key_for(call, shapes) for shapes in dict.fromkeys(probes)}
-        return key in self._picked[form] or key == self._key_for(call, call.shapes)
+        return key in self._picked[form]
 
     def _key_for(self, call: Call, shapes: tuple[Shape, ...]) -> str | None:
         try:
@@ -99,7 +107,9 @@ class Folder:
             return None
 
     def operator(self) -> Operator:
-        return Operator(self._path.name, self, self._kernels, attributes=self._attributes)
+        return Operator(
+            self._name if self._others else self._path.name, self, self._kernels, attributes=self._attributes
+        )
 
     def __call__(self, call: Call) -> Plan:
         host, definition, config, source, kernel_text, arrays, notes = self._build(call.hardware)
@@ -144,26 +154,41 @@ class Folder:
         )
         job = Job(tiling.fields, source, b"".join(map(number_argument, pointers)), pointers[-2])
         return Plan(
-            tiling.blocks, tensors | arrays, job, kernel=str(tiling.key), warnings=[*notes, *warnings]
+            tiling.blocks,
+            tensors | arrays,
+            job,
+            kernel=str(tiling.key),
+            schedule_mode=int(tiling.schedule_mode == 1),
+            warnings=[*notes, *warnings],
         )
 
     def _host(self, arch: int) -> Host:
-        files = tuple(layout.sources(self._path / "op_host", arch))
+        files = layout.host_files(self._path, arch, self._others)
         if files not in self._hosts:
             self._hosts[files] = Host(
                 build_host(files, self._folders, self._settings.defines), self._path.name
             )
         return self._hosts[files]
 
+    def _other_operators(self) -> set[str]:
+        """Of several in a folder, all but the one that is named like the entry or the folder."""
+        files = layout.sources(self._path / "op_host", _USUAL_ARCH)
+        names = {name for path in files for name in layout.registered(path)}
+        wanted = (self._settings.entry or self._path.name).partition("<")[0].strip()
+        others = {name for name in names if layout.plain(name) != layout.plain(wanted)}
+        if len(names) > 1 and others == names:
+            if self._settings.entry:
+                raise unknown("operator", wanted, sorted(names))
+            raise InputError(
+                f"{self._path.name} has several operators; add --entry with one of {', '.join(sorted(names))}"
+            )
+        return others if len(names) > 1 else set()
+
     def _definition(self, host: Host) -> Definition:
-        """Of several operators in a folder, the one that is named like the entry or the folder."""
-        found = {each.name.lower(): each for each in host.description.operators}
-        wanted = (self._settings.entry or self._path.name).replace("_", "").lower()
+        found = [each for each in host.description.operators if each.name not in self._others]
         if not found:
             raise InputError(f"no file in {self._path / 'op_host'} defines an operator with OP_ADD")
-        if len(found) > 1 and wanted not in found:
-            raise unknown("operator to name with --entry,", wanted, (each.name for each in found.values()))
-        return found.get(wanted) or next(iter(found.values()))
+        return found[0]
 
     def _build(self, hardware: Hardware) -> _Build:
         if hardware.arch not in self._builds:
@@ -178,7 +203,11 @@ class Folder:
             if not definition.has_tiling:
                 raise InputError(f"{self._name} registers no tiling function for this chip")
             path = layout.kernel_file(self._path, hardware.arch, [config.file, self._name, self._path.name])
-            source = KernelSource(path, self._folders, self._settings.defines, hint=config.entry or path.stem)
+            entry = self._settings.entry
+            entry = entry if layout.plain(entry or "") != layout.plain(self._name) else None
+            source = KernelSource(
+                path, self._folders, self._settings.defines, entry, config.entry or path.stem
+            )
             text = without_comments(source.includes().text)
             self._builds[hardware.arch] = _Build(
                 host, definition, config, source, text, room_for_arrays(text), notes

@@ -60,6 +60,7 @@ class Tiling(NamedTuple):
     key: int
     blocks: int
     workspace_bytes: int
+    schedule_mode: int
     data: bytes
     fields: Mapping[str, Any]
     read: Sequence[int]
@@ -91,9 +92,9 @@ class Host:
         lines = self._ask("tiling function", words(_TILE) + question.encoded())
         found = {line[0]: line[1:] for line in lines}
         *numbers, data = found["tiling"]
-        key, blocks, workspace = map(int, numbers)
+        key, blocks, workspace, mode = map(int, numbers)
         read = [int(line[1]) for line in lines if line[0] == "read"]
-        return Tiling(key, blocks, workspace, bytes.fromhex(data), _fields(found["fields"][0]), read)
+        return Tiling(key, blocks, workspace, mode, bytes.fromhex(data), _fields(found["fields"][0]), read)
 
     def _ask(self, what: str, request: bytes) -> list[list[str]]:
         with self._lock:

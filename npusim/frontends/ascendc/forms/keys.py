@@ -32,7 +32,7 @@ class KeyKernels(Mapping[str, Kernel]):
     def __getitem__(self, name: str) -> Kernel:
         if not re.fullmatch(r"0|[1-9][0-9]{0,19}", str(name)) or int(name) >= 2**64:
             raise KeyError(name)
-        serves = partial(self._serves, name) if self._serves and len(self) > 1 else None
+        serves = partial(self._serves, name) if self._serves else None
         return Kernel(replay_job, key=int(name), auto_sync=self._auto_sync, record_once=True, serves=serves)
 
     def __iter__(self) -> Iterator[str]:

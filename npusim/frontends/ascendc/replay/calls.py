@@ -14,16 +14,18 @@ from npusim.frontends.ascendc.replay.cube import is_for_the_other_kind
 from npusim.frontends.ascendc.replay.pipes import PipeCalls
 from npusim.frontends.python.c_api.cube.unit_flag import settle_at_exit
 from npusim.frontends.python.c_api.invocation import Invocation
-from npusim.frontends.python.c_api.leaks import report_at_exit
+from npusim.frontends.python.c_api.lanes import check_overlap
+from npusim.frontends.python.c_api.leaks import checked_lanes, report_at_exit
 from npusim.frontends.python.c_api.rows import A2
 from npusim.frontends.python.c_api.state import FULL_MASK, LoadMode, State, StoreMode, ctrl_at_start
 from npusim.frontends.python.c_api.table import OVERLOADS, Overload
 from npusim.frontends.python.core import Core
 from npusim.frontends.python.portable.walks import Walk
 from npusim.frontends.python.recording.tensor import Tensor
-from npusim.frontends.python.recording.value import Value
+from npusim.frontends.python.recording.value import Value, constant
 from npusim.program.cube import MODE_NAMES
 from npusim.program.memory import BLOCK_BYTES, REPEAT_BYTES, Buffer
+from npusim.program.operations.elementwise import Select
 from npusim.program.operations.lanes import Path
 from npusim.program.operations.rearranging import FIXED_PATTERNS, Compact, Expansion
 from npusim.program.operations.table import OPERATIONS
@@ -138,6 +140,8 @@ class LibraryCalls(PipeCalls):
         padding: Sequence[Any] = shape[4:] or (False, 0, 0, None)
         pads, left, right, value = padding
         parts = -(-dst.dtype.itemsize // 4)  # a wider type goes as 32-bit words
+        if pads and parts > 1 and (isinstance(value, Value) or value):
+            self.recorder.warn("DataCopyPad pads a 64-bit type with its value's low 32 bits, twice; use 0")
         kept, self._state.pad = self._state.pad, value
         sizes = (count, length, left * parts, right * parts, src_gap, dst_gap)
         self._copy("_align", _bits(dst), _bits(src), allocates, sizes, enable_constant_pad=bool(pads))
@@ -235,6 +239,11 @@ class LibraryCalls(PipeCalls):
     def strided_cast(self, mode: str, dst: Tensor, src: Tensor, *strides: int) -> None:
         source, target = (_C_NAMES.get(name, name) for name in (dtype_name(src.dtype), dtype_name(dst.dtype)))
         name = f"asc_{source}2{target}"
+        if name == "asc_int322half" and strides[3] == 4:
+            repeats, *blocks, _, stride = strides
+            if (count := self._dense_count(src, repeats, blocks, [stride])) is not None:
+                self._cast(mode, count, dst, src)
+                return
         candidates = [name + _SUFFIXES[mode], name, f"{name}_rn"]
         self.as_on_a2(next((each for each in candidates if each in OVERLOADS), name), dst, src, *strides)
 
@@ -245,13 +254,23 @@ class LibraryCalls(PipeCalls):
             self._load_bits(bits)
             self.as_on_a2("asc_select", *self._as_floats(dst, a, b), repeats, *strides)
             return
-        used = 3 if isinstance(b, Tensor) else 2
+        sources = [a, b] if isinstance(b, Tensor) else [a]
+        used = 1 + len(sources)
         count = self._dense_count(dst, repeats, strides[:used], strides[3 : 3 + used])
-        if count is None:
-            raise self.recorder.error(
-                "npusim lacks a Select with strides or gaps in its mask, but in VSEL_CMPMASK_SPR"
-            )
-        self._select(mode, count, dst, bits, a, b)
+        if count is not None:
+            self._select(mode, count, dst, bits, a, b)
+            return
+        call = self._invocation("asc_select", (dst, a, sources[-1], repeats, *strides), {})
+        names = ("dst", "src0", "src1")[:used]
+        lanes, walks = checked_lanes(call, {name: call.ub(name) for name in names})
+        written = walks.pop("dst")
+        for name, walk in walks.items():
+            check_overlap(call, written, walk, name)
+        flags = Walk(bits.view("uint8"), Path(-(-lanes.count // 8)), 0, 0)
+        formula = Select(None if isinstance(b, Tensor) else constant(b, dst.dtype), lanes)
+        self.core._prepare_select(formula)
+        read = [walk.operand for walk in (flags, *walks.values())]
+        call.vector(dst.dtype, lanes.repeats, [written.operand], read, formula)
 
     def strided_reduce(
         self, op: str, dst: Tensor, src: Tensor, work: Tensor, index: int, repeats: int, stride: int

@@ -18,7 +18,7 @@ from npusim.program.memory import Buffer
 
 _DECLARED = re.compile(
     r"InitBuffer\s*\(\s*(?:\w+(?:\.|->))*(\w+)|__(?:ubuf|cbuf|c[abc])__[\w:<> \t]+?(\w+)\s*\["
-    r"|(\w+)\s*(?:=.*\bAlloc\b|\(.*Position::)"
+    r"|(\w+)\s*(?:=[^;]*\bAlloc\b|\([^;]*Position::)"
 )
 
 
@@ -39,9 +39,10 @@ class Operands:
         self._all_of_ub: Buffer | None = None
 
     def name_here(self, otherwise: str) -> str:
-        """Of the buffer that the current line declares."""
-        match = _DECLARED.search(source_line(self._recorder.line()))
-        return match[match.lastindex or 0] if match else otherwise
+        """Of the buffer that the current line declares. Of several, the first that is not there yet."""
+        names = [each[each.lastindex or 0] for each in _DECLARED.finditer(source_line(self._recorder.line()))]
+        taken = {buffer.name for buffer in self._recorder.buffers}
+        return next((name for name in names if name not in taken), names[0] if names else otherwise)
 
     def operand(self, argument: Any, trips: Sequence[Any]) -> Any:
         if type(argument) is Datum:

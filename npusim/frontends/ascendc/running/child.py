@@ -114,7 +114,11 @@ class Child:
         if len(head := self._read(16)) < 16:
             if "undefined symbol" in self._last_words():
                 name = self._last_words().partition("undefined symbol: ")[2]
-                raise Failure("symbol", f"calls {name}, which none of the files that were built defines")
+                name = name.replace("npusim_stub_", "the kernel ")
+                advice = "if a file in another folder does, add -I with that folder"
+                raise Failure(
+                    "symbol", f"calls {name}, which none of the files that were built defines; {advice}"
+                )
             if self.status < 0:
                 raise Failure("signal", f"was killed by signal {-self.status}")
             return None

@@ -124,11 +124,7 @@ class ElementwiseCalls(VectorCalls):
         result, *sources = (self._operand("select", tensor, elements) for tensor in (dst, *tensors))
         self._check_overlap("select", dst, tensors, elements)
         formula = Select(None if isinstance(src1, Tensor) else constant(src1, dst.dtype))
-        if formula.value and not self._has_registers:
-            for _ in range(
-                2
-            ):  # the library puts the number in its scratch area, and from there in a register
-                self._vector("select", "simple", 1, [], [], Formula())
+        self._prepare_select(formula)
         self._vector(
             "select",
             "simple",
@@ -137,6 +133,11 @@ class ElementwiseCalls(VectorCalls):
             [self._bits("select", bits, elements), *sources],
             formula,
         )
+
+    def _prepare_select(self, formula: Select) -> None:
+        """The library puts a number in its scratch area, and from there in a register."""
+        for _ in range(2 if formula.value and not self._has_registers else 0):
+            self._vector("select", "simple", 1, [], [], Formula())
 
     def vector_function(
         self, function: Callable[..., Register], dst: Tensor, *src: Tensor, count: int | None = None

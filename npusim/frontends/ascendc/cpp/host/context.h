@@ -126,7 +126,7 @@ struct InferDataTypeContext : ExtendedKernelContext {
 
 struct TilingContext : ExtendedKernelContext {
     uint64_t key = 0;
-    uint32_t blocks = 0;
+    uint32_t blocks = 0, schedule_mode = 0;
     size_t workspaces[16] = {};
     TilingData data;
     void (*show)(const void*) = nullptr;
@@ -143,7 +143,7 @@ struct TilingContext : ExtendedKernelContext {
     ge::graphStatus SetBlockDim(uint32_t value) { return blocks = value, 0; }
     ge::graphStatus SetSimdNumBlocks(uint32_t value) { return SetBlockDim(value); }
     uint32_t GetBlockDim() const { return blocks; }
-    ge::graphStatus SetScheduleMode(uint32_t) { return 0; }
+    ge::graphStatus SetScheduleMode(uint32_t value) { return schedule_mode = value, 0; }
     ge::graphStatus SetNeedAtomic(bool) { return 0; }
     ge::graphStatus SetLocalMemorySize(uint32_t) { return 0; }
     size_t* GetWorkspaceSizes(size_t count) { return count <= 16 ? workspaces : nullptr; }

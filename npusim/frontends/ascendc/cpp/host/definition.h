@@ -13,8 +13,15 @@ struct Functions {
 Functions& functions(const std::string& op);
 
 // Each adds a line to the description of the operator; see building/host.py.
-int describe_field(const char* owner, const char* type, const char* name, size_t count, size_t bytes);
+int describe_field(const char* owner, const char* type, const char* name, size_t count, const char* number);
 int describe_struct(const char* op, const char* name);
+// What the kernel calls a field's type, which the host may know by an alias or as an enum.
+template <class T> const char* number_type() {
+    constexpr int place = sizeof(T) < 4 ? sizeof(T) - 1 : 2 + (sizeof(T) > 4);
+    constexpr const char* names[] = {"uint8_t", "uint16_t", "uint32_t", "uint64_t"};
+    if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "float" : "double";
+    else return std::is_same_v<T, bool> ? "bool" : names[place] + !std::is_unsigned_v<T>;
+}
 void saved_tiling(void (*show)(const void*));
 
 #define NPUSIM_IGNORED(Name) template <class... A> auto& Name(const A&...) { return *this; }
@@ -153,7 +160,7 @@ namespace optiling {}
             memcpy(data, this, std::min(room, sizeof *this)), ::npusim::saved_tiling(::npusim::show_fields<Name>); \
         }
 #define NPUSIM_FIELD(Type, name, count) \
-    static inline int npusim_##name = ::npusim::describe_field(npusim_name, #Type, #name, count, sizeof(Type));
+    static inline int npusim_##name = ::npusim::describe_field(npusim_name, #Type, #name, count, ::npusim::number_type<Type>());
 #define TILING_DATA_FIELD_DEF(Type, name)                                                                   \
     Type name##_ = {};                                                                                      \
     void set_##name(Type value) { name##_ = value; }                                                        \

@@ -112,7 +112,7 @@ std::string tile(gert::ExtendedKernelContext& call) {
     for (size_t index = 0; index < context->inputs.size(); ++index)
         for (const gert::Tensor& tensor : context->inputs[index])
             if (tensor.was_read) text += line("read", index);
-    return text + line("tiling", context->key, context->blocks, context->workspaces[0], bytes) + line("fields", state().fields);
+    return text + line("tiling", context->key, context->blocks, context->workspaces[0], context->schedule_mode, bytes) + line("fields", state().fields);
 }
 }
 
@@ -121,8 +121,8 @@ Functions& functions(const std::string& op) { return state().functions[op]; }
 int define(ops::OpDef* definition) { return state().definitions.push_back(definition), 0; }
 void saved_tiling(void (*show)(const void*)) { state().show = show; }
 int describe_struct(const char* op, const char* name) { return state().structs += line("struct", op, name), 0; }
-int describe_field(const char* owner, const char* type, const char* name, size_t count, size_t bytes) {
-    return state().structs += line("field", owner, type, name, count, bytes), 0;
+int describe_field(const char* owner, const char* type, const char* name, size_t count, const char* number) {
+    return state().structs += line("field", owner, type, name, count, number), 0;
 }
 
 void show_field(const char* format, ...) {

@@ -16,6 +16,36 @@ struct Launcher {
     }
 };
 
+// An argument of ACLRT_LAUNCH_KERNEL, whose caller does not see the kernel. A struct comes by its address.
+struct Passed {
+    const void* pointer = nullptr;
+    int64_t whole = 0;
+    double real = 0;
+
+    template <class T> Passed(const T& given) {
+        if constexpr (std::is_convertible_v<T, const void*>) pointer = given;
+        else if constexpr (std::is_class_v<T>) pointer = &given;
+        else whole = int64_t(given), real = double(given);
+    }
+    template <class T> T as() const {
+        if constexpr (std::is_pointer_v<T>) return (T)pointer;
+        else if constexpr (std::is_class_v<T>) return *(const T*)pointer;
+        else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) return T(whole);
+        else return T(real);
+    }
+};
+
+struct StubCall {
+    int64_t blocks;
+    std::initializer_list<Passed> arguments;
+
+    template <class... P> void launch(const char* name, void (*entry)(P...)) const { launch(name, entry, std::index_sequence_for<P...>()); }
+    template <class... P, size_t... place> void launch(const char* name, void (*entry)(P...), std::index_sequence<place...>) const {
+        if (arguments.size() != sizeof...(P)) fail("gives ACLRT_LAUNCH_KERNEL more or fewer arguments than the kernel has");
+        Launcher(name, blocks) << [&] { entry(arguments.begin()[place].template as<P>()...); };
+    }
+};
+
 // `__ubuf__ T a[n]` becomes a reference to one of these.
 template <class Array> NPUSIM_INLINE Array& local_array(int number, int space) {
     return *(Array*)(space == 6 ? npusim_array(number, sizeof(Array)) : npusim_cube_array(number, space, sizeof(Array)));

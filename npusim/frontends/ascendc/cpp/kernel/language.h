@@ -28,7 +28,7 @@
 #define __mix__(...)
 #endif
 #define __host__
-#define __BLOCK_LOCAL__
+#define __BLOCK_LOCAL__ __attribute__((section("npusim_local")))
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)

@@ -157,6 +157,7 @@ struct SoftMaxShapeInfo {
     template <class T, bool = false, bool = false, bool = false>                                            \
     NPUSIM_INLINE void SoftMax(npusim::L<T> dst, NPUSIM_LIST parameters, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& given = {}) { \
         const SoftMaxShapeInfo shape = given.srcM ? given : SoftMaxShapeInfo{tiling.srcM, tiling.srcK, tiling.srcM, tiling.srcK}; \
+        if (!shape.srcK) npusim::fail("gives SoftMax no shape; pass a SoftMaxShapeInfo, as that of a tensor is not kept"); \
         npusim::softmax<T>(dst, sum, max, src, tmp, shape.srcM, shape.srcK, shape.oriSrcK);                 \
     }
 #define NPUSIM_SOFTMAX_STACK npusim::stack(AlignUp(shape.srcM, 8) * 300)

@@ -17,7 +17,7 @@ template <class T> struct Chain {
     NPUSIM_INLINE void operator()(const char* op, L<T> dst, L<T> a) const { counted("operate", op, count, dst, a), barrier(); }
     NPUSIM_INLINE void operator()(const char* op, L<T> dst, L<T> a, L<T> b) const { counted("operate", op, count, dst, a, b), barrier(); }
     NPUSIM_INLINE void operator()(const char* op, L<T> dst, L<T> a, float b) const { counted("operate", op, count, dst, a, value(T(b))), barrier(); }
-    NPUSIM_INLINE void fill(L<T> dst, float number) const { Duplicate(dst, T(number), count), barrier(); }
+    NPUSIM_INLINE void fill(L<T> dst, double number) const { Duplicate(dst, T(number), count), barrier(); }
     template <class A, class B> NPUSIM_INLINE void cast(L<A> dst, L<B> src, RoundMode mode = RoundMode::CAST_NONE) const {
         Cast(dst, src, mode, count), barrier();
     }
@@ -115,11 +115,24 @@ template <class T> NPUSIM_INLINE void power(const Chain<T>& c, L<T> y, L<T> x) {
     for (int filler = 0; filler < 20; ++filler) c("abs", c[2], c[2]);
 }
 
+// The same for int32, exactly, by squaring. Past 33 only the exponent's parity matters, as all but 1, 0 and -1 overflow.
+template <class T> NPUSIM_INLINE void whole_power(const Chain<T>& c, L<T> y, L<T> x) {
+    const LocalTensor<T> e = c[4], bit = c[0], rest = c[1];
+    const auto split = [&]() __attribute__((always_inline)) { c("shiftright", rest, e, 1), c("shiftleft", bit, rest, 1), c("sub", bit, e, bit); };
+    emit("assume", "Power on integers");
+    split(), c("add_scalar", bit, bit, 32), c("min", e, e, bit), c("max_scalar", e, e, 0), c.fill(y, 1);
+    for (int step = 0; step < 6; ++step) {
+        split(), c("add_scalar", c[2], x, -1), c("mul", c[2], c[2], bit), c("add_scalar", c[2], c[2], 1), c("mul", y, y, c[2]);
+        c("mul", x, x, x), c("add_scalar", e, rest, 0);
+    }
+}
+
 template <class T, class Base, class Exponent>
 NPUSIM_INLINE void power_of(L<T> dst, const Base& base, const Exponent& exponent, const LocalTensor<uint8_t>* tmp, uint32_t count) {
-    in_chunks<7, false, float>({}, {}, tmp, count, [&](const auto& c, const auto&, const auto&, uint32_t at) __attribute__((always_inline)) {
+    in_chunks<7, false, std::conditional_t<std::is_same_v<T, int32_t>, T, float>>({}, {}, tmp, count, [&](const auto& c, const auto&, const auto&, uint32_t at) __attribute__((always_inline)) {
         c.load(c[4], exponent, at), c.load(c[6], base, at);
         if constexpr (std::is_same_v<T, float>) power(c, dst[at], c[6]);
+        else if constexpr (std::is_same_v<T, int32_t>) whole_power(c, dst[at], c[6]);
         else power(c, c[6], c[6]), c.cast(dst[at], c[6], RoundMode::CAST_RINT);
     });
 }
@@ -197,6 +210,7 @@ NPUSIM_OUR_MATHS(Erfc, 3, npusim::error_function(c, y, x), c("mul_scalar", y, y,
     NPUSIM_THIRD_FORM(Name, 0, false, (npusim::L<uint8_t>, npusim::Given<T> limit, uint32_t count), nullptr, count, c(op, y, x, limit))
 NPUSIM_CLAMP(ClampMax, "min_scalar") NPUSIM_CLAMP(ClampMin, "max_scalar")
 NPUSIM_OF_TWO(AddRelu, 0, false, c("add", y, x, other[at]), c("relu", y, y))
+NPUSIM_OF_TWO(FusedMulAddRelu, 0, false, c("mul_add", y, x, other[at]), c("relu", y, y))
 NPUSIM_OF_TWO(SubRelu, 0, false, c("sub", y, x, other[at]), c("relu", y, y))
 NPUSIM_OF_TWO(Xor, 1, false, c("and", c[0], x, other[at]), c("not", c[0], c[0]), c("or", y, x, other[at]), c("and", y, y, c[0]))
 NPUSIM_OF_TWO(Fmod, 2, true, c.load(c[1], other, at), c("div", c[0], x, c[1]), c.cast(c[0], c[0], RoundMode::CAST_TRUNC),

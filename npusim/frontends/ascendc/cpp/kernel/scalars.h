@@ -2,11 +2,13 @@
 #pragma once
 #include "calls/elementwise.h"
 
-// Templates, so that an entry may have one of these names, and <cmath> may come too.
-template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> NPUSIM_INLINE T sqrt(T x) { return __builtin_sqrtf(x); }
-template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> NPUSIM_INLINE T abs(T x) { return x < 0 ? -x : x; }
-template <class A, class B> NPUSIM_INLINE constexpr auto min(A a, B b) -> decltype(+a + +b) { return b < a ? b : a; }
-template <class A, class B> NPUSIM_INLINE constexpr auto max(A a, B b) -> decltype(+a + +b) { return a < b ? b : a; }
+// Templates that lose to any other of their name: an entry, the kernel's own helper, or one of <cmath>.
+#define NPUSIM_OF_A_NUMBER template <class T, class... None, class = std::enable_if_t<std::is_arithmetic_v<decltype(T() * 1.0f)> && !sizeof...(None)>>
+NPUSIM_OF_A_NUMBER NPUSIM_INLINE T sqrt(T x, None...) { return __builtin_sqrtf(x); }
+NPUSIM_OF_A_NUMBER NPUSIM_INLINE T abs(T x, None...) { return x < 0 ? -x : x; }
+#define NPUSIM_OF_TWO_NUMBERS template <class A, class B, class... None, class = std::enable_if_t<!sizeof...(None)>>
+NPUSIM_OF_TWO_NUMBERS NPUSIM_INLINE constexpr auto min(A a, B b, None...) -> decltype(+a + +b) { return b < a ? b : a; }
+NPUSIM_OF_TWO_NUMBERS NPUSIM_INLINE constexpr auto max(A a, B b, None...) -> decltype(+a + +b) { return a < b ? b : a; }
 
 namespace AscendC {
 NPUSIM_INLINE constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
@@ -20,7 +22,11 @@ NPUSIM_INLINE float Cast(bfloat16_t x) { return float(x); }
 NPUSIM_INLINE bfloat16_t Cast(float x) { return bfloat16_t(x); }
 
 template <class Src, class Dst, RoundMode mode> NPUSIM_INLINE Dst ScalarCast(Src x) {
-    if constexpr (!std::is_integral_v<Dst>) return Dst(x);
+    if constexpr (std::is_same_v<Dst, half> && mode == RoundMode::CAST_ODD) {
+        const half nearest = x;
+        const uint16_t cut = __builtin_bit_cast(uint16_t, nearest) - (__builtin_fabsf(nearest) > __builtin_fabsf(x));
+        return __builtin_bit_cast(half, uint16_t(cut | (nearest != x)));
+    } else if constexpr (!std::is_integral_v<Dst>) return Dst(x);
     else if constexpr (mode == RoundMode::CAST_FLOOR) return __builtin_floorf(x);
     else if constexpr (mode == RoundMode::CAST_CEIL) return __builtin_ceilf(x);
     else if constexpr (mode == RoundMode::CAST_ROUND) return __builtin_roundf(x);

@@ -77,6 +77,7 @@ public:
         address_ = other[index].address_;
     }
     NPUSIM_INLINE void SetShapeInfo(const ShapeInfo&) {}
+    NPUSIM_INLINE void Print(uint32_t = 0) const {}
     // Takes `a + b` and its kin.
     template <class E, class = typename E::IsExpression> NPUSIM_INLINE void operator=(const E& expression) const {
         expression.Into(*this);

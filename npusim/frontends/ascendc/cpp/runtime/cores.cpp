@@ -13,6 +13,7 @@
 extern "C" {
 alignas(16) char npusim_stored[256];  // what the next npusim_write writes
 [[gnu::weak]] extern char __start_npusim_gm[], __stop_npusim_gm[];  // the source's own __gm__ arrays
+[[gnu::weak]] extern char __start_npusim_local[], __stop_npusim_local[];  // and its __BLOCK_LOCAL__ variables
 }
 
 namespace npusim {
@@ -57,7 +58,7 @@ struct Core {
     List<Tally> tallies;
     List<CubeArray> cube_arrays;
     ucontext_t context;
-    char* stack;
+    char *stack, *locals;
     bool ended;
 };
 
@@ -203,6 +204,16 @@ void end_block() {
     core->ended = true;
 }
 
+// A block's own variables are in place only while it runs. Otherwise the first values are.
+void swap_locals() {
+    const int64_t bytes = __stop_npusim_local - __start_npusim_local;
+    if (bytes && !core->locals) core->locals = (char*)memcpy(malloc(bytes), __start_npusim_local, bytes);
+    for (int64_t at = 0; at < bytes; ++at) {
+        const char kept = core->locals[at];
+        core->locals[at] = __start_npusim_local[at], __start_npusim_local[at] = kept;
+    }
+}
+
 // Returns whether the block has ended.
 bool resume(Core& next) {
     core = &next;
@@ -213,12 +224,12 @@ bool resume(Core& next) {
         next.context.uc_link = &scheduler;
         makecontext(&next.context, [] { kernel(kernel_context), end_block(); }, 0);
     }
-    swapcontext(&scheduler, &next.context);
+    swap_locals(), swapcontext(&scheduler, &next.context), swap_locals();
     core = nullptr;
     if (!next.ended) return false;
     munmap(next.stack, STACK_BYTES);
     next.log.release(), next.waiting.release(), next.buffers.release(), next.tallies.release(), next.cube_arrays.release();
-    free(&next);
+    free(next.locals), free(&next);
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../language.h"
+#include "../entry.h"
 
 using aclError = int;
 using aclFloat16 = uint16_t;
@@ -39,6 +39,14 @@ inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* va
 }
 inline float aclFloat16ToFloat(aclFloat16 bits) { return __builtin_bit_cast(half, bits); }
 inline aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16, half(value)); }
+
+// building/project.py declares a stub for each `aclrtlaunch_` header, and writes the function that it calls.
+#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel
+#define NPUSIM_LAUNCH_STUB(kernel)                                                                          \
+    extern "C" void npusim_stub_##kernel(::npusim::StubCall);                                               \
+    template <class... A> uint32_t aclrtlaunch_##kernel(uint32_t blocks, aclrtStream, const A&... arguments) { \
+        return npusim_stub_##kernel({blocks, {::npusim::Passed(arguments)...}}), ACL_SUCCESS;               \
+    }
 
 // The tensor is named after the variable that receives it.
 #define aclrtMalloc(pointer, ...) ::npusim::allocate(#pointer, pointer, __VA_ARGS__)

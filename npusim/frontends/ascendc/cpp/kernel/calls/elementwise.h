@@ -60,7 +60,8 @@ namespace AscendC {
 #define NPUSIM_FORMS(Name, op, Types, Params, parameters, operands)                                         \
     template <NPUSIM_LIST Types, bool isSetMask = true>                                                     \
     NPUSIM_INLINE void Name(NPUSIM_LIST parameters, const int32_t& count) {                                 \
-        npusim::counted("operate", op, count, NPUSIM_LIST operands);                                        \
+        if constexpr (isSetMask) npusim::counted("operate", op, count, NPUSIM_LIST operands);               \
+        else npusim::strided("strided", op, 1, Params(), NPUSIM_LIST operands);                             \
     }                                                                                                       \
     NPUSIM_BOTH_MASKS(NPUSIM_MASKED, Name, op, Types, Params, parameters, operands)
 #define NPUSIM_UNARY(Name, op) \
@@ -128,6 +129,11 @@ NPUSIM_INLINE void Select(npusim::L<T> dst, npusim::L<T> a, npusim::L<T> b, uint
     NPUSIM_INLINE void Duplicate(npusim::L<T> dst, const npusim::Given<T>& scalar, MASK, uint8_t repeatTime, uint16_t block, uint8_t repeat) { \
         npusim::use_mask<isSetMask>(mask);                                                                  \
         npusim::emit("strided", "duplicate", dst, npusim::value(scalar), repeatTime, block, repeat);        \
+    }                                                                                                       \
+    template <class T, bool isSetMask = true>                                                               \
+    NPUSIM_INLINE void ShiftRight(npusim::L<T> dst, npusim::L<T> src, const npusim::Given<T>& bits, MASK, uint8_t repeatTime, const UnaryRepeatParams& p, bool rounds) { \
+        if (rounds) npusim::fail("calls a ShiftRight that rounds, which npusim lacks");                     \
+        ShiftRight<T, isSetMask>(dst, src, bits, mask, repeatTime, p);                                      \
     }                                                                                                       \
     template <class T, class U, bool isSetMask = true>                                                      \
     NPUSIM_INLINE void Cast(npusim::L<T> dst, npusim::L<U> src, const RoundMode& mode, MASK, uint8_t repeatTime, const UnaryRepeatParams& p) { \

@@ -105,7 +105,7 @@ struct AscendCUtils {
     NPUSIM_INLINE static void SetOverflow(uint64_t) {}
 };
 }
-using AscendC::GetSysWorkSpacePtr, AscendC::printf;
+using AscendC::GetSysWorkSpacePtr, AscendC::printf, AscendC::PRINTF;
 NPUSIM_INLINE void set_mask_count() { AscendC::SetMaskCount(); }
 NPUSIM_INLINE void set_mask_norm() { AscendC::SetMaskNorm(); }
 NPUSIM_INLINE void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<half>(high, low); }
