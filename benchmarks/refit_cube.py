@@ -40,12 +40,18 @@ class Response(NamedTuple):
 
 
 def smaller(run: Run, instructions: int) -> tuple[Run, int]:
-    """A long cubic product with every side divided by a number. L2 shrinks by its square."""
+    """A long cubic product with less to read, and the root of the number by which L2 shrinks with it.
+
+    Several cores keep M and N, and with them what they share and what they are the first to read.
+    """
     params, scale = dict(run.params), 1
     sides = {side for shape in params["shape"].split(";") for side in shape.split("x")}
     while len(sides) == 1 and instructions > MOST_INSTRUCTIONS * scale**3:
         scale *= 2
-    if scale > 1:
+    if scale > 1 and params["cores"] > 1:
+        scale, side = 2, int(sides.pop())
+        params["shape"] = f"{side}x{side // 4};{side // 4}x{side}"
+    elif scale > 1:
         side = int(sides.pop()) // scale
         params |= {name: params[name] // scale for name in ("core_m", "core_n")}
         params["shape"] = f"{side}x{side};{side}x{side}"

@@ -2,21 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from math import prod
-from typing import TypeGuard
 
 from msgspec.structs import replace
 
 from npusim.platforms import Hardware
 from npusim.program.cube import cube_core
 from npusim.program.instructions import Copy, Cube
-from npusim.program.memory import Buffer, Dims
+from npusim.program.memory import Buffer, Dims, Span
 from npusim.program.operations.fixpipe import Fixpipe
 from npusim.program.operations.fractals import FRACTAL_BYTES, FRACTAL_ROWS, ImageToColumns
 from npusim.program.operations.mmad import Mmad
-from npusim.program.program import CoreProgram, Program, executions, recorded
+from npusim.program.program import CoreProgram, Program, executions
 from npusim.program.units import GM, CoreKind, Pipe
 from npusim.timing.costs import Costs, ns
+from npusim.timing.in_step import readers_in_step, reads_gm
+from npusim.timing.lines import lines_moved
 from npusim.timing.transfer import Footprint, Transfer
 
 _PATHS = {
@@ -29,7 +29,9 @@ _PATHS = {
     "l1_ub": "ub",
 }
 """The key under `cube.mte1.bytes_per_cycle` for each kind of load."""
+_UNTIMED = ("fill_l1", "l1_bt", "l1_fb", "l1_ub", "l0c_l1", "l0c_ub")
 _FAST_STRIDES = (1, 2, 4, 8)
+_L0C_ROW_BYTES, _L0C_FRACTAL = 64, 1024
 
 
 def gm_copy(work: Cube) -> Copy | None:
@@ -40,6 +42,20 @@ def gm_copy(work: Cube) -> Copy | None:
     if GM not in (dst.buffer.space, src.buffer.space):
         return None
     return Copy(work.line, work.pipe, dst, src, work.allocate, atomic=work.atomic)
+
+
+def untimed(work: Cube) -> str:
+    """A name for work of a kind that no published run has."""
+    formula = work.formula
+    if isinstance(formula, Mmad):
+        is_timed = formula.is_scaled or work.work == "mmad_16"
+        return "" if is_timed else f"{work.name} on {formula.a_dtype}"
+    if isinstance(formula, ImageToColumns):
+        axes = formula.window.height, formula.window.width
+        return "a 3-D load with a window" * any(axis.taps * axis.stride > 1 for axis in axes)
+    if isinstance(formula, Fixpipe) and formula.scaling:
+        return "quantisation"
+    return work.name * (work.work in _UNTIMED)
 
 
 class CubeCosts(Costs):
@@ -61,7 +77,21 @@ class CubeCosts(Costs):
         self.contention, self.readers = contention, readers or {}
 
     def way(self, copy: Copy) -> object:
-        return self.contention, self.readers.get(copy.src.buffer, 1)
+        return self.contention, self.least_ps(copy)
+
+    def least_ps(self, copy: Copy) -> int:
+        """What a copy needs beside its bytes: a fixpipe's elements, or a read's turns among other cores."""
+        cube = self.hardware.cube
+        if copy.is_outbound:
+            return self.cycles(self._converting_cycles(copy.src.at(())))
+        return ns(cube.turn_ns * max(self.readers.get(copy.src.buffer, 1) - cube.free_readers, 0))
+
+    def _converting_cycles(self, source: Span) -> float:
+        """Of a fixpipe. Rows of L0C that are not adjacent, as NZ2DN may read, go at a quarter of the rate."""
+        skips_rows = (
+            source.length == _L0C_ROW_BYTES and bool(source.dims) and source.dims[-1][1] < _L0C_FRACTAL
+        )
+        return source.bytes / 4 / self.hardware.cube.fix.elements_per_cycle * (4 if skips_rows else 1)
 
     def hold_ps(self, work: Cube) -> int:
         """How long work keeps its pipe from the next, leaving out any wait for memory."""
@@ -86,12 +116,12 @@ class CubeCosts(Costs):
             rate: float = getattr(cube.mac.k_per_cycle, work.work.replace("mmad_", "of_"))
             return work.amount / rate + cube.mac.issue_cycles
         if isinstance(formula, Fixpipe):
-            elements = formula.count * formula.m * formula.n
+            halves = len(set(work.owners)) or 1
             if work.work == "l0c_gm":
                 moving = max(work.amount / cube.fix.bytes_per_cycle, cube.fix.issue_cycles)
             else:
-                moving = work.amount / (len(set(work.owners)) or 1) / cube.fix.local_bytes_per_cycle
-            return max(moving, elements / cube.fix.elements_per_cycle / (len(set(work.owners)) or 1))
+                moving = work.amount / halves / cube.fix.local_bytes_per_cycle
+            return max(moving, self._converting_cycles(work.src[0].region.at(())) / halves)
         if work.pipe is Pipe.MTE2:
             return max(work.amount / cube.mte2.bytes_per_cycle, cube.mte2.issue_cycles)
         is_image = work.work == "l1_image"
@@ -109,16 +139,18 @@ class CubeTransfer(Transfer):
 
     def __init__(self, costs: CubeCosts, copy: Copy, length: int, dims: Dims) -> None:
         super().__init__(costs, copy, length, dims)
-        cube, readers = costs.hardware.cube, costs.readers.get(copy.src.buffer, 1)
-        requests = prod(count for count, _ in dims) * -(-length // costs.hardware.l2.unit_bytes)
+        cube = costs.hardware.cube
+        requests = lines_moved(self.span(0), costs.hardware.l2.unit_bytes)
+        self.follows_fills = self.allocate and not self.write
         shortest = min(costs.cycles(cube.mte2.issue_cycles) / max(self.latency_ps, 1), 1)
         self.rounds = 0 if self.write else max(requests / cube.requests_in_flight, shortest)
-        self._turns_ps = ns(cube.turn_ns * max(readers - cube.free_readers, 0))
+        self._least_ps = costs.least_ps(copy)
 
     def measure(self, phase: int) -> Footprint:
-        alone, turns_ps = super().measure(phase), self._turns_ps
+        alone, least_ps = super().measure(phase), self._least_ps
         footprint = self.footprints[phase] = alone._replace(
-            stream_ps=max(alone.stream_ps, turns_ps - self.latency_ps), hold_ps=max(alone.hold_ps, turns_ps)
+            stream_ps=max(alone.stream_ps, least_ps - self.latency_ps * (not self.write)),
+            hold_ps=max(alone.hold_ps, least_ps),
         )
         return footprint
 
@@ -130,31 +162,13 @@ def transfer_of(costs: Costs, copy: Copy, length: int, dims: Dims, copies: int =
 
 
 def costs_by_core(program: Program, hardware: Hardware) -> dict[int, CubeCosts]:
-    """Of the cube cores. Those whose first reads of a tensor are the same are taken to stay in step."""
+    """Of the cube cores."""
     cubes = {index: core for index, core in enumerate(program.cores) if core.kind.name == "cube"}
-    openings = {index: _first_reads(core) for index, core in cubes.items()}
-    alike = Counter(opening for each in openings.values() for opening in each.items())
+    readers = readers_in_step(cubes, hardware.cube.free_readers) if cubes else {}
     return {
-        index: CubeCosts(
-            hardware,
-            _l1_contention(core, hardware),
-            {tensor: alike[tensor, starts] for tensor, starts in openings[index].items()},
-        )
+        index: CubeCosts(hardware, _l1_contention(core, hardware), readers[index])
         for index, core in cubes.items()
     }
-
-
-def _reads_gm(work: object) -> TypeGuard[Cube]:
-    return isinstance(work, Cube) and bool(work.dst and work.src) and work.src[0].region.buffer.space == GM
-
-
-def _first_reads(core: CoreProgram) -> dict[Buffer, tuple[int, ...]]:
-    """Where the first two copies from each tensor start."""
-    starts = defaultdict[Buffer, tuple[int, ...]](tuple)
-    for work, loops in recorded(core.body):
-        if _reads_gm(work) and len(starts[(region := work.src[0].region).buffer]) < 2:
-            starts[region.buffer] += (region.at([trips[0] for trips in loops]).start,)
-    return starts
 
 
 def _l1_contention(core: CoreProgram, hardware: Hardware) -> float:
@@ -166,7 +180,7 @@ def _l1_contention(core: CoreProgram, hardware: Hardware) -> float:
     for work, times in executions(core.body):
         if isinstance(work, Cube) and work.pipe in (Pipe.MTE1, Pipe.MTE2):
             busy_ps[work.pipe] += times * costs.hold_ps(work)
-            if _reads_gm(work):
+            if reads_gm(work):
                 start = work.dst[0].region.at(()).start
                 places[work.src[0].region.buffer, 2 * start // hardware.cube.l1_bytes].add(start)
     if all(len(each) < 2 for each in places.values()):

@@ -86,6 +86,7 @@ class SharedMemory:
         )
         self._fill_ps = self._far_ps * (l2.unit_bytes >= l2.turn_bytes)  # a smaller fill serves no other core
         self._turns: dict[int, tuple[int, int]] = {}  # by range: the end of its latest turn, and whose it is
+        self._fills: dict[int, tuple[int, int]] = {}  # by its start: a missing read's release and end
         self._masks: dict[object, int] = {}
 
     def turn(self, now: int, address: int, core: int, atomic: bool = False, far: float = 0) -> int:
@@ -151,13 +152,28 @@ class SharedMemory:
         if hbm_served > served:
             served = hbm_served
         released, streamed = now + hold_ps, now + stream_ps
-        far = share * (1 + transfer.rounds) if allocate and not write else 0
+        far = share * (1 + transfer.rounds) if allocate and not (write or transfer.follows_fills) else 0
         in_turn = self.turn(now, address, core, transfer.atomic, far) + stream_ps
         if in_turn > served:
             served = in_turn
-        if served <= streamed:
-            return released, streamed + latency_ps, 0
-        return max(released, served - self._run_ahead_ps), served + latency_ps, served - streamed
+        if served > streamed:
+            released = max(released, served - self._run_ahead_ps)
+        else:
+            served = streamed
+        end = served + latency_ps
+        if transfer.follows_fills:
+            released, end = self._behind_fill(now, address, released, end, missed > 0)
+        return released, end, end - latency_ps - streamed
+
+    def _behind_fill(self, now: int, address: int, released: int, end: int, misses: bool) -> tuple[int, int]:
+        """A read of what another is still fetching cannot overtake it, and its requests wait in flight."""
+        if ahead := self._fills.get(address):
+            released, end = max(released, ahead[0]), max(end, ahead[1])
+        if misses:
+            if len(self._fills) > _MAX_TURNS:
+                self._fills = {start: fill for start, fill in self._fills.items() if fill[1] > now}
+            self._fills[address] = released, end
+        return released, end
 
     def fill(self, now: int, span: Span, fills: int, write: bool, allocate: bool) -> tuple[float, int]:
         """Serve `fills` DCache misses within a span. Returns how many went to HBM, and when all are served.

@@ -7,7 +7,7 @@ from npusim.program import instructions as isa
 from npusim.program.program import Program, recorded
 from npusim.program.units import Pipe, PipeRow
 from npusim.timing.costs import SCALAR_COSTS
-from npusim.timing.cube import gm_copy
+from npusim.timing.cube import gm_copy, untimed
 from npusim.timing.start import on_cores, prologue, usual_launch
 
 _MEMORY = ("l2.", "hbm.")
@@ -118,8 +118,8 @@ def parameters_used(
 
 
 def assumed_costs(program: Program) -> list[str]:
-    """The calls and patterns whose cost is only an analogy."""
-    names = set()
+    """The calls and patterns whose cost is only an analogy or, on the cube, one that no run times."""
+    names = {"a mixed kernel"} if 0 < program.cube_cores < len(program.cores) else set()
     for core in program.cores:
         for instruction, _ in recorded(core.body):
             if isinstance(instruction, isa.Vector) and instruction.assumed:
@@ -130,4 +130,6 @@ def assumed_costs(program: Program) -> list[str]:
                 names.add("atomics")
             elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:
                 names.add("uncached scalar accesses")
+            elif isinstance(instruction, isa.Cube) and (name := untimed(instruction)):
+                names.add(name)
     return sorted(names)

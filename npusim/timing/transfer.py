@@ -24,6 +24,7 @@ class Transfer:
     """The GM side of a copy, or of a train of `copies` equal ones, apart from its address."""
 
     free_rounds = 0  # of its `rounds`, those that an idle pipe starts at once
+    follows_fills = False  # whether it keeps behind another core's read that misses, from the same address
 
     def __init__(self, costs: Costs, copy: Copy, length: int, dims: Dims, copies: int = 1) -> None:
         hardware = costs.hardware

@@ -22,7 +22,7 @@ from npusim.views import style
 from npusim.views.bars import Bar, draw_bars
 from npusim.views.overlays import draw_arrows, draw_path
 from npusim.views.overview import draw_shares
-from npusim.views.panels import BAR_HEIGHT, WORK_COLOUR, Legend, Panel, Window, mark_times, tint
+from npusim.views.panels import BAR_HEIGHT, WORK_COLOUR, Legend, Panel, Window, lane_rows, mark_times, tint
 from npusim.views.text import size
 
 TILE_COLOURS = style.PALETTE[:4]
@@ -33,14 +33,15 @@ _PIPE_LABELS = {
     "mac": "mac\n(mmad)",
     "fix": "fix\n(from L0C)",
 }
-_SPACES = {space: place for place, space in enumerate(("L1", "L0A", "L0B", "L0C"), 1)}
+_SPACES = {space: place for place, space in enumerate(("L1", "L0A", "L0A_MX", "L0B", "L0B_MX", "L0C"), 1)}
 _STALL = "#DCDCDC"
 _LANE_INCHES, _BUFFER_PITCH = 0.5, 0.46
 _MAX_BARS, _MAX_BUFFERS = 300, 16
 
 
 def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
-    lanes, pipes = activity.cores[core], len(activity.pipes)
+    lanes, own = activity.cores[core], lane_rows(activity, core)
+    pipes = len(own)
     shown = [window.overlaps(lane.start, lane.end) for lane in lanes]
     crowded = [
         int(np.count_nonzero(rows & lane.is_work)) > _MAX_BARS
@@ -59,7 +60,7 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
 
     def draw(axes: Axes) -> Legend:
         legend: Legend = {}
-        for pipe in range(pipes):
+        for pipe in own:
             if crowded[pipe]:
                 legend |= draw_shares(axes, activity, core, pipe, window, BAR_HEIGHT)
             else:
@@ -76,8 +77,7 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
             axes.text(
                 1, 0, note, transform=axes.transAxes, ha="right", va="bottom", size=7, color=style.MUTED
             )
-        own = [row.label for row in activity.kinds[core].pipes]
-        labels = [_PIPE_LABELS.get(name, name) if name in own else "" for name in activity.pipes]
+        labels = [_PIPE_LABELS.get(activity.pipes[pipe], activity.pipes[pipe]) for pipe in own]
         axes.set_yticks([*range(pipes), *places], [*labels, *map(_buffer_label, buffers)])
         axes.tick_params(axis="y", length=0)
         for label in axes.get_yticklabels()[pipes:]:
@@ -89,14 +89,15 @@ def lanes_panel(activity: Activity, core: int, window: Window) -> Panel:
 
 
 def _draw_launch(axes: Axes, activity: Activity, core: int, window: Window) -> None:
-    start, pipes = activity.timing.cores[core].start_ps, len(activity.pipes)
+    start, pipes = activity.timing.cores[core].start_ps, len(lane_rows(activity, core))
     draw_bars(
         axes, window, [Bar(0, start, start, "#F1F1F1", ["launch"])], (pipes - 1) / 2, pipes - 1 + BAR_HEIGHT
     )
 
 
 def _buffer_label(buffer: Buffer) -> str:
-    return f"{buffer.space} {style.literal(buffer, 18)}, {size(buffer.bytes)}"
+    name = "" if buffer.name == buffer.space else f" {style.literal(buffer, 18)}"
+    return f"{buffer.space}{name}, {size(buffer.bytes)}"
 
 
 def _colour(tile: int) -> str:
@@ -147,8 +148,9 @@ def _draw_lane(axes: Axes, activity: Activity, core: int, pipe: int, window: Win
         stalls.append(Bar(start, end, end, _STALL, [cause, cause.removeprefix("wait ")]))
     if len(stalls) > 3:  # a mix of long and short labels would suggest different causes
         stalls = [bar._replace(labels=bar.labels[1:]) for bar in stalls]
-    draw_bars(axes, window, stalls, pipe, 0.3)
-    draw_bars(axes, window, work, pipe, BAR_HEIGHT)
+    place = lane_rows(activity, core)[pipe]
+    draw_bars(axes, window, stalls, place, 0.3)
+    draw_bars(axes, window, work, place, BAR_HEIGHT)
 
     colours = {bar.colour for bar in work}
     legend: Legend = {}

@@ -8,12 +8,12 @@ from npusim.analysis.activity import Activity
 from npusim.analysis.critical_path import walk_back
 from npusim.timing.costs import PS_PER_US
 from npusim.views import style
-from npusim.views.panels import BAR_HEIGHT, Legend, Window
+from npusim.views.panels import BAR_HEIGHT, Legend, Window, lane_rows
 
 
 def draw_arrows(axes: Axes, activity: Activity, core: int, window: Window) -> Legend:
     """From the set to the end of each wait that is long enough to see. A run of waits gets one arrow."""
-    arrows, pipes = [], len(activity.pipes)
+    arrows, pipes, place = [], len(activity.pipes), lane_rows(activity, core)
     for pipe, lane in enumerate(activity.cores[core]):
         goes_on = np.append((lane.start[1:] == lane.end[:-1]) & (lane.source[1:] == lane.source[:-1]), False)
         lasts = np.flatnonzero(~goes_on[: lane.start.size])
@@ -22,7 +22,9 @@ def draw_arrows(axes: Axes, activity: Activity, core: int, window: Window) -> Le
         here = (lane.source[rows] // pipes == core) & (lane.source[rows] % pipes != pipe)
         for row in rows[here & window.overlaps(lane.handover[rows], lane.end[rows])]:
             if not activity.operations[lane.operation[row]].name.endswith("queue full"):
-                arrows.append((lane.handover[row], lane.source[row] % pipes, lane.end[row], pipe))
+                arrows.append(
+                    (lane.handover[row], place[lane.source[row] % pipes], lane.end[row], place[pipe])
+                )
     if not arrows:
         return {}
     sent, source, released, waiter = np.array(arrows, dtype=float).T
@@ -48,7 +50,7 @@ def draw_arrows(axes: Axes, activity: Activity, core: int, window: Window) -> Le
 
 
 def draw_path(axes: Axes, activity: Activity, core: int, window: Window) -> Legend:
-    steps = []
+    steps, place = [], lane_rows(activity, core)
     for step in walk_back(activity):
         if step.end_ps <= window.start_ps:
             break
@@ -59,7 +61,7 @@ def draw_path(axes: Axes, activity: Activity, core: int, window: Window) -> Lege
             and step.name != "signal"
         ):
             steps.append(
-                (step.pipe + BAR_HEIGHT / 2 + 0.07, step.start_ps / PS_PER_US, step.end_ps / PS_PER_US)
+                (place[step.pipe] + BAR_HEIGHT / 2 + 0.07, step.start_ps / PS_PER_US, step.end_ps / PS_PER_US)
             )
     if not steps:
         return {}

@@ -19,6 +19,7 @@ from npusim.views.panels import (
     Legend,
     Panel,
     Window,
+    lane_rows,
     mark_times,
     share_bins,
     tint,
@@ -60,19 +61,20 @@ def readable_window(activity: Activity, core: int) -> Window | None:
 
 def overview_panel(activity: Activity, core: int, whole: Window, zoom: Window) -> Panel:
     """The whole run in thin lanes, with the zoomed part framed."""
+    rows = lane_rows(activity, core)
 
     def draw(axes: Axes) -> Legend:
         legend: Legend = {}
-        for pipe in range(len(activity.pipes)):
+        for pipe in rows:
             legend |= draw_shares(axes, activity, core, pipe, whole, 0.84)
-        axes.set_yticks(range(len(activity.pipes)), activity.pipes)
+        axes.set_yticks(range(len(rows)), [activity.pipes[pipe] for pipe in rows])
         axes.tick_params(axis="y", length=0, labelsize=8)
-        axes.set_ylim(len(activity.pipes) - 0.4, -0.6)
+        axes.set_ylim(len(rows) - 0.4, -0.6)
         axes.axvspan(*zoom.limits_us, facecolor="none", edgecolor=style.RED, linewidth=1.4, zorder=3)
         shown = Patch(facecolor="none", edgecolor=style.RED, linewidth=1.4)
         return legend | {"shown below": shown} | mark_times(axes, activity, whole)
 
-    return Panel(0.2 * len(activity.pipes), draw)
+    return Panel(0.2 * len(rows), draw)
 
 
 def draw_shares(
@@ -80,7 +82,7 @@ def draw_shares(
 ) -> Legend:
     edges, floor = (
         window.edges(share_bins(activity, core, window, fine_up_to=60), activity.timing.cores[core].end_ps),
-        pipe + height / 2,
+        lane_rows(activity, core)[pipe] + height / 2,
     )
     busy = busy_shares(activity, core, pipe, edges)
     stairs = partial(axes.stairs, edges=edges / PS_PER_US, baseline=floor, fill=True, linewidth=0, snap=False)

@@ -75,6 +75,14 @@ def tint(colour: str, strength: float = 0.35) -> tuple[float, float, float]:
     return red, green, blue
 
 
+def lane_rows(activity: Activity, core: int) -> dict[int, int]:
+    """The row of each pipe that a core has, from the top. A cube core's MTE3 needs one only if it is used."""
+    kind, lanes = activity.kinds[core], activity.cores[core]
+    own = {row.label for row in kind.pipes} - ({"mte3"} if kind.name == "cube" else set())
+    shown = [pipe for pipe, name in enumerate(activity.pipes) if name in own or lanes[pipe].start.size]
+    return {pipe: row for row, pipe in enumerate(shown)}
+
+
 def mark_times(axes: Axes, activity: Activity, window: Window) -> Legend:
     """Hatching where time was skipped, and a dashed line where the launch ends."""
     legend: Legend = {}

@@ -1,15 +1,19 @@
 """Each of the cube's timing rules against its documented figure, and the new pipes in each view."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
 
 import npusim
+from npusim.lang import GlobalTensor, Kernel, Operator, Plan
 from npusim.launch.launch import prepare
-from npusim.program.program import recorded
+from npusim.program.program import recorded, unroll
 from npusim.studies.calibration.runs import MATMUL_RUNS, read_runs
+from npusim.timing.in_step import readers_in_step, reads_gm
+from npusim.views.panels import lane_rows
 
 ONE_TILE = {"cores": 1, "base_m": 128, "base_n": 256, "base_k": 64, "trans_b": True}
 MIXED = npusim.kernels.__path__[0] + "/examples/matmul_exp.py"
@@ -65,6 +69,54 @@ def test_cores_that_read_one_address_in_step_take_turns():
     assert (
         same.pipes["mte2"] > 32 * (32 - cube.free_readers) * cube.turn_ns / 1000 > 2 * rotated.pipes["mte2"]
     )
+
+
+def test_the_readers_in_step_are_those_of_the_unrolled_programs():
+    attrs = {"cores": 6, "core_m": 16, "core_n": 16, "base_m": 16, "base_n": 16, "base_k": 16, "step_ka": 1}
+    program = prepare("matmul", "a2", "112x96;96x64", "float16", attrs=attrs | {"step_kb": 1}).program
+    b = next(tensor for tensor in program.tensors if tensor.name == "b")
+    reads = [
+        [work.src[0].region.at(trips) for work, trips in unroll(core.body) if reads_gm(work)]
+        for core in program.cores
+    ]
+    starts = [list(enumerate(span.start for span in each if span.buffer == b)) for each in reads]
+    alike = Counter(read for each in starts for read in each)
+    expected = [round(sum(max(alike[read], 2) for read in each) / len(each)) for each in starts]
+    found = readers_in_step(dict(enumerate(program.cores)), 2)
+    assert [each[b] for each in found.values()] == expected != [6] * 6
+
+
+def test_a_core_that_shares_a_cold_read_waits_for_its_fill():
+    settings = {"load_only": True, "core_m": 256, "core_n": 16, "base_m": 256, "base_n": 16, "base_k": 256}
+    alone, shared = (matmul("950", 256, 4096, 16 * cores, **settings, cores=cores) for cores in (1, 4))
+    assert shared.pipes["mte2"] == pytest.approx(alone.pipes["mte2"], rel=0.05)
+
+
+def test_a_fixpipe_to_gm_converts_64_elements_a_cycle():
+    def kernel(core, tiling, y):
+        c = core.local_tensor("float32", 128 * 256, memory="L0C")
+        core.asc_set_l0c_copy_params(1, 0, 0)
+        core.asc_set_l0c_copy_prequant(0x3F800000)
+        core.asc_copy_l0c2gm(y, c, 256, 128, 256, 128, 0, "QF322B8_PRE", 0, False, True)
+
+    plan = Plan(1, {"y": GlobalTensor((128, 256), "uint8", "output")})
+    operator = Operator("test", lambda call: plan, {"only": Kernel(kernel, kind="cube")})
+    result = npusim.simulate(operator, platform="a2", shape="1", dtype="uint8")
+    latency = result.timed.hardware.cube.fix.latency_ns * 1.85
+    assert cycles(result, "fix") == pytest.approx(128 * 256 / 64 + latency, abs=1)
+    assert "the cost of quantisation" in result.borrowed
+
+
+def test_only_what_a_run_times_is_calibrated(mixed):
+    levels = [matmul("a2", 16, 16, 16, dtype).confidence for dtype in ("float16", "float32")]
+    assert levels == ["calibrated", "extrapolated"]
+    assert "the cost of a mixed kernel" in mixed.borrowed
+
+
+def test_a_timeline_has_only_the_core_s_own_lanes(mixed):
+    activity = mixed.timed.activity
+    vector, cube = ([activity.pipes[pipe] for pipe in lane_rows(activity, core)] for core in (0, 4))
+    assert (vector, cube) == (["scalar", "mte2", "vector", "mte3"], ["scalar", "mte2", "mte1", "mac", "fix"])
 
 
 @pytest.mark.parametrize("platform", ["a2", "950"])

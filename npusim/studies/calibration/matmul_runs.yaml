@@ -3,6 +3,7 @@
 # `grade` is model-labelled. A: the kernel's source matches the run. B: its structure is known, with a gap.
 # C: an attribute is a guess or the figure is doubtful, so the run is never fitted or counted.
 # `family` is the sample, whose runs are left out of a fit together. No source states L2, which is taken as cold.
+# The `intro` samples launch once under the profiler, as that repository's samples in runs.yaml do.
 format_version: 1
 sources:
   lib:
@@ -236,6 +237,7 @@ runs:
   grade: C
   use: sanity
   source: {doc: nbuf, row: n_buffer}
+  launch: first
   params: {shape: 1024x2048;2048x4096, dtype: bfloat16, cores: 32, core_m: 256, core_n: 256, base_m: 256, base_n: 256, base_k: 64, step_ka: 4, step_kb: 4, out_dtype: bfloat16, block_order: n}
   measured_us: {task_duration: 66.0, mac: 40.81, scalar: 2.558, mte1: 10.659, mte2: 37.595, fix: 1.98}
   remark: sibling samples with the same tiles report 50 to 54 us
@@ -246,6 +248,7 @@ runs:
   grade: B
   use: calibrate
   source: {doc: full, row: n_buffer}
+  launch: first
   params: {shape: 64x256;256x9000, dtype: bfloat16, cores: 32, core_m: 256, core_n: 256, base_m: 256, base_n: 256, base_k: 64, step_ka: 4, step_kb: 4, out_dtype: bfloat16, block_order: n}
   measured_us: {task_duration: 12.86, mac: 0.885, scalar: 1.581, mte1: 0.581, mte2: 5.713, fix: 1.216}
 - id: 950_pto_mxfp8_2048
