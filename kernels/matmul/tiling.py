@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import gcd
+from math import gcd, lcm, prod
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from npusim.lang import Call, GlobalTensor, InputError, Plan
 
@@ -19,8 +20,9 @@ _ELEMENTS = {
     "mxfp4": ("fp4x2_e2m1", 4),
 }
 QUANT_MODES = {"float32": "NoQuant", "float16": "F322F16", "bfloat16": "F322BF16"}
-_MAX_BUFFERS, _LINE_BYTES = 4, 128
-_MAX_SEEDED_BYTES = 2**24
+_MAX_BUFFERS, _LINE_BYTES, _MAX_BASE_K = 4, 128, 4095
+_MAX_SEEDED_BYTES = 2**20
+_STEPS = ("step_ka", "step_kb")
 
 ATTRIBUTES = {
     **dict.fromkeys(("cores", "core_m", "core_n", "base_m", "base_n", "base_k", "step_ka", "step_kb"), 0),
@@ -94,7 +96,8 @@ def _check_attributes(attrs: Mapping[str, Any], cube_cores: int, k_unit: int) ->
     for name, unit in (("base_m", 16), ("base_n", 16), ("base_k", k_unit)):
         if attrs[name] % unit:
             raise InputError(f"matmul's {name} must be a multiple of {unit}, not {attrs[name]}")
-    for name, most in (("cores", cube_cores), ("l1_buffers", _MAX_BUFFERS), ("l0_buffers", _MAX_BUFFERS)):
+    limits = {"cores": cube_cores, "l1_buffers": _MAX_BUFFERS, "l0_buffers": _MAX_BUFFERS}
+    for name, most in (limits | ({} if attrs["load_only"] else {"base_k": _MAX_BASE_K})).items():
         if attrs[name] > most:
             raise InputError(f"matmul's {name} is at most {most} on this chip, not {attrs[name]}")
     if attrs["k_slices"] > 1 and not attrs["load_only"]:
@@ -123,26 +126,33 @@ def _choose_tiles(chosen: dict[str, Any], m: int, k: int, n: int, bits: int, cal
     tile |= {name: chosen[name] for name in tile if chosen[name]}
     whole_rows = _rows_of_whole_lines(chosen, m, n, arch)
     least = {"base_m": whole_rows or 64, "base_n": 64}
+    thinnest = {"base_k": chosen["base_k"] or k_unit, **{step: chosen[step] or 1 for step in _STEPS}}
     while True:
-        fits = 4 * tile["base_m"] * tile["base_n"] <= cube.l0c_bytes
+        fits = not _overflow(chosen | tile | thinnest, bits, call)
         tiles = ceil_div(m, tile["base_m"]) * (1 if whole_rows else ceil_div(n, tile["base_n"]))
+        floor = least if fits else {"base_m": 16, "base_n": n_unit}
         halvable = [
             name
             for name in free
-            if tile[name] > least[name] and not (fits and whole_rows and name == "base_n")
+            if tile[name] > floor[name] and not (fits and whole_rows and name == "base_n")
         ]
         if not halvable or (fits and 2 * tiles > chosen["cores"]):
             break
         name = max(halvable, key=tile.__getitem__)
-        tile[name] = round_up(tile[name] // 2, least[name] if arch == ARCH_950 else 16)
+        tile[name] = round_up(tile[name] // 2, floor[name] if arch == ARCH_950 else 16)
     chosen |= tile
     deepest = 8 * cube.l0_bytes // (chosen["l0_buffers"] * max(tile.values()) * bits) // k_unit * k_unit
-    chosen["base_k"] = chosen["base_k"] or max(min(deepest, round_up(k, k_unit)), k_unit)
+    deepest = min(deepest, _MAX_BASE_K // k_unit * k_unit, round_up(k, k_unit))
+    while deepest > k_unit and _overflow(chosen | thinnest | {"base_k": deepest}, bits, call):
+        deepest -= k_unit
+    chosen["base_k"] = chosen["base_k"] or max(deepest, k_unit)
 
 
 def _choose_blocks(chosen: dict[str, Any], m: int, n: int, arch: int) -> None:
     """The grid of cores whose busiest has the fewest tiles, and among those the squarest."""
-    rows, columns = ceil_div(ceil_div(m, chosen["l2_split"]), chosen["base_m"]), ceil_div(n, chosen["base_n"])
+    line = _LINE_BYTES // np.dtype(chosen["out_dtype"]).itemsize if arch == ARCH_950 else 1
+    width = lcm(chosen["base_n"], line)
+    rows, columns = ceil_div(ceil_div(m, chosen["l2_split"]), chosen["base_m"]), ceil_div(n, width)
     grids = [
         (ceil_div(rows, p), ceil_div(columns, chosen["cores"] // p)) for p in range(1, chosen["cores"] + 1)
     ]
@@ -150,7 +160,7 @@ def _choose_blocks(chosen: dict[str, Any], m: int, n: int, arch: int) -> None:
         grids = [(ceil_div(rows, chosen["cores"]), columns)]
     down, across = min(grids, key=lambda grid: (grid[0] * grid[1], sum(grid)))
     chosen["core_m"] = chosen["core_m"] or down * chosen["base_m"]
-    chosen["core_n"] = chosen["core_n"] or across * chosen["base_n"]
+    chosen["core_n"] = chosen["core_n"] or across * width
 
 
 def _l1_bytes(chosen: Mapping[str, Any], bits: int, step_ka: int, step_kb: int) -> int:
@@ -159,7 +169,8 @@ def _l1_bytes(chosen: Mapping[str, Any], bits: int, step_ka: int, step_kb: int) 
     return int(slots[0][0] if chosen["load_only"] else chosen["l1_buffers"] * sum(map(sum, slots)))
 
 
-def _check_capacity(chosen: Mapping[str, Any], bits: int, call: Call) -> None:
+def _overflow(chosen: Mapping[str, Any], bits: int, call: Call) -> str:
+    """What does not fit its memory, if anything."""
     cube = call.hardware.cube
     needs = {"L1": (_l1_bytes(chosen, bits, chosen["step_ka"], chosen["step_kb"]), cube.l1_bytes)}
     if not chosen["load_only"]:
@@ -168,19 +179,20 @@ def _check_capacity(chosen: Mapping[str, Any], bits: int, call: Call) -> None:
         needs["L0C"] = 4 * chosen["base_m"] * chosen["base_n"], cube.l0c_bytes
     for memory, (need, size) in needs.items():
         if need > size:
-            raise InputError(
-                f"matmul's tiles need {need:,} B of {memory}, which has {size:,} B; use smaller bases or "
-                "steps, or fewer buffers"
-            )
+            return f"{need:,} B of {memory}, which has {size:,} B"
+    return ""
 
 
 def _seeded(shape: tuple[int, ...], low: int, stop: int, used: tuple[int, ...] = ()) -> GlobalTensor:
     """Bytes that are ordinary numbers, which random ones are not. Elements are 0 beyond those `used`."""
-    if np.prod(shape) > _MAX_SEEDED_BYTES:
-        return GlobalTensor(shape, np.dtype(np.uint8))
-    rng = np.random.default_rng([*shape, low])
-    values = rng.integers(low, stop, shape, np.uint8) | rng.integers(0, 1 + bool(used), shape, np.uint8) << 7
-    if used:
+    rng, row = np.random.default_rng([*shape, low]), prod(shape[1:])
+    is_large = prod(shape) > _MAX_SEEDED_BYTES  # then each row is the last, moved by one, and takes no memory
+    drawn = (shape[0] + row - 1,) if is_large else shape
+    values = rng.integers(low, stop, drawn, np.uint8) | rng.integers(0, 1 + bool(used), drawn, np.uint8) << 7
+    if is_large:
+        values = sliding_window_view(values, row).reshape(shape)
+    if used and used != shape:
+        values = values.copy()
         values[used[0] :], values[:, used[1] :] = 0, 0
     return GlobalTensor(shape, np.dtype(np.uint8), values=values)
 
@@ -188,7 +200,12 @@ def _seeded(shape: tuple[int, ...], low: int, stop: int, used: tuple[int, ...] =
 def _tensors(call: Call, t: Tiling) -> dict[str, GlobalTensor]:
     shapes = {"a": (t.m, t.k), "b": (t.n, t.k) if t.trans_b else (t.k, t.n)}
     if t.bits >= 16:
-        tensors = {name: GlobalTensor(shape, call.dtype) for name, shape in shapes.items()}
+        tensors = {
+            name: GlobalTensor(
+                shape, call.dtype, values=None if call.shapes[0][1] else np.zeros(shape, call.dtype)
+            )
+            for name, shape in shapes.items()
+        }
     else:
         codes = (0x30, 0x44) if t.bits == 8 else (0, 0x80)
         used = {"a": call.shapes[0], "b": call.shapes[1][:: -1 if t.trans_b else 1]}
@@ -215,8 +232,6 @@ def plan(call: Call) -> Plan:
     if [len(shape) for shape in call.shapes] != [2, 2] or call.shapes[0][1] != call.shapes[1][0]:
         raise InputError('matmul takes two matrices that share K, as in --shape "200x333;333x77"')
     ((m, k), (_, n)), (dtype, bits) = call.shapes, _ELEMENTS[name]
-    if not k and m * n:
-        raise InputError("matmul needs a K of at least 1")
 
     chosen = dict(call.attrs)
     chosen["load_only"] = chosen["load_only"] or call.kernel == "load_only"
@@ -225,6 +240,11 @@ def plan(call: Call) -> Plan:
         import ml_dtypes  # noqa: F401  (gives NumPy the name)
     k_unit, n_unit = (SCALE_PAIR, 1 if chosen["trans_b"] else 256 // bits) if bits < 16 else (16, 1)
     warnings = []
+    if not k:
+        k = k_unit
+        warnings.append(
+            f"an mmad with a K of 0 writes nothing, so the tensors are padded with zeros to K {k}"
+        )
     if bits < 16 and (k % k_unit or n % n_unit):
         k, n = round_up(k, k_unit), round_up(n, n_unit)
         warnings.append(
@@ -243,8 +263,9 @@ def plan(call: Call) -> Plan:
         > call.hardware.cube.l1_bytes
     ):
         steps -= 1
-    chosen |= {step: chosen[step] or steps for step in ("step_ka", "step_kb")}
-    _check_capacity(chosen, bits, call)
+    chosen |= {step: chosen[step] or steps for step in _STEPS}
+    if overflow := _overflow(chosen, bits, call):
+        raise InputError(f"matmul's tiles need {overflow}; use smaller bases or steps, or fewer buffers")
     if not call.attrs["cores"]:
         blocks = ceil_div(ceil_div(m, chosen["l2_split"]), chosen["core_m"]) * ceil_div(n, chosen["core_n"])
         chosen["cores"] = min(chosen["cores"], blocks)

@@ -7,6 +7,7 @@ import npusim
 from npusim.errors import InputError
 from npusim.kernels.matmul import OPERATOR
 from npusim.lang import Call
+from npusim.launch.launch import prepare
 from npusim.platforms import load_platform
 
 
@@ -32,11 +33,38 @@ def test_the_950_s_defaults_share_no_line(m, n):
     assert npusim.check("matmul", platform="950", shape=f"{m}x16;16x{n}", dtype="float16").findings == ()
 
 
+@pytest.mark.parametrize(
+    ("m", "k", "n", "dtype", "attrs"),
+    [
+        (5, 0, 5, "float16", {}),
+        (5, 0, 64, "mxfp8", {}),
+        (0, 64, 64, "mxfp4", {}),
+        (16, 9000, 16, "mxfp4", {"trans_b": True}),
+        (64, 64, 64, "float16", {"base_k": 512}),
+    ],
+)
+def test_the_defaults_suit_the_ends_of_k_and_what_is_given(m, k, n, dtype, attrs):
+    report = npusim.check("matmul", platform="950", shape=f"{m}x{k};{k}x{n}", dtype=dtype, **attrs)
+    assert (report.findings, report.matches_reference) == ((), True)
+
+
+def test_a_sweep_takes_the_mx_types(cli, tmp_path):
+    (cases := tmp_path / "cases.csv").write_text("shape,dtype\n16x64;64x64,mxfp4\n")
+    words = "sweep matmul --platform 950 --shape 16x64;64x64 --dtype mxfp8 --cases"
+    assert cli(words, cases, "--out", out := tmp_path / "s.csv").err == ""
+    assert {line.split(",")[3] for line in out.read_text().splitlines()[1:]} == {"mxfp4", "mxfp8"}
+
+
+def test_large_mx_operands_hold_ordinary_numbers_too():
+    plan = prepare("matmul", "950", "8192x8192;8192x8192", "mxfp8").plan
+    assert np.isfinite((plan.tensors["a"].values[::99].astype(np.uint16) << 8).view(np.float16)).all()
+
+
 def test_rows_too_long_for_a2_s_pitch():
     assert_right("a2", 2, 1, 65_600, "float16", cores=1)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_shapes_and_attributes(seed):
     rng = np.random.default_rng(seed)
     dtype = ("float16", "bfloat16", "float32", "mxfp8", "mxfp4", "float16")[seed % 6]

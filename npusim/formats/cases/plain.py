@@ -6,7 +6,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
-from npusim.dtypes import parse_dtype
+from npusim.dtypes import dtype_name, parse_dtype
 from npusim.errors import InputError
 from npusim.files.yaml import check_format_version
 from npusim.formats.cases.case import Case, Collector, lower_keys
@@ -114,7 +114,7 @@ def _add(entry: Mapping[str, object], found: Collector) -> None:
         _refuse_misspelling(label, found)
     if "shape" not in fields:
         raise InputError("the case has no shape")
-    dtype = parse_dtype(as_ascii(str(fields["dtype"]))).name if "dtype" in fields else None
+    dtype = dtype_name(parse_dtype(as_ascii(str(fields["dtype"])))) if "dtype" in fields else None
     grid, attrs = _shapes(fields["shape"]), found.attrs(given)
     found.expect(grid.size)
     name, weight = str(fields.get("name", fields.get("id", ""))), _weight(fields.get("weight", 1))

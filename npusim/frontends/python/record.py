@@ -61,7 +61,7 @@ def open_session(kernel: Kernel, plan: Plan, hardware: Hardware) -> Session:
     require_kind(kernel.kind, hardware)
     buffers = lay_out(plan, hardware)
     inputs = {
-        buffers[name]: None if tensor.values is None else np.ascontiguousarray(tensor.values, tensor.dtype)
+        buffers[name]: None if tensor.values is None else np.asarray(tensor.values, tensor.dtype)
         for name, tensor in plan.tensors.items()
         if tensor.role == "input"
     }

@@ -7,7 +7,7 @@ from math import prod
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
-from npusim.dtypes import parse_dtype
+from npusim.dtypes import dtype_name, parse_dtype
 from npusim.errors import InputError
 from npusim.formats.cases import CaseList, CasesLike, read_cases
 from npusim.frontends.operator import Operator
@@ -72,7 +72,7 @@ def build_grid(
     values = attribute_choices(found, attrs)
     chips = [load_platform(each) for each in several(platform)]
     chips = list({(chip.name, chip.digest): chip for chip in chips}.values())
-    dtypes = list(dict.fromkeys(parse_dtype(each).name for each in several(dtype)))
+    dtypes = list(dict.fromkeys(dtype_name(parse_dtype(each)) for each in several(dtype)))
     grids = [_shape_grid(each) for each in _shapes(shape)]
     listed = CaseList([], []) if cases is None else read_cases(cases, found, encoding)
     untyped = sum(case.dtype is None for case in listed.cases)

@@ -44,6 +44,7 @@ class ScalarCalls(Calls):
         )
 
     def _look_up(self, src: Tensor, values: Array) -> Array:
+        values = self._recorder.session.inputs[src._buffer] = np.ascontiguousarray(values)  # only once read
         span = Tensor(src._buffer, src.dtype, int(src._start), src._length, src._dims)._region().at(())
         offsets = (span.burst_starts()[:, None] + np.arange(span.length)).ravel() - span.buffer.address
         if offsets.size and not 0 <= offsets.min() <= offsets.max() < values.nbytes:

@@ -59,7 +59,7 @@ class Session:
     cores: int
     auto_sync: bool | Literal["always"]
     tensors: Mapping[str, Buffer]
-    inputs: Mapping[Buffer, Array | None]  # read-only, with any known values
+    inputs: dict[Buffer, Array | None]  # read-only, with any known values
     faults: list[Fault] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)  # an ordered set
     notes: dict[tuple[str, Line, int], Fault] = field(default_factory=dict)
