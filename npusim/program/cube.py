@@ -38,8 +38,13 @@ ALIGN_BYTES = {
     **{"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024},
     **{"BT": 64, "FB": 128, "FB_SLOPES": 64, "L0A_MX": 32, "L0B_MX": 32},
 }
-NO_EVENT = frozenset({Pipe.M, Pipe.MTE3})
-"""The one pair of a cube core's queued pipes that no flag joins."""
+NO_EVENT = {
+    **dict.fromkeys(((Pipe.M, Pipe.MTE3), (Pipe.MTE3, Pipe.M)), "FIX or MTE1"),
+    **{(Pipe.S, pipe): "MTE2" for pipe in (Pipe.MTE1, Pipe.M, Pipe.FIX)},
+    (Pipe.MTE1, Pipe.S): "M, FIX or MTE2",
+}
+"""The pipes of a cube core that no flag joins, and the way round."""
+MIXED_L1_LOSS_BYTES = {2201: 256}
 
 
 def memory_bytes(hardware: object, space: str) -> int:

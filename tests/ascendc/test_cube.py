@@ -30,6 +30,38 @@ def test_a_chip_without_a_modelled_cube_refuses(examples):
         check(examples / "matmul_relu.cpp", "310p")
 
 
+CONVOLUTION = """#include "c_api/asc_simd.h"
+__global__ __mix__(1, 2) void k(__gm__ half* x, __gm__ half* w, __gm__ half* bias, __gm__ int8_t* y) {
+    if constexpr (AscendC::g_coreType == AscendC::AIV) return;
+    __cbuf__ half x1[256], w1[9 * 256], bias1[32];
+    __ca__ half a[9 * 256];
+    __cb__ half b[9 * 256];
+    __cc__ float c[256];
+    asc_copy_gm2l1(x1, x, 512), asc_copy_gm2l1(bias1, bias, 1, 2, 0, 0);
+    asc_copy_gm2l1_sync(w1, w, 0, uint8_t(9), 1, 0);
+    asc_set_l13d_fmatrix(4 | 4 << 16 | 0x01010101ull << 32), asc_set_l13d_padding(half(0.5));
+    asc_copy_l12l0a(a, x1, 144, 16, 0, 0, 1, 1, 3, 3, 1, 1, false, false, false, false, 16);
+    asc_copy_l12l0b_trans(b, w1, 0, 9, 1, 0, false, 0);
+    asc_copy_l12bt_sync(0, bias1, 1, 1, 1, 0, 0);
+    asc_mmad_sync(c, a, b, 16, 144, 16, 0, false, true, false);
+    asc_set_l0c_copy_prequant(__builtin_bit_cast(int32_t, -4.0f));  // its sign fills the offset: -1
+    asc_set_l0c2gm_lrelu_alpha(2.0f), asc_set_l0c_copy_params(1, 0, 0);
+    asc_copy_l0c2gm(y, c, 16, 16, 16, 16, 0, QF322B8_PRE, 2, false, true);
+}"""
+
+
+def test_a_quantised_convolution_with_a_bias(tmp_path):
+    def reference(call, x, w, bias):
+        image = np.pad(x.astype(np.float64), ((1, 1), (1, 1), (0, 0)), constant_values=0.5)
+        total = bias[:16] + sum(image[h : h + 4, v : v + 4] @ w[h, v] for h in range(3) for v in range(3))
+        return {"y": np.clip(np.rint(total * np.where(total < 0, 2, -4)) - 1, -128, 127).astype(np.int8)}
+
+    (tmp_path / "k.cpp").write_text(CONVOLUTION)
+    args = {"x": "float16:4x4x16", "w": "float16:3x3x16x16", "bias": "float16:32", "y": "out:int8:4x4x16"}
+    report = check(tmp_path / "k.cpp", "a2", args, 1, reference)
+    assert (report.findings, report.matches_reference) == ((), True)
+
+
 PING_PONG = """#include "c_api/asc_simd.h"
 __global__ __mix__(1, 1) void k(__gm__ half* x, __gm__ half* y) {
     __ubuf__ half in[16], out[16];

@@ -45,7 +45,8 @@ def runs(length, *pairs):
     ],
 )
 def test_plain_copies_into_l1(platform, args, pairs):
-    assert_moves(call("gm2l1", "L1", "GM", 8, *args), platform, "GM", "L1", 8, pairs)
+    before = [("gm2l1_pad", 0)] * (platform == "950")
+    assert_moves(call("gm2l1", "L1", "GM", 8, *args, before=before), platform, "GM", "L1", 8, pairs)
 
 
 def test_a2_takes_its_2d_copy_by_keywords():
@@ -279,3 +280,16 @@ def test_faults(body, kind):
 def test_errors(body, platform, message):
     with pytest.raises(KernelError, match=message):
         recording(body, platform)
+
+
+@pytest.mark.parametrize("platform", ["a2", "950"])
+@pytest.mark.parametrize("along_k", [False, True])
+def test_the_3_d_load_s_repeats_make_one_larger_window(platform, along_k):
+    rows, columns = (16, 48) if along_k else (48, 32)
+    before = [("l13d_fmatrix", 1 | 48 << 16), ("l13d_rpt", 1 | 3 << 16 | along_k << 24 | rows // 16 << 32)]
+    args = (16 if along_k else columns, 16, 0, 0, *[1] * 6, *[False] * 4, 48)
+    pairs = [
+        (zz(r, c, columns, 16) if platform == "a2" else nz(r, c, rows, 16), nz(r, c, 48, 16))
+        for r, c in each(rows, columns)
+    ]
+    assert_moves(call("l12l0a", "L0A", "L1", 16, *args, before=before), platform, "L1", "L0A", 16, pairs)

@@ -175,3 +175,63 @@ def test_the_wrong_kind_of_core_or_chip_refuses_by_name():
         findings(lambda core, x, y: None, "310p")
     with pytest.raises(KernelError, match="asc_mmad needs the cube unit, which is modelled only on"):
         findings(lambda core, x, y: core.asc_mmad(), "310p", "vector")
+
+
+def on_a2(steps):
+    """The errors of `steps(core, mmad, fixpipe, l1)`, with operands of 16 x 16 in place."""
+
+    def function(core, x, y):
+        l1, a, b = (core.local_tensor("half", 256, memory=memory) for memory in ("L1", "L0A", "L0B"))
+        c = core.local_tensor("float32", 256, memory="L0C")
+        core.asc_copy_gm2l1_sync(l1, x.view("half"), 512)
+        core.asc_copy_l12l0a_sync(a, l1, 0, 1, 1, 0)
+        core.asc_copy_l12l0b_sync(b, l1, 0, 1, 1, 0)
+        core.asc_set_l0c_copy_params(1, 0, 0)
+
+        def mmad(flag, bias=False):
+            core.asc_mmad_sync(c, a, b, 16, 16, 16, flag, False, bias, not bias)
+
+        def fixpipe(flag, top=0, rows=16):
+            core.asc_copy_l0c2gm(y[16 * top :], c[16 * top :], 16, rows, 16, 16, flag, 0, 0, False, True)
+
+        steps(core, mmad, fixpipe, l1)
+
+    return findings(function, "a2")
+
+
+@pytest.mark.parametrize(("tops", "expected"), [((0,), ["state_left_set"]), ((0, 8), [])])
+def test_a_unit_flag_stands_for_half_a_fractal(tops, expected):
+    assert on_a2(lambda core, mmad, fixpipe, l1: [mmad(3), *(fixpipe(3, top, 8) for top in tops)]) == expected
+
+
+@pytest.mark.parametrize(("flag", "expected"), [(2, ["pipe_race"]), (0, [])])
+def test_the_unit_flag_on_one_side_is_wrong_even_with_a_barrier(flag, expected):
+    assert on_a2(lambda core, mmad, fixpipe, l1: [mmad(flag), fixpipe(0)]) == expected
+
+
+@pytest.mark.parametrize("converts", [0, 1])
+def test_a_bias_of_float16_must_be_converted(converts):
+    def steps(core, mmad, fixpipe, l1):
+        core.asc_copy_l12bt_sync(0, l1, converts, 1, 1, 0, 0)
+        mmad(0, bias=True)
+
+    assert on_a2(steps) == ["uninitialised_read"] * (not converts)
+
+
+@pytest.mark.parametrize(("platform", "kind"), [("a2", "cube"), ("a2", "mix_1_2"), ("950", "mix_1_2")])
+def test_a2_s_mixed_kernels_lose_the_end_of_l1(platform, kind):
+    found = findings(lambda core, x, y: core.local_tensor("uint8", 2**19, memory="L1"), platform, kind)
+    assert found == ["out_of_bounds"] * ((platform, kind) == ("a2", "mix_1_2"))
+
+
+@pytest.mark.parametrize(
+    ("name", "args", "message"),
+    [
+        ("asc_sync_notify", (Pipe.S, M, 0), "no event joins S and M"),
+        ("asc_sync_inter_arrive", (Pipe.S, 0), "any pipe but PIPE_S"),
+        ("asc_set_vector_mask", (0, 1), "belongs to the vector core"),
+    ],
+)
+def test_what_a_cube_core_lacks(name, args, message):
+    with pytest.raises(KernelError, match=message):
+        findings(lambda core, x, y: getattr(core, name)(*args), "a2")

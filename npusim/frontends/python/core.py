@@ -9,7 +9,7 @@ from npusim.frontends.python.loops.trips import Trips, record_loop
 from npusim.frontends.python.portable.core import PortableCalls
 from npusim.frontends.python.recording.index import untyped
 from npusim.frontends.python.recording.tensor import Tensor, whole
-from npusim.program.cube import ALIGN_BYTES, NO_EVENT, memory_bytes
+from npusim.program.cube import ALIGN_BYTES, MIXED_L1_LOSS_BYTES, NO_EVENT, memory_bytes
 from npusim.program.instructions import Copy, Vector
 from npusim.program.memory import Buffer
 from npusim.program.units import GM, Pipe
@@ -67,7 +67,10 @@ class Core(PortableCalls):
         buffer = Buffer(
             memory, name or f"buffer{len(recorder.buffers)}", start, size_bytes + -size_bytes % unit
         )
-        if (stop := start + buffer.bytes) > (capacity := memory_bytes(self.hardware, memory)):
+        capacity = memory_bytes(self.hardware, memory)
+        if memory == "L1" and recorder.seat.is_mixed:
+            capacity -= MIXED_L1_LOSS_BYTES.get(self.hardware.arch, 0)
+        if (stop := start + buffer.bytes) > capacity:
             recorder.fault(
                 "out_of_bounds",
                 f"{memory} overflow: with {buffer} ({buffer.bytes:,} B) the kernel asks for {stop:,} B of "
@@ -107,8 +110,8 @@ class Core(PortableCalls):
 
     def _flag(self, src: Pipe, dst: Pipe, event_id: int) -> tuple[Pipe, Pipe, int]:
         flag = super()._flag(src, dst, event_id)
-        if {src, dst} == NO_EVENT:
-            raise self._recorder.error("no event joins M and MTE3; go through FIX or MTE1")
+        if way := NO_EVENT.get((src, dst)):
+            raise self._recorder.error(f"no event joins {src.name} and {dst.name}; go through {way}")
         return flag
 
     def data_copy_nd(

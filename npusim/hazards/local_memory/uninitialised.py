@@ -83,9 +83,10 @@ class Uninitialised:
         """Reports the marked bytes that decide a result. Returns the marks of the results, if any."""
         spans = [site.span for site in reads if site.span]
         found = [self._marked(span) if span.buffer.is_local else None for span in spans]
-        if all(marks is None for marks in found) or any(span.bytes > MAX_OPERAND_BYTES for span in spans):
-            return None
         assert isinstance(cube.formula, CubeFormula)
+        is_clean = all(marks is None for marks in found) and not cube.formula.leaves_junk
+        if is_clean or any(span.bytes > MAX_OPERAND_BYTES for span in spans):
+            return None
         marks = [
             np.zeros(span.bytes, bool) if each is None else each
             for span, each in zip(spans, found, strict=True)

@@ -29,6 +29,11 @@ def fractals(count: int, each: int = FRACTAL_ROWS) -> int:
 class CubeFormula(Formula, frozen=True):
     """It also says what becomes of bytes that nothing has written. By default it moves them as they are."""
 
+    @property
+    def leaves_junk(self) -> bool:
+        """Whether its results have marks even if no source has."""
+        return False
+
     def used(self, marks: Sequence[Array]) -> list[Array]:
         """Those of each source's marked bytes that decide a result."""
         return [np.zeros_like(each) for each in marks]
@@ -97,6 +102,10 @@ class Widen(CubeFormula, frozen=True):
     """16-bit elements take 4 B each: as float32 from `dtype`, or with none as they are."""
 
     dtype: str | None
+
+    @property
+    def leaves_junk(self) -> bool:
+        return self.dtype is None
 
     def apply(self, registers: Registers, sources: Sequence[Array]) -> list[Array]:
         if self.dtype is None:

@@ -11,6 +11,7 @@ _MARK = re.compile(
     r"\b(?:__(cube|vector)__|__mix__\s*\(\s*(\d)\s*,\s*(\d)|KERNEL_TYPE_(?:(AI[CV])_ONLY|MIX_(AI[CV])_1_(\d)))"
 )
 _KINDS: dict[tuple[int, int], KernelKind] = {(1, 0): "cube", (1, 1): "mix_1_1", (1, 2): "mix_1_2"}
+_CONSTEXPR_KIND = re.compile(r"(\bif\s+)constexpr\b(?=[^;{}]*\bnpusim_(?:is_cube|core_type)\b)")
 _BY_BUILD = re.compile(r"\b__DAV_(?:C\d+_)?(?:CUBE|VEC)__\b")
 
 
@@ -41,6 +42,11 @@ def kernel_kind(text: str, entry: str = "") -> KernelKind:
             "use `if ASC_IS_AIC` and `if ASC_IS_AIV`, or mark a kernel without vector cores __cube__"
         )
     return kind
+
+
+def with_plain_branches(text: str) -> str:
+    """Preprocessed text in which an `if constexpr` on the kind of core is decided when it runs."""
+    return _CONSTEXPR_KIND.sub(r"\1", text)
 
 
 def quant_modes() -> str:

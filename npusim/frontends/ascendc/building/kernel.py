@@ -145,7 +145,7 @@ class KernelSource:
             *(f"-D{macro}" for macro in self._macros(hardware, includes)),
         ]
         text = _read(compile_cpp(self.path, scratch / "plain.ii", *flags))
-        return standard_cpp(text, launches=self.runs_main)
+        return standard_cpp(cube.with_plain_branches(text), launches=self.runs_main)
 
     def _entry(self, text: str) -> Entry:
         return find_entry(

@@ -69,6 +69,11 @@ class LibraryCalls(PipeCalls):
         else:
             getattr(self, name)(*arguments)
 
+    def fractals_to_l1(self, name: str, dst: Tensor, src: Tensor, *shape: int) -> None:
+        if not is_for_the_other_kind(self.recorder, name):
+            keywords = dict(zip(("base_idx", "repeat", "src_stride", "dst_gap"), shape, strict=True))
+            getattr(self.core, name)(dst, src, **keywords)
+
     def list_item(self, item: Tensor) -> None:
         self._items.append(item)
 

@@ -1,5 +1,6 @@
 """The shape of the table that describes the calls."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
@@ -50,7 +51,11 @@ class Row:
 
     @property
     def only_core(self) -> str:
-        return self.core or ("vector" if self.pipe in ("V", "MTE2", "MTE3", "V, MTE2, MTE3") else "")
+        on_vector_pipe = self.pipe in ("V", "MTE2", "MTE3", "V, MTE2, MTE3")
+        return self.core or "vector" * (on_vector_pipe or bool(_VECTOR_SETTING.search(self.name)))
+
+
+_VECTOR_SETTING = re.compile("_ndim_|_set_(?:vector_mask|mask_|va_reg|copy_pad|gm2ub)|_ub_dcci|_entire_ub")
 
 
 class Section(NamedTuple):

@@ -101,6 +101,8 @@ class Signal(NamedTuple):
 class CubeState:
     settings: dict[str, Any] = field(default_factory=dict)  # by the name of the setter
     units_set: int = 0  # a bit for each unit flag
+    units_spare: int = 0  # those of an mmad's padding, which a fixpipe may read or leave
+    units_flagged: int = 0  # those whose last mmad had the unit flag on
     units_line: Line | None = None
     signals: list[Signal] = field(default_factory=list)
 
@@ -147,7 +149,8 @@ class State:
         pad = None if self.pad is None else operand_of(self.pad)
         ndim = self.ndim_strides, self.ndim_pad_counts, operand_of(self.ndim_pad)
         lines = self.mask_line, self.mode_line, self.atomic_line
-        cube = dict(self.cube.settings), self.cube.units_set, tuple(self.cube.signals)
+        units = self.cube.units_set, self.cube.units_spare, self.cube.units_flagged
+        cube = dict(self.cube.settings), units, tuple(self.cube.signals)
         return (
             self.mask,
             self.mask_counts,

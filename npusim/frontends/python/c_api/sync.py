@@ -78,7 +78,7 @@ def _meet(call: Invocation, waits: bool, group: int) -> None:
         peers = range(core := partner(call, number=flag // 16), core + 1)
     elif group == INTRA_GROUP:
         flag += 16 * seat.sub_block
-    if group == BLOCK_GROUP and pipe is Pipe.S and not waits:
+    if (group == BLOCK_GROUP or (seat.is_cube and not group)) and pipe is Pipe.S and not waits:
         raise call.error("it arrives on any pipe but PIPE_S; name the one that produces the data")
     if waits and group != 2 and call.recorder.hardware.arch in A2:
         pipe = Pipe.S

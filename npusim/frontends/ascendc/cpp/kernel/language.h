@@ -106,7 +106,11 @@ template <class A, class B> constexpr A max(A a, B b) { return a < b ? b : a; }
 }
 using AscendC::int4b_t;
 #ifdef NPUSIM_CUBE
-#define g_coreType (npusim_is_cube() ? AscendC::AIC : AscendC::AIV)
+#define g_coreType npusim_core_type()
+namespace AscendC {
+NPUSIM_INLINE int32_t npusim_core_type() { return npusim_is_cube() ? AIC : AIV; }
+}
+using AscendC::npusim_core_type;
 #else
 constexpr int32_t g_coreType = AscendC::AIV;
 namespace AscendC {

@@ -195,7 +195,7 @@ def _fixpipe(call: Invocation, space: str) -> None:
     read = walk(src, _ROW_BYTES, *strips, (m, step * _ROW_BYTES))
     atomic = call.state.atomic if space == "GM" else None
     more = {"owners": tuple(owners), "atomic": atomic and (atomic[0], parse_dtype(atomic[1]))}
-    with unit_flag(call, walk(src, fractals(m) * FRACTAL_ROWS * _ROW_BYTES, *strips)):
+    with unit_flag(call, read):
         issue(
             call, f"l0c_{space.lower()}", [each for _, each in results], [read, *parameters], formula, **more
         )

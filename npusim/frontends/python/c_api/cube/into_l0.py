@@ -169,25 +169,31 @@ def _image(call: Invocation, space: str) -> None:
     repeater = "asc_set_l3d_rpt_b" if is_b else "asc_set_l13d_rpt"
     needs_pitch = space == "L0A" and not is_a2(call)
     config = setting(call, repeater, 1 << 16) if needs_pitch else settings.get(repeater, 1 << 16)
-    _, count, _, pitch, skipped = fields(config, 16, 8, 8, 16, 16)
+    stride, count, along_k, _, pitch, skipped = fields(config, 16, 8, 1, 7, 16, 16)
     if count > 1:
-        raise call.error(f"where the repeats of {repeater} go is not published; use a count of 1 and a loop")
-    window = Window(*axes, call.field("m_start_pt", 16), rows, first // c0, fractals(columns, c0))
-    patch, blocks = window_blocks(window)
+        call.warn(f"where the repeats of {repeater} land is not published; each is put behind the last")
+    if first + columns + along_k * (count - 1) * stride * c0 > fractals(channels, c0) * taps * c0:
+        raise call.error(f"the repeats of {repeater} must lie within the {channels} channels")
     padder = "asc_set_l12l0_padding_val" if is_b and not is_a2(call) else "asc_set_l13d_padding"
-    is_padded = (left or right or top or bottom) and (blocks < 0).any()
-    fill = setting(call, padder, b"\0") if is_padded else settings.get(padder, b"\0")
     layout: Any = "zZ" if space == "L0A" and is_a2(call) else "NZ"
-    formula = ImageToColumns(window, bits, transposes, layout, fill[: max(bits // 8, 1)])
-    down, across = formula.fractal_counts
-    pitch, skipped = (down, 0) if is_a2(call) else (pitch or down, skipped)
-    written = walk(
-        dst, down * FRACTAL_BYTES * count, (across, pitch * FRACTAL_BYTES), offset=skipped * FRACTAL_BYTES
-    )
-    plane = height * width * BLOCK_BYTES
-    start = patch.planes.start * plane + patch.pixels.start * BLOCK_BYTES
-    read = walk(src, len(patch.pixels) * BLOCK_BYTES, (len(patch.planes), plane), offset=start)
-    issue(call, "l1_image", [written], [read], formula)
+    top_row, plane = call.field("m_start_pt", 16), height * width * BLOCK_BYTES
+    is_downward = bool(along_k) == transposes and not is_a2(call)
+    for repeat in range(count or 1):
+        down_by, across_by = (0, repeat * stride) if along_k else (repeat * stride * FRACTAL_ROWS, 0)
+        window = Window(*axes, top_row + down_by, rows, first // c0 + across_by, fractals(columns, c0))
+        patch, blocks = window_blocks(window)
+        is_padded = (left or right or top or bottom) and (blocks < 0).any()
+        fill = setting(call, padder, b"\0") if is_padded else settings.get(padder, b"\0")
+        formula = ImageToColumns(window, bits, transposes, layout, fill[: max(bits // 8, 1)])
+        down, across = formula.fractal_counts
+        if is_a2(call):
+            pitch, skipped = down, 0
+        pitch = pitch or down * (count if is_downward else 1)
+        at = (skipped + repeat * (down if is_downward else across * pitch)) * FRACTAL_BYTES
+        written = walk(dst, down * FRACTAL_BYTES * bool(count), (across, pitch * FRACTAL_BYTES), offset=at)
+        start = patch.planes.start * plane + patch.pixels.start * BLOCK_BYTES
+        read = walk(src, len(patch.pixels) * BLOCK_BYTES, (len(patch.planes), plane), offset=start)
+        issue(call, "l1_image", [written], [read], formula)
 
 
 _row = partial(cube_row, pipe="MTE1")

@@ -20,6 +20,7 @@ from npusim.program.operations.fractals import FRACTAL_BYTES, Fill, PadRows, Reo
 
 _MAX_ROWS = 16_384
 _PADDED_BYTES = {1: 1, 2: 2, 3: 4, 4: 8, 5: 16}
+_TWO_FORMS = "The 2-D form is chosen by its keywords, or in C by a `repeat` of uint8_t."
 _KEPT_BYTES = {6: 4, 7: 8, 8: 16}
 
 
@@ -37,6 +38,8 @@ def _by_gaps(call: Invocation) -> None:
             "dst_gap": 0,
         }
     count, length = call.field("n_burst", 12), call.field("len_burst", 16) * BLOCK_BYTES
+    if length and not count:
+        call.warn(f"n_burst is 0, so it copies nothing. {_TWO_FORMS}")
     to, source = (length + call.field(gap, 16) * BLOCK_BYTES for gap in ("dst_gap", "src_gap"))
     issue(call, "gm_l1", [walk(dst, length, (count, to))], [walk(src, length, (count, source))], Same())
 
@@ -50,7 +53,7 @@ def _by_strides(call: Invocation) -> None:
     )
     to, source = (call.field(stride, 36) * BLOCK_BYTES for stride in ("dst_stride", "src_stride"))
     if mode in _PADDED_BYTES:
-        size, fill = _PADDED_BYTES[mode], call.state.cube.settings.get("asc_set_gm2l1_pad", b"\0")
+        size, fill = _PADDED_BYTES[mode], setting(call, "asc_set_gm2l1_pad", b"\0")
         padded = PadRows(size, 0, BLOCK_BYTES, size, fill)
         issue(call, "gm_l1", [walk(dst, BLOCK_BYTES, (count, to))], [walk(src, count * size)], padded)
         return
@@ -167,7 +170,7 @@ written.
             "asc_copy_gm2l1",
             "dst, src, n_burst, len_burst, src_gap, dst_gap",
             _by_gaps,
-            "Length and gaps in blocks. The 2-D form of the same length is chosen by its keywords.",
+            f"Length and gaps in blocks. {_TWO_FORMS}",
             archs=A2,
         ),
         _row(

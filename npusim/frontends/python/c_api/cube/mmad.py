@@ -20,7 +20,7 @@ from npusim.program.operations.narrow_types import bits_of
 
 _FP8, _FP4 = ("float8_e4m3fn", "float8_e5m2"), ("fp4x2_e2m1", "fp4x2_e1m2")
 _COMMON = ("float16", "bfloat16", "float32", "int8")
-_C_FRACTAL_BYTES = 1024
+_C_ROW_BYTES, _C_FRACTAL_BYTES = 64, 1024
 _FEWEST_UNSYNCED_FRACTALS = 10
 _UNPUBLISHED = ("feat_offset", "smask_offset", "is_weight_offset")
 
@@ -74,7 +74,8 @@ def _mmad(call: Invocation, is_scaled: bool = False) -> None:
     is_small = (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < _FEWEST_UNSYNCED_FRACTALS
     work = "mmad_hf32" if hf32 else f"mmad_{bits}"
     amount = fractals(m) * fractals(n) * fractals(k, c0) * c0
-    with unit_flag(call, result):
+    valid = walk(c, m * _C_ROW_BYTES * bool(k), (fractals(n), fractals(m) * _C_FRACTAL_BYTES))
+    with unit_flag(call, valid, result):
         issue(
             call, work, [result], sources, formula, amount=amount, in_order=not (is_small and start == "old")
         )

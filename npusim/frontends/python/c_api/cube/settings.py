@@ -28,7 +28,9 @@ def _store(call: Invocation, read: Callable[[Invocation], Any]) -> None:
 
 
 def _config(call: Invocation) -> int:
-    return call.field("config", 64)
+    """C hands a uint64_t over as a signed number, and so does a sign-extended scale."""
+    config = call.whole("config", call.args["config"])
+    return config % 2**64 if -(2**63) <= config < 0 else call.field("config", 64)
 
 
 def _numbers(call: Invocation) -> tuple[int, ...]:
@@ -53,14 +55,15 @@ def _slope(call: Invocation) -> int:
 
 def _addresses(call: Invocation) -> tuple[int, int]:
     if call.args["enable_unit_flag"]:
-        call.state.cube.units_set = 0
+        call.state.cube.units_set = call.state.cube.units_flagged = 0
     return call.field("relu_pre", 8), call.field("quant_pre", 8)
 
 
 _MATRICES = "nd_num, src_nd_stride, dst_nd_stride"
 _IMAGE = "The height and width (16 bits each) and the left, right, top and bottom padding (8 each)."
 _REPEAT = (
-    "23:16 is the count, at most 1 here. On the 950, 47:32 is the pitch of the strips and 63:48 their start."
+    "The 3-D load's repeats: 15:0 their stride, 23:16 their count, and 24 along K, not M. Each is assumed to "
+    "land behind the last. On the 950, 47:32 is the pitch of the strips and 63:48 their start."
 )
 _LOOP = "That loop's strides, in bytes."
 

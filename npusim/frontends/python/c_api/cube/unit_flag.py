@@ -34,22 +34,30 @@ def _units(region: Walk) -> int:
 
 
 @contextmanager
-def unit_flag(call: Invocation, region: Walk) -> Iterator[None]:
-    """Surrounds an mmad or a fixpipe that works on a region of L0C."""
+def unit_flag(call: Invocation, region: Walk, padded: Walk | None = None) -> Iterator[None]:
+    """Surrounds an mmad or a fixpipe on a region of L0C. An mmad's is also `padded` to fractals."""
     mode, state, pipe = call.number("unit_flag", 3), call.state.cube, Pipe[call.row.pipe]
     if mode == 1:
         raise call.error("unit_flag is 0 (off), 2 (keeps the bits) or 3 (flips them); 1 is reserved")
-    if not mode or not (units := _units(region)):
+    units, line = _units(region) if mode or state.units_flagged else 0, call.recorder.line()
+    if padded is not None and units:
+        whole = _units(padded)
+        state.units_flagged = state.units_flagged & ~whole | units * bool(mode)
+        state.units_spare = state.units_spare & ~whole | (whole & ~units) * (mode == _FLIPS)
+    elif not mode and units & state.units_flagged & ~state.units_set:
+        message = f"{call.name} lacks the unit flag that its mmad has; use it on both sides or on neither"
+        call.recorder.note("error", "pipe_race", message, line)
+    if not (mode and units):
         yield
         return
-    line, other = call.recorder.line(), Pipe.FIX if pipe is Pipe.M else Pipe.M
+    other = Pipe.FIX if pipe is Pipe.M else Pipe.M
     if pipe is Pipe.M and units & state.units_set:
         call.fault(
             "deadlock",
             f"it waits for unit flags that the mmad at {state.units_line} set and no fixpipe has cleared; "
             "read all of that result with unit_flag 3 first",
         )
-    elif pipe is Pipe.FIX and units & ~state.units_set:
+    elif pipe is Pipe.FIX and units & ~(state.units_set | state.units_spare):
         call.fault(
             "deadlock",
             "it waits for unit flags that no earlier mmad sets; give the last mmad of each tile unit_flag 3",
@@ -63,6 +71,7 @@ def unit_flag(call: Invocation, region: Walk) -> Iterator[None]:
     yield
     if mode == _FLIPS:
         state.units_set = state.units_set | units if pipe is Pipe.M else state.units_set & ~units
+        state.units_flagged &= ~(units * (pipe is Pipe.FIX))
         state.units_line = line if pipe is Pipe.M else state.units_line
         taken = {each.id for each in state.signals if each.src is pipe}
         signal = Signal(

@@ -42,6 +42,19 @@ NPUSIM_INLINE void c_call(const char* name, std::index_sequence<place...>, A&...
         npusim::c_call<values>(#name, std::index_sequence_for<A...>(), arguments...), (void)(__VA_ARGS__);  \
     }
 
+// A2's copy of fractals has as many arguments as its copy of bursts, and differs by its 8-bit `repeat`.
+#if __NPU_ARCH__ == 2201
+#define NPUSIM_FRACTAL_COPY(name)                                                                          \
+    template <class = void, class D, class S, class I, class R, class P, class G,                          \
+              class = std::enable_if_t<std::is_same_v<std::decay_t<R>, uint8_t>>>                          \
+    NPUSIM_INLINE void name(D&& dst, S&& src, I&& first, R&& repeat, P&& stride, G&& gap) {                \
+        npusim::emit("fractals_to_l1", #name, npusim::c_argument<false>(dst), npusim::c_argument<false>(src), \
+                     int64_t(first), repeat, int64_t(stride), int64_t(gap));                               \
+    }
+NPUSIM_FRACTAL_COPY(asc_copy_gm2l1)
+NPUSIM_FRACTAL_COPY(asc_copy_gm2l1_sync)
+#endif
+
 NPUSIM_INLINE int64_t asc_get_block_idx() { return npusim_block(); }
 NPUSIM_INLINE int64_t asc_get_block_num() { return npusim_blocks(); }
 NPUSIM_INLINE int64_t asc_get_core_id() { return npusim_block() % NPUSIM_CORES; }
