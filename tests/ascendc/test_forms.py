@@ -197,6 +197,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     const int64_t* numbers = context->GetAttrs()->GetListInt(0)->GetData();
     for (volatile int64_t spins = numbers[1]; spins == 1;) {}
     if (numbers[1] == 2) return *(volatile int*)8;
+    OP_LOGE_IF(numbers[1] == 3, ge::GRAPH_FAILED, context, "not %d", 3);
     int zeros[numbers[1] + 2] = {0}, more[2] = {};
     context->GetTilingData<Plain>()->start = 100 / numbers[0] + *context->GetCompileInfo<int>() + zeros[1];
     AscendC::SoftMaxTilingFunc(ge::Shape({2, 8}), 4, 0, context->GetTilingData<Plain>()->rows);
@@ -237,6 +238,7 @@ def total(tmp_path_factory):
     folder = tmp_path_factory.mktemp("算子 folder") / "total"
     files = {"op_kernel/keys.h": KEYS, "op_host/total.cpp": HOST, "op_kernel/total.cpp": KERNEL}
     files |= {"op_host/other.cpp": OTHER, "op_kernel/other.cpp": "\n__global__ TILING_KEY_IS(77)"}
+    files["op_host/caller.cpp"] = '\n#include "opdev/op_def.h"\nconst aclTensor* Total();'
     files["op_kernel/CMakeLists.txt"] = "\nadd_ops_compile_options(Other OPTIONS --cce-auto-sync=off)"
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -281,7 +283,8 @@ def test_a_key_that_the_template_does_not_declare_is_refused(cli, total):
 
 
 @pytest.mark.parametrize(
-    ("numbers", "said"), [("0,0", "by zero"), ("1,1", "1 s of CPU"), ("1,2", "wild pointer")]
+    ("numbers", "said"),
+    [("1,3", "total.cpp:8: not 3"), ("0,0", "by zero"), ("1,1", "1 s of CPU"), ("1,2", "wild pointer")],
 )
 def test_a_tiling_function_that_dies_ends_in_one_line(cli, total, monkeypatch, numbers, said):
     if said == "by zero" and os.uname().machine != "x86_64":
@@ -307,12 +310,18 @@ def test_build_files_turn_auto_sync_off(examples, tmp_path):
 
 
 def test_an_edit_of_an_included_file_is_seen(cli, kernel, tmp_path):
-    (tmp_path / "my headers").mkdir()
-    path = kernel('/* first */ #include "value.h"\n*x = VALUE + MORE;')
-    for value in (1, 2):
-        (tmp_path / "my headers" / "value.h").write_text(f"#define VALUE {value}")
-        words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 -D MORE=10"
-        assert cli(words, path, "-I", tmp_path / "my headers", "--save", tmp_path).status == 0
+    """The file is optional, and lies beside a link. The macro is named like a parameter of the stand-in."""
+    (headers := tmp_path / "my headers").mkdir()
+    optional = '#if __has_include("value.h")\n#include "value.h"\n#else\n#define VALUE 0\n#endif'
+    (tmp_path / "linked.h").write_text(optional)
+    (tmp_path / "value.h").write_text("#error not this one")
+    (headers / "link.h").symlink_to(tmp_path / "linked.h")
+    path = kernel('/* first */ #include "my headers/link.h"\n*x = VALUE + T + (DT_HIFLOAT8 == DT_FLOAT);')
+    for value in (0, 1, 2):
+        if value:
+            (headers / "value.h").write_text(f"#define VALUE {value}")
+        words = "run --platform a2 --blocks 1 --arg x=out:uint8:1 -D T=10"
+        assert cli(words, path, "--save", tmp_path).status == 0
         assert np.load(tmp_path / "x.npy") == 10 + value
 
 

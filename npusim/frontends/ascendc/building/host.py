@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from npusim.errors import KernelError
 from npusim.frontends.ascendc.building.includes import Includes, read_source
+from npusim.frontends.ascendc.building.source import without_comments
 from npusim.frontends.ascendc.building.toolchain import CPP, cached, compile_cpp, link, system_library
 from npusim.program.instructions import Line
 
@@ -32,7 +33,7 @@ def _logging_macros(text: str) -> list[str]:
     call = '::npusim::log_facts(__FILE__, __LINE__, "{}", __VA_ARGS__)'
     return [
         f"-D{name}(...)={call.format(words.lower().replace('_', ' '))}"
-        for name, words in sorted(set(re.findall(r"\b(OP_LOGE_(?:FOR_|WITH_)?(\w+))", text)))
+        for name, words in sorted(set(re.findall(r"\b(OP_LOGE_(?!IF\b)(?:FOR_|WITH_)?(\w+))", text)))
     ]
 
 
@@ -55,8 +56,15 @@ def _compile(source: Path, output: Path, flags: Sequence[str | Path], notes: str
         (copy := output.with_suffix(".cpp")).write_bytes(b"\n".join([place, *text]))
 
 
+def _is_dispensable(source: Path) -> bool:
+    """Whether a file only serves callers or infers shapes, which the user can give."""
+    text = without_comments(read_source(source).decode(errors="replace"))
+    serves_callers = re.search(r"InferShape|INFERFUNC|REG_OP|opdev/|aclnn", text)
+    return "infer" in source.stem or bool(serves_callers and not re.search(r"TilingContext|OP_ADD", text))
+
+
 def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequence[str]) -> Path:
-    """A file that only infers shapes is left out if it does not compile: the user can give those."""
+    """A dispensable file is left out if it does not compile."""
     shared = (
         path.with_suffix(".cpp") for path in Includes(sources, folders).files if "op_host" in path.parts
     )
@@ -77,7 +85,7 @@ def build_host(sources: Sequence[Path], folders: Sequence[Path], defines: Sequen
                 try:
                     objects.append(_compile(source, Path(scratch, f"{number}.o"), flags, includes.notes))
                 except KernelError:
-                    if "infer" not in source.stem:
+                    if not _is_dispensable(source):
                         raise
             link(objects, folder / "host.so", uses_cpp_library=True)
 

@@ -12,6 +12,7 @@ MAX_FILE_BYTES = 2**24
 _INCLUDE = re.compile(
     rb'(?:^|\xef\xbb\xbf|\r|\*/)[ \t]*#[ \t]*include\b[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|[\w\\/])', re.MULTILINE
 )
+_PROBE = re.compile(rb'\b__has_include\s*\(\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _VENDORS = ("kernel_", "securec", "infershape_", "aclrtlaunch_")
 _DEPTH = "a/b/c/d/e/f"  # so that a stand-in whose name starts with ../ stays in its folder
 
@@ -25,6 +26,11 @@ def read_source(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+def located(path: Path) -> Path:
+    """An absolute path. A link to a file stays, as the compiler looks for its headers beside the link."""
+    return path.parent.resolve() / path.name if path.is_file() else path.resolve()
+
+
 class Includes:
     """Every file that the sources may include, whichever way their `#if`s go."""
 
@@ -34,12 +40,17 @@ class Includes:
         self.missing: dict[str, Path | None] = {}  # with the file that the vendor's build would put there
         self._own: list[str] = []  # missing names that do not look like the vendor's
         self._salt = ""
-        waiting = list(sources)
+        waiting, probed = list(sources), set[str]()
         while waiting:
             if (path := waiting.pop()) not in self.files:
                 self.files[path] = read_source(path)
-                for match in _INCLUDE.finditer(self.files[path]):
-                    waiting += self._find(path, *(os.fsdecode(name or b"") for name in match.groups()))
+                for match in (*_INCLUDE.finditer(self.files[path]), *_PROBE.finditer(self.files[path])):
+                    quoted, angled = (os.fsdecode(name or b"") for name in match.groups())
+                    waiting += self._find(path, quoted, angled)
+                    probed |= {quoted} if match.re is _PROBE else set()
+        for name in probed.intersection(self._own):  # which the source can do without
+            del self.missing[name]
+        self._own = [name for name in self._own if name in self.missing]
 
     def _find(self, origin: Path, quoted: str, angled: str) -> list[Path]:
         if not (name := quoted or angled):
@@ -47,7 +58,7 @@ class Includes:
             return []
         for folder in (*[origin.parent] * bool(quoted), *self.folders):
             if os.path.isfile(folder / name):  # noqa: PTH113 - which takes any name
-                return [(folder / name).resolve()]
+                return [located(folder / name)]
         other = re.fullmatch(r"(?:\.\./)+(\w+)/(.+)", name)
         siblings = [up / other[1] / "op_kernel" / other[2] for up in origin.parents[2:4]] if other else []
         found = self.missing[name] = next((path for path in siblings if path.is_file()), None)

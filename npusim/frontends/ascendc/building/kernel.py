@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from npusim.errors import InputError
 from npusim.frontends.ascendc.building import c_header, chips, cube, project
-from npusim.frontends.ascendc.building.includes import Includes
+from npusim.frontends.ascendc.building.includes import Includes, located
 from npusim.frontends.ascendc.building.instrument import instrument
 from npusim.frontends.ascendc.building.source import (
     Entry,
@@ -137,7 +137,8 @@ class KernelSource:
             '"kernel_operator.h"',
             *(name for name, use in _WHERE_NAMED.items() if re.search(use, text)),
         ]
-        _write(prelude := scratch / "prelude.h", "".join(f"#include {h}\n" for h in headers) + self.prelude)
+        own = "".join(f"#include {header}\n" for header in headers)
+        _write(prelude := scratch / "prelude.h", _shielded(own, self.defines) + self.prelude)
         generated = {c_header.NAME: c_header.c_header()} if c_header.NAME in includes.missing else {}
         flags = [
             *("-x", "c++", "-E", "-I", CPP / "kernel", "-include", prelude),
@@ -210,7 +211,15 @@ def kernel_source(
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"-I takes a folder, and {folder} is none")
-    return KernelSource(Path(path).resolve(), folders, macros, entry)
+    return KernelSource(located(Path(path)), folders, macros, entry)
+
+
+def _shielded(text: str, defines: Iterable[str]) -> str:
+    """The stand-in has names such as T and N, which a user's -D must not replace."""
+    for name in (re.split(r"\W", define)[0] for define in defines):
+        if name != "TILING_KEY_VAR" and not name.startswith("_"):
+            text = f'#pragma push_macro("{name}")\n#undef {name}\n{text}#pragma pop_macro("{name}")\n'
+    return text
 
 
 def _read(path: Path) -> str:

@@ -34,7 +34,7 @@ def program_files(main: Path, folders: Sequence[Path]) -> list[Path]:
         wanted = {*_functions(includes.text, ";"), *_launched(includes.missing).values()}
         wanted -= set(_functions(includes.text, "{"))
         others = {
-            path.resolve()
+            path
             for folder in (main.parent, *folders)
             for path in folder.glob("*")
             if wanted and path.suffix in _SUFFIXES and path.is_file() and os.access(path, os.R_OK)

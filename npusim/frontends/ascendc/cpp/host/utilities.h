@@ -32,6 +32,9 @@ ge::graphStatus infer_broadcast(gert::InferShapeContext* context);
 #define VECTOR_INNER_ERR_REPORT_TILIING OP_LOGE
 #define OP_CHECK_IF(condition, log, ...) do { if (condition) { log; __VA_ARGS__; } } while (0)
 #define OP_TILING_CHECK OP_CHECK_IF
+#define OPS_ERR_IF OP_CHECK_IF
+#define OP_LOGE_IF(condition, status, ...) OP_CHECK_IF(condition, OP_LOGE(__VA_ARGS__), return status)
+#define OPS_LOG_E_IF_NULL(who, pointer, ...) OP_CHECK_IF((pointer) == nullptr, OP_LOGE(who, "%s is null", #pointer), __VA_ARGS__)
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
     OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return ::ge::GRAPH_FAILED)
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
@@ -92,6 +95,9 @@ namespace ge {
 struct Shape {
     std::vector<int64_t> extents;
     Shape(const std::vector<int64_t>& given = {}) : extents(given) {}
+    size_t GetDimNum() const { return extents.size(); }
+    int64_t GetDim(size_t axis) const { return extents.at(axis); }
+    std::vector<int64_t> GetDims() const { return extents; }
     int64_t GetShapeSize() const { return std::accumulate(extents.begin(), extents.end(), int64_t(1), std::multiplies<>()); }
 };
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "language.h"
 
+// In an #if, a name that was missing here would equal DT_FLOAT.
 #ifndef NPUSIM_HAS_MAIN  // whose helpers often have an enum of these names
 #define DT_FLOAT 0
 #define DT_FLOAT16 1
@@ -17,13 +18,27 @@
 #define DT_BOOL 12
 #define DT_COMPLEX64 16
 #define DT_COMPLEX128 17
+#define DT_QINT8 18
+#define DT_QINT16 19
+#define DT_QINT32 20
+#define DT_QUINT8 21
+#define DT_QUINT16 22
 #define DT_BF16 27
 #define DT_UNDEFINED 28
 #define DT_INT4 29
+#define DT_UINT1 30
 #define DT_COMPLEX32 33
+#define DT_HIFLOAT8 34
+#define DT_FLOAT8_E5M2 35
+#define DT_FLOAT8_E4M3FN 36
+#define DT_FLOAT8_E8M0 37
+#define DT_FLOAT4_E2M1 40
+#define DT_FLOAT4_E1M2 41
 #define FORMAT_NCHW 0
 #define FORMAT_NHWC 1
 #define FORMAT_ND 2
+#define FORMAT_NC1HWC0 3
+#define FORMAT_FRACTAL_NZ 29
 #endif
 
 #ifndef TILING_KEY_VAR

@@ -24,13 +24,15 @@ enum aclDataType {
 NPUSIM_SUCCEEDS(aclInit) NPUSIM_SUCCEEDS(aclFinalize) NPUSIM_SUCCEEDS(aclrtSetDevice) NPUSIM_SUCCEEDS(aclrtResetDevice)
 NPUSIM_SUCCEEDS(aclrtDestroyContext) NPUSIM_SUCCEEDS(aclrtSetCurrentContext) NPUSIM_SUCCEEDS(aclrtDestroyStream)
 NPUSIM_SUCCEEDS(aclrtSynchronizeStream) NPUSIM_SUCCEEDS(aclrtSynchronizeStreamWithTimeout) NPUSIM_SUCCEEDS(aclrtSynchronizeDevice)
-NPUSIM_SUCCEEDS(aclrtRecordEvent) NPUSIM_SUCCEEDS(aclrtSynchronizeEvent) NPUSIM_SUCCEEDS(aclrtDestroyEvent)
+NPUSIM_SUCCEEDS(aclrtRecordEvent) NPUSIM_SUCCEEDS(aclrtSynchronizeEvent) NPUSIM_SUCCEEDS(aclrtDestroyEvent) NPUSIM_SUCCEEDS(aclrtStreamWaitEvent)
 
 inline aclError aclrtCreateStream(aclrtStream* stream) { return *stream = stream, ACL_SUCCESS; }
 inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return aclrtCreateStream(context); }
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return aclrtCreateStream(event); }
 inline aclError aclrtGetDevice(int32_t* device) { return *device = 0, ACL_SUCCESS; }
 inline aclError aclrtGetDeviceCount(uint32_t* count) { return *count = 1, ACL_SUCCESS; }
+enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
+inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return *mode = ACL_HOST, ACL_SUCCESS; }
 inline const char* aclGetRecentErrMsg() { return ""; }
 // Launches are timed after main has ended.
 inline aclError aclrtEventElapsedTime(float* ms, aclrtEvent, aclrtEvent) { return *ms = 0, ACL_SUCCESS; }
