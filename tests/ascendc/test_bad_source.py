@@ -41,6 +41,10 @@ FAULTS = {
     "TPipe p; TBuf<> b; p.InitBuffer(b, 1 << 20);": "UB overflow: with b",
     "GlobalTensor<int> g; DataCopy(LocalTensor<int>(), g, 8);": "null or wild",
     "LocalTensor<int8_t> a; Exp(a, a, 32);": "not int8",
+    "Cast(LocalTensor<int4b_t>(), LocalTensor<half>(), RoundMode::CAST_RINT, 64);": "int4b_t, which npusim",
+    "LocalTensor<float> a; SoftMax(a, a, SoftMaxTiling());": "gives SoftMax no shape",
+    "LocalTensor<float> a; uint32_t s[] = {2, 5}; "
+    "ReduceSum<float, Pattern::Reduce::AR>(a, a, s, 0);": "ragged",
 }
 
 
@@ -49,6 +53,9 @@ def faulty(tmp_path_factory):
     path = tmp_path_factory.mktemp("a b 中") / "错 k.cpp"
     cases = "".join(f"\nif (which == {number}) {{ {body} }}" for number, body in enumerate(FAULTS, 2))
     cases += "\nif (which == 1) { SetAtomicAdd<float>(); }"
+    cases += "\nif (which == 99) { TPipe p; TQue<TPosition::VECIN, 1> q; p.InitBuffer(q, 2, 32); "
+    cases += "for (int i : {0, 1}) q.EnQue(q.AllocTensor<int>()); "
+    cases += "for (int i : {0, 1}) q.FreeTensor(q.DeQue<int>()); }"
     path.write_text(f"using namespace AscendC; __global__ void k(__gm__ int* x, uint8_t which) {{{cases}}}")
     return path
 
@@ -62,6 +69,12 @@ def test_a_kernel_that_dies_names_its_line(cli, faulty, monkeypatch, line, body)
 def test_an_atomic_mode_that_is_left_on_is_a_finding(cli, faulty):
     (finding,) = cli(f"{RUN} --arg which=1 --check --json", faulty).json["findings"]
     assert (finding["kind"], finding["fix"]) == ("state_left_set", "call SetAtomicNone() before the end")
+
+
+def test_more_tensors_in_a_queue_than_its_depth_are_a_finding(cli, faulty):
+    (finding,) = cli(f"{RUN} --arg which=99 --check --json", faulty).json["findings"]
+    assert (finding["kind"], finding["severity"]) == ("queue_misuse", "error")
+    assert "depth of 1" in finding["message"]
 
 
 def test_a_kernel_that_does_nothing_gets_a_warning(cli, faulty):

@@ -66,6 +66,12 @@ class PipeCalls:
     def enque(self, queue: int, tensor: Tensor, position: Position) -> None:
         self._queues[queue].enque(tensor, position)
 
+    def beyond_depth(self, depth: int) -> None:
+        fix = "raise the depth in the queue's template arguments"
+        self.recorder.note(
+            "error", "queue_misuse", f"EnQue on a queue that is full at its depth of {depth}; {fix}"
+        )
+
     def deque(self, queue: int) -> None:
         self._queues[queue].deque()
 

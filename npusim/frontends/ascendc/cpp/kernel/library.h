@@ -24,8 +24,11 @@ template <class T> NPUSIM_INLINE void fill(AscendC::GlobalTensor<T> gm, uint64_t
     else if constexpr (sizeof(T) == 8) for (uint32_t at = 0; at < piece; ++at) values.SetValue(at, value);
     else Duplicate(values, value, piece);
     signal<sizeof(T) == 8 ? HardEvent::S_MTE3 : HardEvent::V_MTE3>();
-    for (uint64_t done = 0; done < size; done += piece)
-        DataCopyPad(gm[done], values, AscendC::DataCopyExtParams(1, min(uint64_t(piece), size - done) * sizeof(T), 0, 0, 0));
+    for (uint64_t done = 0; done < size; done += piece) {
+        const uint32_t count = min(uint64_t(piece), size - done);
+        if (__NPU_ARCH__ == 2002 && count * sizeof(T) % 32 == 0) DataCopy(gm[done], values, count);  // as it has no DataCopyPad
+        else DataCopyPad(gm[done], values, AscendC::DataCopyExtParams(1, count * sizeof(T), 0, 0, 0));
+    }
 }
 
 template <class T> NPUSIM_INLINE void repeat_rows(L<T> dst, L<T> src, uint32_t rows, uint32_t length) {

@@ -10,9 +10,10 @@ struct RA {};
 namespace npusim {
 // `op` is add, max or min. Rows start on blocks.
 template <class Pattern, class T>
-NPUSIM_INLINE void reduce_axis(const char* op, const char* of_repeat, L<T> dst, L<T> src, const uint32_t shape[]) {
+NPUSIM_INLINE void reduce_axis(const char* op, const char* of_repeat, L<T> dst, L<T> src, const uint32_t shape[], bool is_padded) {
     constexpr uint32_t width = 256 / sizeof(T);
     const uint32_t rows = shape[0], length = shape[1], pitch = AlignUp(length, 32 / sizeof(T));
+    if (!is_padded && pitch != length) fail("reduces ragged rows by Pattern without srcInnerPad, which npusim lacks");
     emit("assume", "a reduction by Pattern");
     if constexpr (std::is_same_v<Pattern, AscendC::Pattern::Reduce::RA>) {
         Copy(dst, src, length), barrier();
@@ -37,12 +38,12 @@ NPUSIM_INLINE void reduce_axis(const char* op, const char* of_repeat, L<T> dst, 
 namespace AscendC {
 #define NPUSIM_REDUCE_AXIS(Name, op, of_repeat)                                                             \
     template <class T, class P, bool = false>                                                               \
-    NPUSIM_INLINE void Name(npusim::L<T> dst, npusim::L<T> src, const uint32_t shape[], bool) {             \
-        npusim::reduce_axis<P>(op, of_repeat, dst, src, shape);                                             \
+    NPUSIM_INLINE void Name(npusim::L<T> dst, npusim::L<T> src, const uint32_t shape[], bool srcInnerPad) { \
+        npusim::reduce_axis<P>(op, of_repeat, dst, src, shape, srcInnerPad);                                \
     }                                                                                                       \
     template <class T, class P, bool = false>                                                               \
-    NPUSIM_INLINE void Name(npusim::L<T> dst, npusim::L<T> src, npusim::L<uint8_t>, const uint32_t shape[], bool) { \
-        npusim::reduce_axis<P>(op, of_repeat, dst, src, shape);                                             \
+    NPUSIM_INLINE void Name(npusim::L<T> dst, npusim::L<T> src, npusim::L<uint8_t>, const uint32_t shape[], bool srcInnerPad) { \
+        npusim::reduce_axis<P>(op, of_repeat, dst, src, shape, srcInnerPad);                                \
     }
 NPUSIM_REDUCE_AXIS(ReduceSum, "add", "asc_repeat_reduce_sum")
 NPUSIM_REDUCE_AXIS(ReduceMax, "max", "asc_repeat_reduce_max_only_value")

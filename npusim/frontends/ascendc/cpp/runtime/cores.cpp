@@ -396,9 +396,10 @@ uint64_t npusim_alloc(uint64_t queue) noexcept {
     return slot_of(queue, slot);
 }
 
-void npusim_enque(uint64_t queue, uint64_t tensor, const char* position) noexcept {
+void npusim_enque(uint64_t queue, uint64_t tensor, const char* position, int depth) noexcept {
     Buffer& state = queue_of(queue);
     npusim_event("enque", "i-uBt-", tag_of(queue), tensor, position);
+    if (depth && state.queued >= depth) npusim_event("beyond_depth", "i-", int64_t(depth));
     if (state.queued == MAX_BUFFERS) fail("buffers");
     state.order[state.queued++] = held_slot(queue, tensor);
 }

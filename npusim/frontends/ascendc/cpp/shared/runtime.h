@@ -39,7 +39,7 @@ uint64_t npusim_cube_array(int number, int space, uint64_t bytes) noexcept;
 [[gnu::pure]] int64_t npusim_top() noexcept;
 void npusim_reset() noexcept;
 uint64_t npusim_alloc(uint64_t queue) noexcept;
-void npusim_enque(uint64_t queue, uint64_t tensor, const char* position) noexcept;
+void npusim_enque(uint64_t queue, uint64_t tensor, const char* position, int depth) noexcept;
 uint64_t npusim_deque(uint64_t queue) noexcept;
 void npusim_free(uint64_t queue, uint64_t tensor) noexcept;
 [[gnu::pure]] int npusim_queue_fact(uint64_t queue, npusim::QueueFact) noexcept;

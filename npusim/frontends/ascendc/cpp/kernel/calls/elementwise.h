@@ -42,6 +42,11 @@ NPUSIM_INLINE void strided(const char* call, const char* op, uint8_t repeat, con
     emit(call, op, operands..., repeat, p.dstBlkStride, p.src0BlkStride, p.src1BlkStride, p.dstRepStride, p.src0RepStride, p.src1RepStride);
 }
 
+// The log has an int4b_t as the byte that holds two, which is right only for a copy.
+template <class... T> NPUSIM_INLINE void refuse_int4() {
+    if ((std::is_same_v<T, int4b_t> || ...)) fail("casts to or from int4b_t, which npusim lacks");
+}
+
 template <class T> struct Expression {
     using IsExpression = void;
     const char *call, *op;
@@ -95,7 +100,7 @@ template <class T> NPUSIM_INLINE void Duplicate(npusim::L<T> dst, const npusim::
     npusim::counted("duplicate", "", count, dst, npusim::value(scalar));
 }
 template <class T, class U> NPUSIM_INLINE void Cast(npusim::L<T> dst, npusim::L<U> src, const RoundMode& mode, uint32_t count) {
-    npusim::counted("cast", npusim::ROUNDINGS[int(mode)], count, dst, src);
+    npusim::refuse_int4<T, U>(), npusim::counted("cast", npusim::ROUNDINGS[int(mode)], count, dst, src);
 }
 NPUSIM_INLINE void SetDeqScale(half scale) { npusim::emit("set_deq_scale", npusim::value(scale)); }
 
@@ -137,7 +142,7 @@ NPUSIM_INLINE void Select(npusim::L<T> dst, npusim::L<T> a, npusim::L<T> b, uint
     }                                                                                                       \
     template <class T, class U, bool isSetMask = true>                                                      \
     NPUSIM_INLINE void Cast(npusim::L<T> dst, npusim::L<U> src, const RoundMode& mode, MASK, uint8_t repeatTime, const UnaryRepeatParams& p) { \
-        npusim::use_mask<isSetMask>(mask);                                                                  \
+        npusim::refuse_int4<T, U>(), npusim::use_mask<isSetMask>(mask);                                     \
         npusim::strided("strided_cast", npusim::ROUNDINGS[int(mode)], repeatTime, p, dst, src);             \
     }                                                                                                       \
     template <class T, class U, bool isSetMask = true>                                                      \

@@ -38,7 +38,7 @@ public:
     template <class T> NPUSIM_INLINE bool EnQue(const LocalTensor<T>& tensor) { return EnQue<src, dst>(tensor); }
     template <TPosition from, TPosition to, class T> NPUSIM_INLINE bool EnQue(const LocalTensor<T>& tensor) {
         constexpr const char* position = npusim::handover(from, to);
-        npusim_enque(queue_, tensor.address_, position);
+        npusim_enque(queue_, tensor.address_, position, depth);
         return true;
     }
     template <class T = uint8_t> NPUSIM_INLINE LocalTensor<T> DeQue() { return LocalTensor<T>::At(npusim_deque(queue_), bytes_); }
