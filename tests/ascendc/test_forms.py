@@ -12,6 +12,8 @@ from npusim.frontends.ascendc.forms.keys import KeyKernels
 from npusim.launch.launch import prepare
 from npusim.launch.operators import operator_files
 from npusim.launch.source import load_source
+from npusim.studies.sweeps.evaluation import Evaluation
+from npusim.studies.sweeps.identity import identify
 
 ADD = {"x": "in", "y": "in", "z": "out", "length": "size", "tile": 2048}
 
@@ -59,6 +61,22 @@ def test_a_kernel_files_numbers_are_swept_with_one_build(examples, build_cache):
     )
     assert table["duration_us"].nunique() == 4
     assert builds(build_cache) == before
+
+
+@pytest.mark.parametrize("change", ["header", "values", "define"])
+def test_a_sweep_is_not_resumed_after_its_source_has_changed(tmp_path, monkeypatch, change):
+    monkeypatch.chdir(tmp_path)
+
+    def identity(header="", values=0, define="A"):
+        (tmp_path / "k.cpp").write_text('#include "k.h"')
+        (tmp_path / "k.h").write_text(header)
+        np.save(tmp_path / "x.npy", np.full(2, values))
+        call = "'k.cpp', args={'x': 'x.npy'}, defines=os.environ['D']"
+        (tmp_path / "op.py").write_text(f"import os, npusim\nOPERATOR = npusim.load_source({call})")
+        monkeypatch.setenv("D", define)
+        return identify(Evaluation(tmp_path / "op.py", [], [], False), [])["operator"]
+
+    assert identity() == identity() != identity(**{change: "B" if change != "values" else 1})
 
 
 def test_a_main_gets_its_arguments_and_its_results(cli, examples):

@@ -40,6 +40,7 @@ def digest(items: Iterable[object]) -> str:
 def _code(evaluation: Evaluation) -> Iterator[object]:
     operator = evaluation.operator
     yield operator.name
+    yield from getattr(operator.plan, "identity", ())  # of Ascend C source, wherever it was loaded
     if files := evaluation.files:
         yield from imported_sources(files)
         return

@@ -1,15 +1,19 @@
 """What `--arg` may give: a number, or a tensor with or without values."""
 
+import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from npusim.dtypes import Array, DType, parse_dtype
 from npusim.errors import InputError
+from npusim.frontends.ascendc.building.includes import read_source
+from npusim.frontends.ascendc.building.kernel import KernelSource
 from npusim.frontends.plan import Call, GlobalTensor
 
 _ROLES = {"in": "input", "out": "output", "inout": "inout", "workspace": "workspace"}
@@ -63,6 +67,24 @@ def first_tensor(arguments: Mapping[str, object]) -> GlobalTensor | None:
         if re.search(r":|\.npy$", str(value))
     )
     return next(tensors, None)
+
+
+def identity_of(source: KernelSource, files: Iterable[Path], arguments: Mapping[str, object]) -> list[object]:
+    """All that a user gives a source operator, with files and arrays by their content."""
+
+    def content(name: str, value: object) -> object:
+        if isinstance(value, str) and ";" in value:
+            value = value.split(";")
+        if isinstance(value, list | tuple):
+            return [content(name, item) for item in value]
+        if isinstance(value, np.ndarray) or str(value).strip().lower().endswith(".npy"):
+            tensor = parse_tensor(name, value)
+            data = np.ascontiguousarray(tensor.values).view(np.uint8).data
+            return tensor.role, tensor.shape, tensor.dtype.name, hashlib.sha256(data).digest()
+        return value
+
+    given = sorted((name, content(name, value)) for name, value in arguments.items())
+    return [source.entry, source.defines, *given, *map(read_source, files)]
 
 
 def _exactly(name: str, numbers: list[Any], dtype: DType) -> Array:

@@ -18,7 +18,7 @@ from npusim.frontends.ascendc.building.includes import Includes
 from npusim.frontends.ascendc.building.kernel import KernelSource
 from npusim.frontends.ascendc.building.source import without_comments
 from npusim.frontends.ascendc.forms import layout
-from npusim.frontends.ascendc.forms.arguments import with_safe_indices
+from npusim.frontends.ascendc.forms.arguments import identity_of, with_safe_indices
 from npusim.frontends.ascendc.forms.definition import CODES, DYNAMIC, Config, Definition, Port
 from npusim.frontends.ascendc.forms.host import MAX_SEEN_BYTES, Host, Question
 from npusim.frontends.ascendc.forms.keys import KeyKernels
@@ -78,7 +78,11 @@ class Folder:
 
     @property
     def files(self) -> list[Path]:
-        return list(Includes(sorted(self._path.glob("op_[hk]*/**/*.c*p")), self._folders).files)
+        return list(Includes(sorted(layout.all_sources(self._path)), self._folders).files)
+
+    @property
+    def identity(self) -> list[object]:
+        return [self._auto_sync, *identity_of(self._settings, self.files, self._arguments)]
 
     @cached_property
     def _kernels(self) -> KeyKernels:
@@ -180,7 +184,8 @@ class Folder:
             if self._settings.entry:
                 raise unknown("operator", wanted, sorted(names))
             raise InputError(
-                f"{self._path.name} has several operators; add --entry with one of {', '.join(sorted(names))}"
+                f"{self._path.name} has several operators; give load_source an entry, or `run` an --entry "
+                f"with one of {', '.join(sorted(names))}"
             )
         return others if len(names) > 1 else set()
 

@@ -8,7 +8,12 @@ from typing import Any
 
 from npusim.errors import InputError, unknown
 from npusim.frontends.ascendc.building.kernel import KernelSource
-from npusim.frontends.ascendc.forms.arguments import parse_number, parse_tensor, with_safe_indices
+from npusim.frontends.ascendc.forms.arguments import (
+    identity_of,
+    parse_number,
+    parse_tensor,
+    with_safe_indices,
+)
 from npusim.frontends.ascendc.forms.keys import KeyKernels
 from npusim.frontends.ascendc.launching.job import Job, number_argument, pointer_to, room_for_arrays
 from npusim.frontends.ascendc.running.child import counted, words
@@ -27,7 +32,7 @@ class KernelFile:
         members = tuple(name for name in arguments if "." in name and _MEMBER.fullmatch(name))
         self._source, self._arguments = replace(source, members=members), arguments
         self.files = list((includes := source.includes()).files)
-        self._kernels = KeyKernels(includes.text, auto_sync)
+        self._kernels, self._auto_sync = KeyKernels(includes.text, auto_sync), auto_sync
         self._arrays = room_for_arrays(includes.text)
         numbers = {name: parse_number(value) for name, value in arguments.items()}
         self._attributes: dict[str, Any] = {
@@ -35,6 +40,10 @@ class KernelFile:
         }
         self._blocks = "launch_blocks" if "blocks" in arguments else "blocks"
         self._attributes[self._blocks] = 0 if blocks is None else blocks
+
+    @property
+    def identity(self) -> list[object]:
+        return [self._auto_sync, *identity_of(self._source, self.files, self._arguments)]
 
     def operator(self) -> Operator:
         name = (self._source.entry or self._source.path.stem).partition("<")[0]

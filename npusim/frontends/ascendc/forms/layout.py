@@ -25,6 +25,11 @@ def sources(folder: Path, arch: int) -> list[Path]:
     return found
 
 
+def all_sources(folder: Path) -> list[Path]:
+    """Of an operator, for any chip."""
+    return [path for path in folder.glob("op_[hk]*/**/*") if path.suffix in _SUFFIXES]
+
+
 def plain(name: str) -> str:
     """What an operator's name and the names of its files have in common."""
     return name.replace("_", "").lower()
