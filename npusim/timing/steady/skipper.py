@@ -135,11 +135,14 @@ class Skipper:
             beats = int(min(beats, (self._in_full_ps[0] - now) / beat_ps - _RUN_UP))
         least = max(int((now - measured_ps) / beat_ps / 2), 1)  # as a skip ends the window
         ahead = Ahead(beats, self._memory.cache)
+        most = _LONG_SKIP if min(rate.laps for rate in rates) < _LONG_WINDOW else inf
+        if beats > most and ahead.cache.dirty_share:  # L2 will not cut it short by filling up
+            return False
         if ahead.cache.capacity and beats >= least:
             flows = [self._flow(*each, beat_ps) for each in zip(watches, rates, paces, strict=True)]
             ahead = follow(ahead.cache, flows, beats, least)
         beats, l2, more_evicted = ahead
-        if beats < least or (beats > _LONG_SKIP and min(rate.laps for rate in rates) < _LONG_WINDOW):
+        if not least <= beats <= most:
             return False
         counts, dcaches = [pace.laps(beat_ps, beats) for pace in paces], []
         for watch, rate, laps in zip(watches, rates, counts, strict=True):
