@@ -19,7 +19,7 @@ from npusim.analysis.uncertainty import COVER, cube_kind
 from npusim.dtypes import Array
 from npusim.files.atomic import write_text
 from npusim.platforms import Platform, load_platform
-from npusim.platforms.left_out import CUBE_FILE, LeftOut
+from npusim.platforms.left_out import CUBE_FILE, LeftOut, read_left_out
 from npusim.studies.calibration.fitting import RUNS_PER_KERNEL
 from npusim.studies.calibration.replay import Replay
 from npusim.studies.calibration.runs import MATMUL_RUNS, Run, read_runs
@@ -28,6 +28,8 @@ MOST_INSTRUCTIONS = 250_000
 PRIOR = 0.02  # what it costs, as an error of one run, to move a number from the middle to a limit
 NOISE = 0.02  # smaller errors count about alike
 GRID = 81
+LIKE_VECTOR_KIND = {"long": "streams", "short": "launch"}
+"""A few samples understate a spread. The cube shares memory and the launch, so theirs is the least."""
 
 
 class Response(NamedTuple):
@@ -148,7 +150,8 @@ def main() -> None:
         write_text(path, with_cube_fit(path.read_text(), key, value, span))
 
     def of_kind(kind: str, but: object = None) -> float:
-        return spread([error for each, error, _ in unseen if each.kind == kind and each.run.family != but])
+        own = spread([error for each, error, _ in unseen if each.kind == kind and each.run.family != but])
+        return max(own, read_left_out().spreads[LIKE_VECTOR_KIND[kind]])
 
     stored = LeftOut(
         {kind: of_kind(kind) for kind in sorted({each.kind for each, _, _ in unseen})},

@@ -103,7 +103,7 @@ cube:
   scale_bytes: {value: 4096, basis: documented, source: "[devkit]"}
   requests_in_flight: {value: 267, basis: fitted, range: [242.73, 293.7], limits: [96, 384], source: "[matmul]"}
   l2_read_ratio: {value: 1.1, basis: documented, range: [0.9, 1.3], source: "[devkit]: about 5 TB/s"}
-  row_cycles: {value: 2.07, basis: fitted, range: [1.71, 2.28], limits: [1, 4], source: "[matmul]"}
+  row_cycles: {value: 2.14, basis: fitted, range: [1.77, 2.35], limits: [1, 4], source: "[matmul]"}
   free_readers: {value: 16, basis: assumed, range: [8, 16], source: "chosen with the matmul runs in view: 16 readers cost nothing, and 24 or 32 much"}
   turn_ns: {value: 107, basis: fitted, range: [89.5, 117.7], limits: [40, 320], source: "[matmul]"}
   l1_write_conflict: {value: 0, basis: assumed, range: [0, 0.5], source: "the published runs leave no room for it"}

@@ -129,8 +129,8 @@ cube:
   l2_read_ratio: {value: 1, basis: assumed, range: [0.7, 1.3], source: "as for the vector cores"}
   row_cycles: {value: 1, basis: assumed, range: [0.5, 2], source: "one request a cycle"}
   free_readers: {value: 16, basis: assumed, range: [8, 16], source: "chosen with the matmul runs in view: 16 readers cost nothing, and 24 or 32 much"}
-  turn_ns: {value: 181, basis: fitted, range: [113, 199.1], limits: [40, 320], source: "[matmul]"}
-  l1_write_conflict: {value: 0.793, basis: fitted, range: [0.717, 0.913], limits: [0.4, 2], source: "[matmul]"}
+  turn_ns: {value: 176, basis: fitted, range: [113, 193.6], limits: [40, 320], source: "[matmul]"}
+  l1_write_conflict: {value: 0.894, basis: fitted, range: [0.81, 1.05], limits: [0.4, 2], source: "[matmul]"}
   l1_read_conflict: {value: 0.3, basis: measured, range: [0, 0.5], source: "[devkit] Matmul samples: MTE1's time over its ideal"}
   mte2:
     queue_depth: {value: 32, basis: documented, source: "[devkit]"}
