@@ -1,7 +1,6 @@
 """Buffers, and the bytes of them that an instruction touches."""
 
 from collections.abc import Sequence
-from math import prod
 from operator import mul
 from typing import TypeAlias
 
@@ -69,7 +68,10 @@ class Span(Struct, frozen=True):
 
     @property
     def bursts(self) -> int:
-        return prod([count for count, _ in self.dims]) if self.dims else 1
+        bursts = 1
+        for count, _ in self.dims:  # a hot path, on which prod() is slow
+            bursts *= count
+        return bursts
 
     @property
     def bytes(self) -> int:
@@ -78,9 +80,12 @@ class Span(Struct, frozen=True):
     @property
     def stop(self) -> int:
         """The address after the last byte."""
-        if not (self.dims and self.bytes):
-            return self.start + self.bytes
-        return self.start + self.length + sum((count - 1) * pitch for count, pitch in self.dims)
+        stop = self.start + self.length
+        for count, pitch in self.dims:
+            if not (count and self.length):
+                return self.start
+            stop += (count - 1) * pitch
+        return stop
 
     def burst_starts(self) -> Array:
         """The address of every burst, in order."""

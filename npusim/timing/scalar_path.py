@@ -39,7 +39,7 @@ class ScalarPath:
         self._near_ps, self._far_ps = ns(hardware.dcache.miss_ns), ns(hardware.hbm.latency_ns)
         self._period_bytes = hardware.l2.unit_bytes
         self._fills_free_ps: dict[type, int] = {Store: 0, Preload: 0}
-        self._arriving: deque[tuple[Span, int]] = deque(maxlen=8)  # the latest preloads
+        self._arriving: deque[tuple[int, int, int]] = deque(maxlen=8)  # the latest preloads' ends and times
         self._stores_allocate = True
         self._asked_ps = 0  # when it last used shared memory
         self.idle_ps = 0  # when the last posted access completes
@@ -56,13 +56,13 @@ class ScalarPath:
             return now
         if isinstance(instruction, Preload):
             end = yield from self._access(instruction, span, distinct_lines(span, self._spec.line_bytes), now)
-            self._arriving.append((span, self.idle_ps))
+            self._arriving.append((span.start, span.stop, self.idle_ps))
             return end
         assert isinstance(instruction, ScalarAccess)
         count, start = size // instruction.dtype.itemsize, now
-        for other, arrives in self._arriving:
-            if other.start < span.stop and span.start < other.stop:
-                start = max(start, arrives)
+        if self._arriving:
+            low, high = span.start, span.stop
+            start = max([now, *(time for first, stop, time in self._arriving if first < high and low < stop)])
         key = type(instruction), count
         work = self._works.get(key) or self._works.setdefault(key, self._costs.access(instruction, count))
         end = yield from self._access(instruction, span, count, start)
