@@ -133,7 +133,7 @@ def record_activity(
     try:
         timing = run(Trace(rows, services))
         rows.close(timing)
-        np.int64(timing.duration_ps)
+        np.int64(timing.duration_ps)  # the skips count too
     except OverflowError:
         raise InputError("the launch lasts over 100 days, more than a timeline can hold") from None
     lanes = [Lane(*np.frombuffer(lane, np.int64).reshape(-1, len(Lane._fields)).T) for lane in rows.lanes]
@@ -142,7 +142,7 @@ def record_activity(
         for resource, packed in services.packed.items()
     }
     if timing.skips or duration_ps not in (None, timing.duration_ps):
-        last_ps = max(*served["hbm"].end[-1:], 0, *(core.end_ps - core.skipped_ps for core in timing.cores))
+        last_ps = max(*served["hbm"].end[-1:], 0, *(core.traced_end_ps for core in timing.cores))
         finish_ps = ns(hardware.launch.finish_ns)
         stretch = Stretching(timing, int(last_ps), finish_ps, duration_ps and duration_ps - finish_ps)
         timing, lanes = stretch.timing, [lane.stretched(stretch) for lane in lanes]
@@ -239,7 +239,7 @@ class _PackedRows(list[Row]):
     def close(self, timing: Timing) -> None:
         """A core ends only when the stores and preloads that it posted are complete."""
         for core, wait in self._last_waits.items():
-            start, end = wait.end_ps, timing.cores[core].end_ps - timing.cores[core].skipped_ps
+            start, end = wait.end_ps, timing.cores[core].traced_end_ps
             if end > start:
                 packed = [len(self.operations), start, start, end, end, end - start, NO_SOURCE]
                 self.lanes[self._lane[core][0]].fromlist(packed)

@@ -14,7 +14,7 @@ from npusim.program.memory import PhasedSpan
 from npusim.program.program import CoreProgram, Program, executions
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
-from npusim.timing.cube import CubeCosts, costs_by_core, costs_of, gm_copy, transfer_of
+from npusim.timing.cube import CubeCosts, as_cube_costs, costs_by_core, costs_of, gm_copy, transfer_of
 from npusim.timing.engine import Timing
 from npusim.timing.start import prologue
 
@@ -178,7 +178,7 @@ class _Work:
             self.parts[pipe]["compute"] = busy_ps[pipe] - self.parts[pipe]["issue"]
 
     def _add_cube(self, work: isa.Cube, times: int) -> None:
-        costs = self._costs if isinstance(self._costs, CubeCosts) else CubeCosts(self._costs.hardware)
+        costs = as_cube_costs(self._costs)
         self.parts[Pipe.S]["issue"] += times * self._costs.dispatch_ps
         if copy := gm_copy(work):
             self._add_copy(copy, times)

@@ -33,9 +33,7 @@ class Stretching:
         if wanted and not total:
             knots, added = [min(core.start_ps for core in timing.cores), last_ps], [0, wanted]
         self._knots, self._added = np.array(knots), np.array(added)
-        cores = tuple(
-            replace(core, end_ps=int(self(np.array(core.end_ps - core.skipped_ps)))) for core in timing.cores
-        )
+        cores = tuple(replace(core, end_ps=int(self(np.array(core.traced_end_ps)))) for core in timing.cores)
         self.timing = replace(
             timing, duration_ps=last_ps + wanted + finish_ps, cores=cores, skips=tuple(skips)
         )

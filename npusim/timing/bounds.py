@@ -13,7 +13,7 @@ from npusim.program.memory import Address, Affine, Buffer, PhasedSpan, Region, S
 from npusim.program.program import Program, recorded
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
-from npusim.timing.cube import CubeCosts, costs_of, gm_copy
+from npusim.timing.cube import as_cube_costs, costs_of, gm_copy
 from npusim.timing.dcache import DataCache, geometry
 from npusim.timing.lines import distinct_lines
 from npusim.timing.start import core_starts, on_cores, prologue, usual_launch
@@ -77,7 +77,7 @@ def _least_times(
             (instruction.pipe, max(cycles, spec.issue_cycles) * costs.cycle_ps),
         ]
     if isinstance(instruction, isa.Cube):
-        cube = costs if isinstance(costs, CubeCosts) else CubeCosts(hardware)
+        cube = as_cube_costs(costs)
         return [(Pipe.S, costs.dispatch_ps), (instruction.pipe, cube.hold_ps(instruction))]
     if isinstance(instruction, isa.Vector):
         vector = costs.pipes[instruction.pipe]

@@ -188,6 +188,11 @@ def _l1_contention(core: CoreProgram, hardware: Hardware) -> float:
     return round(min(busy_ps[Pipe.MTE1] / busy_ps[Pipe.MTE2], 1), 2)
 
 
+def as_cube_costs(costs: Costs) -> CubeCosts:
+    """A vector core has cube work too: its copy to L1."""
+    return costs if isinstance(costs, CubeCosts) else CubeCosts(costs.hardware)
+
+
 def costs_of(kind: CoreKind, hardware: Hardware) -> Costs:
     return CubeCosts(hardware) if kind.name == "cube" else Costs(hardware, kind.pipes)
 

@@ -33,6 +33,11 @@ class CoreTiming:
     marks: dict[str, int]
     skipped_ps: int = 0  # of its time
 
+    @property
+    def traced_end_ps(self) -> int:
+        """Its end among the times of a trace."""
+        return self.end_ps - self.skipped_ps
+
 
 @dataclass(frozen=True)
 class Trace:

@@ -24,7 +24,7 @@ from npusim.program.program import Block, CoreProgram, Loop, Program, count_inst
 from npusim.program.sync import members, sync_of
 from npusim.program.units import Pipe
 from npusim.timing.costs import Costs, ns
-from npusim.timing.cube import CubeCosts, costs_by_core, gm_copy, transfer_of
+from npusim.timing.cube import as_cube_costs, costs_by_core, gm_copy, transfer_of
 from npusim.timing.ops import (
     ARRIVE,
     COPY,
@@ -268,7 +268,7 @@ class _CoreLowering:
 
     def _cube(self, work: isa.Cube, loops: Loops) -> Op:
         self._last[work.pipe] = work
-        costs = self._costs if isinstance(self._costs, CubeCosts) else CubeCosts(self._costs.hardware)
+        costs = as_cube_costs(self._costs)
         if copy := gm_copy(work):
             gm = copy.gm
             assert isinstance(gm, Span | MovingSpan)

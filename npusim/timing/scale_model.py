@@ -36,19 +36,25 @@ class ScaleModel:
         """The chip for the miniature, on which memory and the costs of a launch keep their share."""
         if self.share == 1:
             return hardware
-        launch, l2, hbm, width = hardware.launch, hardware.l2, hardware.hbm, self._width
-        once = {name: getattr(launch, name) * self._length for name in _PAID_ONCE}
-        return replace(
-            hardware,
-            launch=replace(launch, per_core_ns=launch.per_core_ns * self._length / width, **once),
-            l2=replace(
-                l2,
-                bytes=ceil(l2.bytes * self.share),
-                read_bandwidth_gb_s=l2.read_bandwidth_gb_s * width,
-                write_bandwidth_gb_s=l2.write_bandwidth_gb_s * width,
-            ),
-            hbm=replace(hbm, bandwidth_gb_s=hbm.bandwidth_gb_s * width),
-        )
+        launch, length = hardware.launch, self._length
+        once = {name: getattr(launch, name) * length for name in _PAID_ONCE}
+        launch = replace(launch, per_core_ns=launch.per_core_ns * length / self._width, **once)
+        return with_share_of_memory(replace(hardware, launch=launch), self.share, self._width)
+
+
+def with_share_of_memory(hardware: Hardware, size: float, rate: float) -> Hardware:
+    """The chip with one share of L2's size, and another of L2's and HBM's bandwidths."""
+    l2, hbm = hardware.l2, hardware.hbm
+    return replace(
+        hardware,
+        l2=replace(
+            l2,
+            bytes=ceil(l2.bytes * size),
+            read_bandwidth_gb_s=l2.read_bandwidth_gb_s * rate,
+            write_bandwidth_gb_s=l2.write_bandwidth_gb_s * rate,
+        ),
+        hbm=replace(hbm, bandwidth_gb_s=hbm.bandwidth_gb_s * rate),
+    )
 
 
 def _cut_body(body: Block, share: float) -> Block:

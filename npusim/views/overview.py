@@ -51,7 +51,8 @@ def readable_window(activity: Activity, core: int) -> Window | None:
     if not repeats:
         return None
     _, times = max(repeats, key=lambda repeat: (repeat[0] and repeat[1].size > 1, repeat[1].size))
-    times, counts = np.sort(times), stretching.repeats(activity.timing, np.sort(times))
+    times = np.sort(times)
+    counts = stretching.repeats(activity.timing, times)
     if counts.sum() <= _WHOLE_ROUNDS or times.size <= _ZOOMED_ROUNDS:
         return None
     before = np.cumsum(counts) - counts

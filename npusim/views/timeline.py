@@ -56,26 +56,18 @@ def plot_timelines(
         if not run.timed.timing.cores:
             rows.append(_Row(f"{title}", "", Panel(0.6, _draw_empty), window))
             continue
-        activity = (
-            run.timed.detailed(window)
-            if window_us and (len(runs) > 1 or view != "timeline")
-            else run.timed.activity
-        )
-        if view != "timeline":
-            panels = (core_panels if view == "cores" else bandwidth_panels)(activity, window)
-            rows += [_Row("" if index else caption, "", panel, window) for index, panel in enumerate(panels)]
-        elif len(runs) == 1 and (zoom := readable_window(activity, shown) if window_us is None else window):
+        part, is_alone = window, len(runs) == 1 and view == "timeline"
+        activity = run.timed.detailed(window) if window_us and not is_alone else run.timed.activity
+        if is_alone and (zoom := readable_window(activity, shown) if window_us is None else window):
             rows.append(_Row(caption, note, overview_panel(activity, shown, whole, zoom), whole))
-            rows.append(_Row("", "", lanes_panel(run.timed.detailed(zoom), shown, zoom), zoom))
-        else:
-            rows.append(_Row(caption, note, lanes_panel(activity, shown, window), window))
-        if view == "timeline" and core is None and (other := activity.partner(shown)) is not None:
-            panel = lanes_panel(
-                run.timed.detailed(rows[-1].window) if rows[-1].window != whole else activity,
-                other,
-                rows[-1].window,
-            )
-            rows.append(_Row(" ", _core_name(run, other), panel, rows[-1].window))
+            activity, part, caption, note = run.timed.detailed(zoom), zoom, "", ""
+        if view != "timeline":
+            panels = (core_panels if view == "cores" else bandwidth_panels)(activity, part)
+            rows += [_Row("" if index else caption, "", panel, part) for index, panel in enumerate(panels)]
+            continue
+        rows.append(_Row(caption, note, lanes_panel(activity, shown, part), part))
+        if core is None and (other := activity.partner(shown)) is not None:
+            rows.append(_Row(" ", _core_name(run, other), lanes_panel(activity, other, part), part))
     return style.save(_compose(heading, rows), path)
 
 

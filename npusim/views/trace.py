@@ -83,7 +83,7 @@ def write_trace(
     rows = _RowsOfCores(chosen)
     timing = result.timed.run(Trace(rows, _NoServices()), in_full)
     if timing.skips:
-        last_ps = max(core.end_ps - core.skipped_ps for core in timing.cores)
+        last_ps = max(core.traced_end_ps for core in timing.cores)
         stretch = Stretching(timing, last_ps, 0, None)
         times = stretch(np.array([row[4:7] for row in rows])).tolist()
         rows[:] = [Row._make((*row[:4], *each, row.link)) for row, each in zip(rows, times, strict=True)]

@@ -7,8 +7,8 @@ from npusim.program.program import Program, recorded
 
 
 def report_schedule(program: Program, hardware: Hardware, is_batch: bool, findings: Findings) -> None:
-    cubes = sum(core.kind.name == "cube" for core in program.cores)
-    blocks, room = (cubes, hardware.cores // 2) if cubes else (len(program.cores), hardware.cores)
+    cubes = program.cube_cores
+    blocks, room = (cubes, hardware.cube_cores) if cubes else (len(program.cores), hardware.cores)
     nodes = ((index, node) for index, each in enumerate(program.cores) for node, _ in recorded(each.body))
     for core, wait in nodes:
         if not isinstance(wait, Await) or wait.group:

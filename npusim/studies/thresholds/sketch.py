@@ -1,11 +1,10 @@
 """A launch on three of its cores, which get their share of L2 and HBM. Its time is near that of the whole."""
 
-from math import ceil
-
 from msgspec.structs import replace
 
 from npusim.platforms import Hardware
 from npusim.program.program import Program
+from npusim.timing.scale_model import with_share_of_memory
 from npusim.timing.start import on_cores
 
 CORES = 3
@@ -22,16 +21,7 @@ def can_sketch(program: Program, hardware: Hardware) -> bool:
 def sketched(program: Program, hardware: Hardware) -> tuple[Program, Hardware]:
     """The first, middle and last core, which start when they would."""
     cores = on_cores(program, hardware).cores
-    launch, l2, hbm, share = hardware.launch, hardware.l2, hardware.hbm, CORES / len(cores)
+    launch, share = hardware.launch, CORES / len(cores)
     kept = tuple(cores[n * (len(cores) - 1) // (CORES - 1)] for n in range(CORES))
-    return replace(program, cores=kept), replace(
-        hardware,
-        launch=replace(launch, per_core_ns=launch.per_core_ns * (len(cores) - 1) / (CORES - 1)),
-        l2=replace(
-            l2,
-            bytes=ceil(l2.bytes * share),
-            read_bandwidth_gb_s=l2.read_bandwidth_gb_s * share,
-            write_bandwidth_gb_s=l2.write_bandwidth_gb_s * share,
-        ),
-        hbm=replace(hbm, bandwidth_gb_s=hbm.bandwidth_gb_s * share),
-    )
+    launch = replace(launch, per_core_ns=launch.per_core_ns * (len(cores) - 1) / (CORES - 1))
+    return replace(program, cores=kept), with_share_of_memory(replace(hardware, launch=launch), share, share)

@@ -44,7 +44,7 @@ def record_loop(recorder: Recorder, start: Any, stop: Any, step: Any, kernel: Fr
         0 if last < 0 else 1 + (last.quotient(abs(step)) if isinstance(last, Index) else last // abs(step))
     )
     if not KNOWS_BYTECODE or (loop := plain_loop(kernel.f_code, kernel.f_lasti)) is None:
-        reason = _NOT_PLAIN if KNOWS_BYTECODE else "npusim can read only the bytecode of CPython 3.11 to 3.13"
+        reason = _NOT_PLAIN if KNOWS_BYTECODE else "npusim can read only the bytecode of CPython 3.11 to 3.14"
         return Trips(start, step, count, lambda: _every_trip(recorder, start, step, count, reason))
 
     def run() -> Iterator[Any]:
