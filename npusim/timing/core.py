@@ -17,6 +17,7 @@ from npusim.timing.memory import SharedMemory, Traffic, counts_of
 from npusim.timing.ops import (
     ARRIVE,
     COPY,
+    DRAIN,
     EARLY_SET,
     GM,
     PIPED,
@@ -162,7 +163,7 @@ class CoreModel:
         ready, rows, turn, flag_ps = self._scheduler.ready, self._rows, self._turns[0], self._costs.flag_ps
         queues, all_slots, me = self._queues, self._slots, turn.pipe
         started, stalled, in_stretch, stopped_ps = now, 0, False, self._stopped_ps
-        work, end_stretch = self.unit.run, self.unit.end_stretch
+        work, end_stretch, path = self.unit.run, self.unit.end_stretch, self.path
         for op in ops:
             pipe = op[1]
             if pipe:
@@ -209,13 +210,10 @@ class CoreModel:
             elif kind == GM:
                 in_stretch = True
                 operand = next(operand)
-                steps = self.path.run(instruction, operand, now)
-                try:
-                    while True:
-                        turn.at(next(steps))
-                        yield
-                except StopIteration as finished:
-                    now = finished.value
+                for time_ps in path.run(instruction, operand, now):
+                    turn.at(time_ps)
+                    yield
+                now = path.end_ps
             elif kind == ARRIVE:
                 operand.arrive(self.index, now, ready)
             elif kind == TICK:
@@ -244,37 +242,65 @@ class CoreModel:
         queue, slots, me, busy_ps = self._queues[pipe], self._slots[pipe], turn.pipe, self.busy_ps
         waiting, take, free_slot = queue.times, queue.times.popleft, slots.times.append
         copy, take_turn, core, stopped_ps = self._memory.copy, turn.at, self.index, self._stopped_ps
-        set_hold_ps = self._set_hold_ps
+        set_hold_ps, blocked, busy = self._set_hold_ps, self.blocked, 0
         now = done = 0  # when the pipe can start an operation, and when all that it started is complete
         began = 0  # the start of its last copy or piped work
         while True:
             if not waiting:
                 queue.waiter = me
-                self.blocked[pipe], stopped_ps[pipe] = None, done if done > now else now
+                blocked[pipe], stopped_ps[pipe], busy_ps[pipe] = None, done if done > now else now, busy
+                if slots.waiter and slots.times:
+                    ready.append(slots.waiter)
+                    slots.waiter = None
                 yield
             op, dispatched = take()
             kind, _, _, operand, link, instruction = op
             if dispatched > now:
                 now = dispatched
             start = now
-            if kind == WAIT:
-                if not operand.times:
-                    operand.waiter = me
-                    self.blocked[pipe], stopped_ps[pipe] = op, now
-                    yield
-                fired = operand.times.popleft()
-                if fired > now:
-                    now = fired
-                free_slot(now)
+            if kind <= WAIT:
+                if kind:
+                    if not operand.times:
+                        operand.waiter = me
+                        blocked[pipe], stopped_ps[pipe] = op, now
+                        if slots.waiter and slots.times:
+                            ready.append(slots.waiter)
+                            slots.waiter = None
+                        yield
+                    fired = operand.times.popleft()
+                    if fired > now:
+                        now = fired
+                    free_slot(now)
+                    end = now
+                else:
+                    free_slot(now)
+                    if done > now:
+                        end = done
+                        start = now = end if end < now + set_hold_ps else now + set_hold_ps
+                    else:
+                        end = now
+                    operand.times.append(end + flag_ps)
+                    if operand.waiter:
+                        ready.append(operand.waiter)
+                        operand.waiter = None
+            elif kind == DRAIN:
+                if done > now:
+                    now = done
                 end = now
-            elif kind == SET:
-                end = done if done > now else now
-                operand.times.append(end + flag_ps)
-                if operand.waiter:
-                    ready.append(operand.waiter)
-                    operand.waiter = None
                 free_slot(now)
-                start = now = end if end < now + set_hold_ps else now + set_hold_ps
+            elif kind == WORK:
+                free_slot(now)
+                took = next(operand)
+                end = done = now = now + took
+                busy += took
+            elif kind == PIPED:
+                free_slot(now)
+                now += operand
+                end = now + link
+                if end > done:
+                    busy += end - (start if start > done else done)
+                    done = end
+                kind, link, began = WORK, None, start
             elif kind == COPY:
                 free_slot(now)
                 if slots.waiter:
@@ -285,22 +311,10 @@ class CoreModel:
                 address, began = next(link), start
                 now, end, queued = copy(start, operand, address, core)
                 if end > done:
-                    busy_ps[pipe] += end - (start if start > done else done)
+                    busy += end - (start if start > done else done)
                     done = end
                 if rows is not None:
                     link = CopyDetail(address, operand.bytes, now, queued)
-            elif kind == WORK:
-                free_slot(now)
-                end = done = now = now + next(operand)
-                busy_ps[pipe] += end - start
-            elif kind == PIPED:
-                free_slot(now)
-                now += operand
-                end = now + link
-                if end > done:
-                    busy_ps[pipe] += end - (start if start > done else done)
-                    done = end
-                kind, link, began = WORK, None, start
             elif kind == EARLY_SET:
                 end = max(done - link, began)
                 operand.times.append(end + flag_ps)
@@ -310,17 +324,11 @@ class CoreModel:
                 free_slot(now)
                 kind, link, start = SET, None, end
             elif kind == TICK:
-                operand[pipe].append((now, busy_ps[pipe], *counts_of(turn.traffic)))
+                operand[pipe].append((now, busy, *counts_of(turn.traffic)))
                 continue
-            elif kind == ARRIVE:
+            else:
                 free_slot(now)
                 end = max(now, done)
                 operand.arrive(self.index, end, ready)
-            else:
-                end = now = max(now, done)
-                free_slot(now)
-            if slots.waiter and slots.times:
-                ready.append(slots.waiter)
-                slots.waiter = None
             if rows is not None:
                 rows.append(Row(self.index, pipe, kind, instruction, dispatched, start, end, link or operand))

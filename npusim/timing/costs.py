@@ -18,7 +18,7 @@ from npusim.program.instructions import (
     ScalarAccess,
     Vector,
 )
-from npusim.program.memory import BLOCK_BYTES
+from npusim.program.memory import BLOCK_BYTES, Buffer
 from npusim.program.units import VECTOR_CORE, Pipe, PipeRow
 from npusim.timing.scalar_unit import ScalarUnit, Work
 
@@ -61,6 +61,7 @@ class Costs:
         self.set_hold_ps = ns(hardware.mte.set_hold_ns)
         self.dispatch_ps = max(self.cycles(hardware.scalar.dispatch_cycles), 1)
         self.queue_call_ps = self.dispatch_ps + self.cycles(hardware.scalar.queue_call_cycles)
+        self._accesses: dict[tuple[Buffer, bool | None, int], Work] = {}
 
     def way(self, copy: Copy) -> object:
         """What, beyond its pipe and its shape, sets the time of a copy on this chip."""
@@ -79,9 +80,8 @@ class Costs:
         return self.queue_call_ps if from_queue else self.dispatch_ps
 
     def scalar_unit(self) -> ScalarUnit:
-        scalar = self.hardware.scalar
-        cycles = scalar.op_cycles, scalar.float_cycles, scalar.in_place_cycles
-        return ScalarUnit(*(each * self.cycle_ps for each in cycles))
+        scalar, each = self.hardware.scalar, self.cycle_ps
+        return ScalarUnit(scalar.op_cycles * each, scalar.float_cycles * each, scalar.in_place_cycles * each)
 
     def arithmetic(self, instruction: Arithmetic) -> Work:
         kind, count = "divide" if instruction.divide else instruction.kind, instruction.count
@@ -99,6 +99,10 @@ class Costs:
 
     def access(self, access: ScalarAccess, count: int) -> Work:
         """A scalar loop over `count` elements, apart from any wait for GM."""
+        key = access.region.buffer, access.grouped if type(access) is Load else None, count
+        return self._accesses.get(key) or self._accesses.setdefault(key, self._access(access, count))
+
+    def _access(self, access: ScalarAccess, count: int) -> Work:
         scalar, buffer, loads = self.hardware.scalar, access.region.buffer, count * isinstance(access, Load)
         if not buffer.is_local:
             time_ps = self.cycles(count * scalar.gm_access_cycles)

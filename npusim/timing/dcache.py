@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
+from functools import lru_cache
 from math import gcd
 
 import numpy as np
 
 from npusim.dtypes import Array
 from npusim.platforms.hardware import DCache
-from npusim.program.memory import Span
+from npusim.program.memory import Buffer, Dims, Span
 from npusim.timing.lines import distinct_lines, first_lines, last_lines
 
 _FEW_LINES = 160  # walking these is quicker than counting them set by set
@@ -22,27 +23,42 @@ def geometry(spec: DCache) -> tuple[int, int]:
     return lines // ways, ways
 
 
+@lru_cache(maxsize=1024)
+def _lines_from(buffer: Buffer, start: int, length: int, dims: Dims, line_bytes: int) -> tuple[int, ...]:
+    return tuple(first_lines(Span(buffer, start, length, dims), line_bytes, _FEW_LINES + 1))
+
+
 class DataCache:
     def __init__(self, spec: DCache) -> None:
         self.line_bytes = spec.line_bytes
         self._set_count, self._ways = geometry(spec)
         self.capacity = self._set_count * self._ways
         self.counts = 0, 0  # its misses and dirty evictions so far
-        self._sets: defaultdict[int, dict[int, bool]] = defaultdict(dict)  # dirtiness by line, oldest first
+        self._sets: defaultdict[int, list[int]] = defaultdict(list)  # lines, the oldest first
+        self._dirty: set[int] = set()
         self._swept: tuple[Array, int, bool] | None = None  # newer lines, how many stay, and their dirtiness
 
     def access(self, span: Span, write: bool) -> tuple[int, int]:
         """Walk a span in ascending order. Returns the misses, and the dirty lines that they evicted."""
-        misses, evicted = found = self._access(span, write)
-        if misses:
-            self.counts = self.counts[0] + misses, self.counts[1] + evicted
+        if self._swept:
+            self._list_swept()
+        size, length, dims = self.line_bytes, span.length, span.dims
+        first, offset = divmod(span.start, size)
+        if not dims and 0 < length < _FEW_LINES * size:  # by far the commonest
+            found = self._walk(range((offset + length - 1) // size + 1), write, first)
+        elif (
+            dims
+            and dims[0][0] <= _FEW_LINES
+            and len(lines := _lines_from(span.buffer, offset, length, dims, size)) <= _FEW_LINES
+        ):
+            found = self._walk(lines, write, first)
+        else:
+            found = self._access_many(span, write)
+        if found[0]:
+            self.counts = self.counts[0] + found[0], self.counts[1] + found[1]
         return found
 
-    def _access(self, span: Span, write: bool) -> tuple[int, int]:
-        self._list_swept()
-        if not span.dims and 0 < span.length <= (_FEW_LINES - 1) * self.line_bytes:  # by far the commonest
-            last = (span.start + span.length - 1) // self.line_bytes
-            return self._walk(range(span.start // self.line_bytes, last + 1), write)
+    def _access_many(self, span: Span, write: bool) -> tuple[int, int]:
         total = distinct_lines(span, self.line_bytes)
         misses = evicted = walked = 0
         reached = -1
@@ -58,21 +74,27 @@ class DataCache:
     def copy(self) -> "DataCache":
         self._list_swept()
         twin = copy(self)
-        twin._sets = defaultdict(dict, {number: dict(held) for number, held in self._sets.items()})
+        twin._sets = defaultdict(list, {number: list(held) for number, held in self._sets.items()})
+        twin._dirty = set(self._dirty)
         return twin
 
-    def _walk(self, lines: Iterable[int], write: bool) -> tuple[int, int]:
-        sets, count, ways = self._sets, self._set_count, self._ways
+    def _walk(self, lines: Iterable[int], write: bool, first: int = 0) -> tuple[int, int]:
+        """`lines` count from `first`."""
+        sets, dirty, count, ways = self._sets, self._dirty, self._set_count, self._ways
         misses = evicted = 0
         for line in lines:
+            line += first
             held = sets[line % count]
             if line in held:
-                held[line] = held.pop(line) or write
-                continue
-            misses += 1
-            if len(held) == ways:
-                evicted += held.pop(next(iter(held)))
-            held[line] = write
+                held.remove(line)
+            else:
+                misses += 1
+                if len(held) == ways and (old := held.pop(0)) in dirty:
+                    dirty.remove(old)
+                    evicted += 1
+            held.append(line)
+            if write:
+                dirty.add(line)
         return misses, evicted
 
     def _holds_any(self, span: Span, after: int) -> bool:
@@ -97,8 +119,7 @@ class DataCache:
                 break
         evicted = (count - staying) * write
         for number, held in self._sets.items():
-            for _ in range(len(held) + arrivals[number] - self._ways):
-                evicted += held.pop(next(iter(held)))
+            evicted += self._drop(held[: max(len(held) + arrivals[number] - self._ways, 0)])
         self._swept = lines, staying, write
         return evicted
 
@@ -115,9 +136,9 @@ class DataCache:
         """Drop the lines of a span, or all. Returns how many were dirty."""
         sets = self._sets
         if span is None:
-            dirty = sum(sum(held.values()) for held in sets.values())
-            dirty += self._swept[1] * self._swept[2] if self._swept else 0
+            dirty = len(self._dirty) + (self._swept[1] * self._swept[2] if self._swept else 0)
             sets.clear()
+            self._dirty.clear()
             self._swept = None
             return dirty
         self._list_swept()
@@ -126,7 +147,15 @@ class DataCache:
             lines = first_lines(span, self.line_bytes, total)
         else:
             lines = [line for held in sets.values() for line in held if self._touches(span, line)]
-        return sum(sets[line % self._set_count].pop(line, False) for line in lines)
+        return self._drop([line for line in lines if line in sets[line % self._set_count]])
+
+    def _drop(self, lines: list[int]) -> int:
+        """Of lines that it holds. Returns how many were dirty."""
+        for line in lines:
+            self._sets[line % self._set_count].remove(line)
+        before = len(self._dirty)
+        self._dirty.difference_update(lines)
+        return before - len(self._dirty)
 
     def _touches(self, span: Span, line: int) -> bool:
         count, pitch = span.dims[0] if span.dims and span.dims[0][1] else (1, 1)

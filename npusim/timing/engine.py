@@ -11,7 +11,7 @@ from npusim.timing.core import CoreModel, Row, Scheduler
 from npusim.timing.costs import PS_PER_US, Costs, ns
 from npusim.timing.deadlock import deadlock_error
 from npusim.timing.l2 import L2Cache
-from npusim.timing.lowering import Lowering
+from npusim.timing.lowering import LoweredCore, Lowering
 from npusim.timing.memory import Service, SharedMemory, Traffic
 from npusim.timing.start import core_starts, on_cores, usual_launch
 from npusim.timing.steady.choice import Choice, period_bytes
@@ -79,15 +79,16 @@ def time_program(
     `launch` is one of `LAUNCHES`, and by default follows `warm`. No steady state is skipped between the times
     of `in_full_ps`, and an `exact` launch takes no shortcut at all.
     """
-    launches = _Launches(program, hardware, exact, starts_ps)
-    if warm and hardware.l2.bytes:
+    twice = warm and hardware.l2.bytes > 0
+    launches = _Launches(program, hardware, exact, starts_ps, twice)
+    if twice:
         launches.run(False)
     return launches.run(warm, launch, trace, in_full_ps)
 
 
 def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Timing]:
     """Both for the price of the warm one."""
-    launches = _Launches(program, hardware, False, None)
+    launches = _Launches(program, hardware, False, None, True)
     return launches.run(False), launches.run(True)
 
 
@@ -105,7 +106,7 @@ class _Launches:
     """Launches of one Program, one after another, on one L2."""
 
     def __init__(
-        self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None
+        self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None, twice: bool
     ) -> None:
         self._program, self._costs = on_cores(program, hardware), Costs(hardware, program.pipes.values())
         self._exact, self._starts_ps = exact, starts_ps
@@ -113,6 +114,8 @@ class _Launches:
         self._transfers: dict[object, Transfer] = {}
         self._instructions = self._unwatched = program.instructions
         self._choice, self._windows = None, 0
+        self._again = twice and self._instructions < SKIP_MIN_INSTRUCTIONS
+        self._lowered: tuple[Lowering, list[LoweredCore]] | None = None
         if not exact and self._instructions >= SKIP_MIN_INSTRUCTIONS:
             self._choice = Choice(period_bytes(hardware), len(self._program.cores))
             self._unwatched, self._windows = self._choice.least_stepped(c.body for c in self._program.cores)
@@ -126,6 +129,14 @@ class _Launches:
                 f"{MAX_INSTRUCTIONS:,}, and {why}; use larger tiles, give get_value and set_value whole "
                 "slices, or simulate a smaller tensor"
             )
+
+    def _lower(self, skipper: Skipper) -> tuple[Lowering, list[LoweredCore]]:
+        """A short launch is lowered once for all its runs."""
+        steady = (self._choice, skipper) if self._choice else None
+        lowering = Lowering(self._costs, self._program, self._exact, self._transfers, steady, self._again)
+        lowered = lowering, [LoweredCore(lowering, *each) for each in enumerate(self._program.cores)]
+        self._lowered = lowered if self._again else None
+        return lowered
 
     def run(
         self,
@@ -143,9 +154,9 @@ class _Launches:
         starts_ps = self._starts_ps or core_starts(self._program, costs.hardware, warm, launch)
         scheduler = Scheduler()
         skipper = Skipper(costs.hardware, scheduler.env, self._step, in_full_ps)
-        steady = (self._choice, skipper) if self._choice else None
-        lowering = Lowering(costs, self._program, self._exact, self._transfers, steady)
-        streams = [lowering.stream(index, core, launch) for index, core in enumerate(programs)]
+        lowering, lowered = self._lowered or self._lower(skipper)
+        for meeting in lowering.meetings.values():
+            meeting.clear()
         cache = self._cache or empty_l2(costs.hardware, lowering.extents)
         memory = SharedMemory(costs.hardware, cache, trace.services if trace else None)
         fine = self._exact or lowering.has_copies  # a copy would queue behind a whole piece of a scalar loop
@@ -155,8 +166,8 @@ class _Launches:
             for index, core in enumerate(programs)
         ]
         skipper.attach(cores, memory)
-        for core, stream, start in zip(cores, streams, starts_ps, strict=True):
-            core.start(stream, start)
+        for core, each, start in zip(cores, lowered, starts_ps, strict=True):
+            core.start(each.stream(launch), start)
         scheduler.run_ready()
         scheduler.env.run()
         self._cache = memory.cache

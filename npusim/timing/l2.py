@@ -35,26 +35,25 @@ class L2Cache:
 
     def access(self, first_unit: int, mask: int, write: bool, allocate: bool) -> tuple[int, int]:
         """Touch the units of `mask`. Returns how many missed, and how many dirty ones were evicted."""
-        present, dirty = self._present, self._dirty
-        page, shift = divmod(first_unit, self._page_units)
-        mask <<= shift
+        present, size = self._present, self._page_units
+        page = first_unit // size
+        mask <<= first_unit % size
         missed = 0
         while mask:
-            part = mask & self._page_mask
-            if part:
+            rest = mask >> size
+            if part := mask & self._page_mask if rest else mask:
                 held = present.get(page, 0)
-                new = part ^ (part & held)
-                if new:
+                if (hit := part & held) != part:
+                    new = part ^ hit
                     count = new.bit_count()
                     missed += count
                     if allocate:
                         present[page] = held | new
                         self._fills.append((page, new, count))
-                if write and allocate:
-                    stale = dirty.get(page, 0)
-                    self._dirty_units += (part ^ (part & stale)).bit_count()
-                    dirty[page] = stale | part
-            mask >>= self._page_units
+                if write and allocate and (again := part & (stale := self._dirty.get(page, 0))) != part:
+                    self._dirty_units += (part ^ again).bit_count()
+                    self._dirty[page] = stale | part
+            mask = rest
             page += 1
         if not (missed and allocate):
             return missed, 0

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, cycle, repeat
 from math import prod
+from typing import TypeVar, cast
 
 from npusim.program import instructions as isa
 from npusim.program.instructions import Instruction
@@ -55,10 +56,16 @@ TRAIN_MIN_INSTRUCTIONS = 4096
 """A core that only streams this many small copies of whole lines sends them in trains, as a shortcut."""
 
 _TILING = Buffer("GM", "tiling", 0, 4096)
+_NOWHERE = Span(Buffer("UB", "tiling", 0, 0), 0, 0)
+_EXIT = isa.Barrier(isa.Line("<exit>", 0), None, "compiler")
+_Value = TypeVar("_Value")
 
 
 class Lowering:
-    """What the cores of one launch share: costs, transfers and meetings."""
+    """What the cores of one launch share: costs, transfers and meetings.
+
+    If it is lowered to run `again`, its iterators start over at their end, and keep what they have given.
+    """
 
     def __init__(
         self,
@@ -67,17 +74,19 @@ class Lowering:
         exact: bool,
         transfers: dict[object, Transfer],
         steady: tuple[Choice, Skipper] | None = None,
+        again: bool = False,
     ) -> None:
         self.costs, self.program, self.exact, self.steady = costs, program, exact, steady
+        self.again = again
         self.extents: list[tuple[int, int]] = []  # the bytes that each GM access spans, and how often it runs
         self.has_copies = False
-        self.flags: dict[
-            int, tuple[int, int, int, int]
-        ] = {}  # by id, so cores that share a recording share it
+        # By id, so cores that share a recording share these.
+        self.flags: dict[int, tuple[int, int, int, int]] = {}
+        self.fixed: dict[int, Op] = {}
         self._channel_numbers: dict[Hashable, int] = {}
         self._vector_ps: defaultdict[int, dict[tuple[int, ...], int]] = defaultdict(dict)  # by UB addresses
         self._transfers = transfers
-        self._meetings: dict[object, Meeting] = {}
+        self.meetings: dict[object, Meeting] = {}
         self.cube_costs = costs_by_core(program, costs.hardware)
 
     def transfer(self, costs: Costs, copy: isa.Copy, length: int, dims: Dims, copies: int = 1) -> Transfer:
@@ -105,12 +114,12 @@ class Lowering:
         lowered = self.flags[id(flag)] = kind, int(sync.pipe), self.costs.dispatch(flag), number
         return lowered
 
-    def vector_durations(self, vector: isa.Vector, loops: Loops) -> Iterator[int]:
-        """For each trip. Cores that share an instruction work its times out once."""
-        known, cost = self._vector_ps[id(vector)], self.costs.vector
+    def vector_durations(self, vector: isa.Vector, loops: Loops) -> Iterator[int] | None:
+        """For each trip, unless all take the same. Cores that share an instruction share its times."""
         starts = [operand.region.start for operand in (*vector.dst, *vector.src)]
         if not any(isinstance(start, Affine) for start in starts):
-            return repeat(known.get(()) or known.setdefault((), cost(vector, ())))
+            return None
+        known, cost = self._vector_ps[id(vector)], self.costs.vector
         places = zip(*(each_address(start, loops) for start in starts), strict=False)
         return (
             known.get(place) or known.setdefault(place, cost(vector, trips))
@@ -118,44 +127,43 @@ class Lowering:
         )
 
     def meeting(self, counter: Hashable, senders: range, cores: range) -> Meeting:
-        if (key := (counter, senders, cores)) not in self._meetings:
-            self._meetings[key] = Meeting(cores, max(ns(self.costs.hardware.sync.cross_core_ns), 1), senders)
-        return self._meetings[key]
-
-    def stream(self, core: int, program: CoreProgram, launch: str) -> Iterator[Op]:
-        """A core's operations in program order, ending with a wait for all of its pipes."""
-        return _CoreLowering(self, core, program).stream(prologue(program, launch))
+        if (key := (counter, senders, cores)) not in self.meetings:
+            self.meetings[key] = Meeting(cores, max(ns(self.costs.hardware.sync.cross_core_ns), 1), senders)
+        return self.meetings[key]
 
 
-class _CoreLowering:
+class LoweredCore:
     def __init__(self, launch: Lowering, core: int, program: CoreProgram) -> None:
-        self._launch, self._core, self._body = launch, core, program.body
+        self._launch, self._core, self._program = launch, core, program
         self._costs = launch.cube_costs.get(core, launch.costs)
         self._last: dict[int, isa.Cube] = {}  # by pipe
         self._pipes = [int(row.pipe) for row in program.kind.pipes[1:]]
         self._channels: defaultdict[object, Channel] = defaultdict(Channel)
         self._has_mutexes = False
         self._trains = not launch.exact and _only_streams(program.body)
+        self._parts = [*self._block(program.body, (), once=True), self._drain(_EXIT)]
 
-    def stream(self, first: isa.Prologue) -> Iterator[Op]:
-        body = (first, *self._body) if first.queues or first.cold else self._body
-        parts = self._block(body, (), once=True)
-        parts.append(self._drain(isa.Barrier(isa.Line("<exit>", 0), None, "compiler")))
-        ops = chain.from_iterable(parts)
+    def stream(self, launch: str) -> Iterator[Op]:
+        """Its operations in program order, ending with a wait for all of its pipes."""
+        for channel in self._channels.values():
+            channel.times.clear()
+        first = prologue(self._program, launch)
+        ops = chain(self._instruction(first, ()) if first.queues or first.cold else (), *self._parts)
         return _chain_mutexes(ops) if self._has_mutexes else ops
 
     def _block(self, block: Block, loops: Loops, once: bool = False) -> list[Iterable[Op]]:
         """Only in a block that is lowered for running `once` can a loop skip trips."""
         ops: list[Op] = []
         parts: list[Iterable[Op]] = [ops]
-        flags, channels = self._launch.flags, self._channels
+        flags, fixed, channels = self._launch.flags, self._launch.fixed, self._channels
         for node in block:
-            if isinstance(node, isa.Flag):  # by far the commonest
-                kind, pipe, cost, name = flags.get(id(node)) or self._launch.flag(node)
+            if flag := flags.get(id(node)) or (isinstance(node, isa.Flag) and self._launch.flag(node)):
+                kind, pipe, cost, name = flag
                 lead = self._lead_ps(pipe) if kind == EARLY_SET else None
-                ops.append((kind, pipe, cost, channels[name], lead, node))
-                continue
-            if isinstance(node, Loop):
+                ops.append((kind, pipe, cost, channels[name], lead, cast(Instruction, node)))
+            elif op := fixed.get(id(node)):
+                ops.append(op)
+            elif isinstance(node, Loop):
                 ops = []
                 parts += [*(self._entered if once else self._loop)(node, loops), ops]
             else:
@@ -207,16 +215,19 @@ class _CoreLowering:
         return parts
 
     def _copy(self, copy: isa.Copy, gm: Span | MovingSpan, dims: Dims, loops: Loops, copies: int = 1) -> Op:
-        transfer = self._launch.transfer(self._costs, copy, gm.length, dims, copies)
-        self._launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
-        return (
-            COPY,
-            int(copy.pipe),
-            copies * self._costs.dispatch_ps,
-            transfer,
-            each_address(gm.start, loops),
-            copy,
-        )
+        launch = self._launch
+        transfer = launch.transfer(self._costs, copy, gm.length, dims, copies)
+        launch.extents.append((transfer.extent_bytes, prod(map(len, loops))))
+        addresses = self._feed(each_address(gm.start, loops))
+        return COPY, int(copy.pipe), copies * self._costs.dispatch_ps, transfer, addresses, copy
+
+    def _feed(self, values: Iterator[_Value]) -> Iterator[_Value]:
+        return cycle(values) if self._launch.again else values
+
+    def _fixed(self, kind: int, pipe: int, cost: int, operand: object, node: Instruction) -> list[Op]:
+        """An operation that is the same on every trip and every core."""
+        op = self._launch.fixed[id(node)] = kind, int(pipe), cost, operand, None, node
+        return [op]
 
     def _instruction(self, node: Instruction, loops: Loops) -> Sequence[Op]:
         costs, dispatch = self._costs, self._costs.dispatch_ps
@@ -226,33 +237,34 @@ class _CoreLowering:
             assert not isinstance(gm, PhasedSpan)
             self._launch.has_copies = True
             return [self._copy(node, gm, gm.dims, loops)]
+        if isinstance(node, isa.ScalarAccess):
+            if not node.region.buffer.is_local:
+                return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
+            return [(WORK, 0, 0, self._feed(each_ub_work(node, costs, loops)), None, node)]
+        if isinstance(node, isa.Arithmetic):
+            return self._fixed(WORK, 0, 0, repeat(costs.arithmetic(node)), node)
+        if isinstance(node, isa.Prologue):
+            return [(WORK, 0, 0, repeat(costs.prologue(node)), None, node)]
         if isinstance(node, isa.Cube):
             return [self._cube(node, loops)]
         if isinstance(node, isa.Vector):
-            durations = self._launch.vector_durations(node, loops)
-            return [(WORK, int(node.pipe), costs.dispatch(node), durations, None, node)]
-        if isinstance(node, isa.ScalarAccess) and node.region.buffer.is_local:
-            return [(WORK, 0, 0, each_ub_work(node, costs, loops), None, node)]
-        if isinstance(node, isa.ScalarAccess | isa.Preload | isa.Clean):
-            return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
-        if isinstance(node, isa.DataBarrier):
-            return [(GM, 0, 0, repeat(None), None, node)]
-        if isinstance(node, isa.Arithmetic):
-            return [(WORK, 0, 0, repeat(costs.arithmetic(node)), None, node)]
-        if isinstance(node, isa.Prologue):
-            return [(WORK, 0, 0, repeat(costs.prologue(node)), None, node)]
+            if durations := self._launch.vector_durations(node, loops):
+                return [(WORK, int(node.pipe), costs.dispatch(node), self._feed(durations), None, node)]
+            return self._fixed(WORK, node.pipe, costs.dispatch(node), repeat(costs.vector(node, ())), node)
         if isinstance(node, isa.Barrier):
             return (
                 self._drain(node)
                 if node.pipe is None
-                else [(DRAIN, int(node.pipe), dispatch, None, None, node)]
+                else self._fixed(DRAIN, node.pipe, dispatch, None, node)
             )
+        if isinstance(node, isa.Preload | isa.Clean):
+            return [(GM, 0, 0, self._spans(node.region, loops), None, node)]
+        if isinstance(node, isa.DataBarrier):
+            return [(GM, 0, 0, repeat(None), None, node)]
         if isinstance(node, isa.FetchTiling):
-            kind, pipe, cost, transfer, addresses, _ = self._copy(
-                tiling_copy(node), _tiling_span(node), (), loops
-            )
+            fetch = self._copy(tiling_copy(node), _tiling_span(node), (), loops)
             unpack = (WORK, 0, 0, repeat(Work(ns(costs.hardware.launch.tiling_ns))), None, node)
-            return [(kind, pipe, cost, transfer, addresses, node), *self._drain(node), unpack]
+            return [(*fetch[:-1], node), *self._drain(node), unpack]
         if (sync := sync_of(node)) and isinstance(node, isa.CrossCore):
             program = self._launch.program
             sides = own_side(node, self._core, program), members(node, self._core, len(program.cores))
@@ -285,15 +297,20 @@ class _CoreLowering:
             return repeat(None)
         first = region.at([trips[0] for trips in loops])
         self._launch.extents.append(((first.stop - first.start) // MAX_PIECES, prod(map(len, loops))))
-        return map(region.at, each_trip(loops))
+        if isinstance(region, PhasedSpan):
+            return self._feed(map(region.at, each_trip(loops)))
+        starts = self._feed(each_address(region.start, loops))
+        return map(Span, repeat(region.buffer), starts, repeat(region.length), repeat(region.dims))
 
     def _drain(self, instruction: Instruction) -> list[Op]:
         """The scalar unit waits for each other pipe."""
-        channels = [(pipe, self._channels[-pipe]) for pipe in self._pipes]
-        sets: list[Op] = [
-            (SET, pipe, self._costs.dispatch_ps, channel, None, instruction) for pipe, channel in channels
-        ]
-        return sets + [(WAIT, 0, 0, channel, None, instruction) for _, channel in channels]
+        sets: list[Op] = []
+        waits: list[Op] = []
+        for pipe in self._pipes:
+            channel = self._channels[-pipe]
+            sets.append((SET, pipe, self._costs.dispatch_ps, channel, None, instruction))
+            waits.append((WAIT, 0, 0, channel, None, instruction))
+        return sets + waits
 
 
 def _tiling_span(fetch: isa.FetchTiling) -> Span:
@@ -302,7 +319,7 @@ def _tiling_span(fetch: isa.FetchTiling) -> Span:
 
 def tiling_copy(fetch: isa.FetchTiling) -> isa.Copy:
     """The copy that brings the tiling data in. Only its GM side has a meaning."""
-    return isa.Copy(fetch.line, Pipe.MTE2, Span(Buffer("UB", "tiling", 0, 0), 0, 0), _tiling_span(fetch))
+    return isa.Copy(fetch.line, Pipe.MTE2, _NOWHERE, _tiling_span(fetch))
 
 
 def _only_streams(body: Block) -> bool:

@@ -94,11 +94,15 @@ class SharedMemory:
 
         One that misses L2 keeps its turn for `far` latencies of memory, as the data is not there before.
         """
-        key = ~(address // self._unit_bytes) if atomic else address // self._turn_bytes
+        if atomic:
+            key, each_ps = ~(address // self._unit_bytes), int(self._atomic_ps + far * self._far_ps)
+        else:
+            key, each_ps = address // self._turn_bytes, self._turn_ps
+            if far:
+                each_ps = int(each_ps + far * self._fill_ps)
         turns = self._turns
-        each_ps = int(self._atomic_ps + far * self._far_ps if atomic else self._turn_ps + far * self._fill_ps)
-        if key in turns:
-            end, holder = turns[key]
+        if latest := turns.get(key):
+            end, holder = latest
             if end > now:
                 if holder == core:
                     return max(end - each_ps, now)
@@ -117,33 +121,40 @@ class SharedMemory:
             return now + hold_ps, now + hold_ps, 0
         traffic, write, allocate = self.traffic, transfer.write, transfer.allocate
         missed, evicted = self.cache.access(address // self._unit_bytes, mask, write, allocate)
-        share = missed / units
-        if missed and allocate:
-            traffic.filled_units += missed
-            traffic.evicted_units += evicted
         traffic.l2_lines += lines
-        traffic.l2_missed_lines += lines * share
-        latency_ps, read, written = transfer.latency_ps, 0.0, evicted * self._unit_bytes
-        if missed and transfer.fetches:
-            read = units * self._unit_bytes if allocate else lines * self._line_bytes
-            read = (read + refetched * self._unit_bytes) * share * transfer.fetches
+        latency_ps, share, read, written = transfer.latency_ps, 0.0, 0.0, 0
+        if missed:
+            share, unit_bytes = missed / units, self._unit_bytes
+            traffic.l2_missed_lines += lines * share
+            if allocate:
+                traffic.filled_units += missed
+                traffic.evicted_units += evicted
+                written = evicted * unit_bytes
+            if transfer.fetches:
+                read = units * unit_bytes if allocate else lines * self._line_bytes
+                read = (read + refetched * unit_bytes) * share * transfer.fetches
+                if allocate:  # a fill is a write into L2
+                    l2_ps += int(missed * self._unit_write_ps)
+        if rounds := transfer.rounds:
+            round_ps = latency_ps + self._far_ps * share if read else latency_ps
+            paced_ps = int(rounds * round_ps)
+            if paced_ps > hold_ps:
+                hold_ps = paced_ps
+            if transfer.free_rounds:
+                paced_ps -= int(transfer.free_rounds * round_ps)
+            if paced_ps > stream_ps:
+                stream_ps = paced_ps
         if write and not allocate:
             written = lines * self._line_bytes
-        if transfer.rounds:
-            round_ps = latency_ps + self._far_ps * share * (read > 0)
-            paced_ps = int(transfer.rounds * round_ps)
-            stream_ps = max(stream_ps, paced_ps - int(transfer.free_rounds * round_ps))
-            hold_ps = max(hold_ps, paced_ps)
-        if read or (write and not allocate):
+            latency_ps += self._far_ps
+        elif read:
             latency_ps += self._far_ps
 
-        if read and allocate:  # a fill is a write into L2
-            l2_ps += int(missed * self._unit_write_ps)
         served = self._use_l2(now, l2_ps, lines, write)
         hbm_served = self._use_hbm(now, read, written) if read or written else now
         if write:
             traffic.copied_out_bytes += transfer.bytes
-            if allocate and not read:
+            if allocate and not read and self.hbm_free_ps > now:
                 # L2 takes the data, but only the part that displaces dirty lines waits out the whole queue.
                 waits = self._write_share + (1 - self._write_share) * share * self.cache.dirty_share
                 hbm_served = now + int((self.hbm_free_ps - now) * waits)
@@ -152,14 +163,14 @@ class SharedMemory:
         if hbm_served > served:
             served = hbm_served
         released, streamed = now + hold_ps, now + stream_ps
-        far = share * (1 + transfer.rounds) if allocate and not (write or transfer.follows_fills) else 0
+        far = share * (1 + rounds) if missed and allocate and not (write or transfer.follows_fills) else 0
         in_turn = self.turn(now, address, core, transfer.atomic, far) + stream_ps
         if in_turn > served:
             served = in_turn
-        if served > streamed:
-            released = max(released, served - self._run_ahead_ps)
-        else:
+        if served <= streamed:
             served = streamed
+        elif served - self._run_ahead_ps > released:
+            released = served - self._run_ahead_ps
         end = served + latency_ps
         if transfer.follows_fills:
             released, end = self._behind_fill(now, address, released, end, missed > 0)
@@ -180,18 +191,21 @@ class SharedMemory:
 
         A store marks L2 dirty here, ahead of its write-back.
         """
-        allocate = allocate and self._has_l2
-        key = (span.start % self._unit_bytes, span.length, span.dims)
+        allocate, traffic = allocate and self._has_l2, self.traffic
+        unit, offset = divmod(span.start, self._unit_bytes)
+        key = (offset, span.length, span.dims)
         mask = self._masks.get(key) or self._masks.setdefault(key, line_mask(span, self._unit_bytes))
-        missed, evicted = self.cache.access(span.start // self._unit_bytes, mask, write, allocate)
+        missed, evicted = self.cache.access(unit, mask, write, allocate)
+        traffic.l2_lines += fills
+        l2_ps = fills * self._line_read_ps * self._has_l2
+        if not missed:
+            return 0, self._use_l2(now, round(l2_ps), fills, False)
         far = min(missed, fills) if allocate else fills * missed / mask.bit_count()
         read = missed * self._unit_bytes if allocate else far * self._line_bytes
-        self.traffic.filled_units += missed * allocate
-        self.traffic.evicted_units += evicted
-        self.traffic.l2_lines += fills
-        self.traffic.l2_missed_lines += far
-        l2_ps = fills * self._line_read_ps * self._has_l2 + missed * self._unit_write_ps * allocate
-        served = self._use_l2(now, round(l2_ps), fills, False)
+        traffic.filled_units += missed * allocate
+        traffic.evicted_units += evicted
+        traffic.l2_missed_lines += far
+        served = self._use_l2(now, round(l2_ps + missed * self._unit_write_ps * allocate), fills, False)
         if read or evicted:
             served = max(served, self._use_hbm(now, read, evicted * self._unit_bytes, self._far_ps))
         return far, served

@@ -39,6 +39,10 @@ class Meeting:
         self._arrivals: dict[int, deque[int]] = {core: deque() for core in senders}
         self._latency_ps = latency_ps
 
+    def clear(self) -> None:
+        for times in *self._arrivals.values(), *(channel.times for channel in self.channels.values()):
+            times.clear()
+
     def arrive(self, core: int, time_ps: int, ready: list[Iterator[None]]) -> None:
         self._arrivals[core].append(time_ps)
         if all(self._arrivals.values()):

@@ -22,10 +22,20 @@ class Work(NamedTuple):
 class ScalarUnit:
     """The stretch that a core is in. All of its state is relative, and `end_stretch` clears it."""
 
-    __slots__ = ("_costs_ps", "_excess_ps", "_feeding_ps", "_group", "_read", "_trips", "_unused")
+    __slots__ = (
+        "_excess_ps",
+        "_feeding_ps",
+        "_float_ps",
+        "_group",
+        "_in_place_ps",
+        "_op_ps",
+        "_read",
+        "_trips",
+        "_unused",
+    )
 
     def __init__(self, op_ps: float, float_ps: float, in_place_ps: float) -> None:
-        self._costs_ps = op_ps, float_ps, in_place_ps
+        self._op_ps, self._float_ps, self._in_place_ps = op_ps, float_ps, in_place_ps
         self.end_stretch()
 
     def end_stretch(self) -> None:
@@ -42,7 +52,6 @@ class ScalarUnit:
         In a loop that stores each element back to its buffer, a load waits for the store to its neighbour.
         """
         time_ps, loose_ps, plain, loads, stores, buffer, shared_ps = work
-        op_ps, float_ps, in_place_ps = self._costs_ps
         if loads:
             if buffer >= 0:
                 alone_ps = round(max(loads - self._group, 0) * shared_ps)
@@ -50,20 +59,21 @@ class ScalarUnit:
                 self._group = max(loads, self._group) if shared_ps else loads
                 self._read += (buffer,) * (buffer not in self._read)
             self._unused += loads
-            self._trips = max(self._trips, loads)
+            if loads > self._trips:
+                self._trips = loads
         elif not plain:
             self._unused = 0
         elif self._unused:
-            uses = min(plain, self._unused)
+            uses = plain if plain < self._unused else self._unused
             self._unused -= uses
-            time_ps += round(uses * float_ps)
-            loose_ps -= round(uses * op_ps)
+            time_ps += round(uses * self._float_ps)
+            loose_ps -= round(uses * self._op_ps)
         before = self._excess_ps
         self._excess_ps = after = before + loose_ps
         time_ps += waited_ps + (after if after > 0 else 0) - (before if before > 0 else 0)
         if stores:
             if stores == self._trips and buffer in self._read:
-                time_ps += round(stores * in_place_ps)
+                time_ps += round(stores * self._in_place_ps)
             self._trips, self._feeding_ps, self._read = 0, 0, ()
         elif self._trips:
             self._feeding_ps += time_ps

@@ -35,18 +35,19 @@ def each_trip(loops: Loops) -> Iterator[tuple[int, ...]]:
 def each_address(address: Address, loops: Loops) -> Iterator[int]:
     if not isinstance(address, Affine):
         return repeat(address)
-    inner = loops[-1]
-    if len(inner) == len(loops) == 1:
-        return repeat(address.base + address.slopes[0] * inner[0])
-    slope = address.slopes[-1] if len(address.slopes) == len(loops) else 0
+    inner, slopes = loops[-1], address.slopes
+    slope = slopes[-1] if len(slopes) == len(loops) else 0
+    if len(loops) == 1:
+        return iter(_along(address.base, slope, inner))
+    return chain.from_iterable(
+        _along(evaluate(address, outer), slope, inner) for outer in each_trip(loops[:-1])
+    )
 
-    def run(outer: tuple[int, ...]) -> Iterable[int]:
-        base = evaluate(address, outer)
-        if not slope:
-            return repeat(base, len(inner))
-        return range(base + slope * inner.start, base + slope * inner.stop, slope * inner.step)
 
-    return iter(run(())) if len(loops) == 1 else chain.from_iterable(map(run, each_trip(loops[:-1])))
+def _along(base: int, slope: int, trips: range) -> Iterable[int]:
+    if not slope:
+        return repeat(base, len(trips))
+    return range(base + slope * trips.start, base + slope * trips.stop, slope * trips.step)
 
 
 def each_ub_work(access: isa.ScalarAccess, costs: Costs, loops: Loops) -> Iterator[Work]:

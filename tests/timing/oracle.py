@@ -101,12 +101,9 @@ class OracleCore:
             yield env.timeout(self.unit.run(costs.access(each, count)))
         else:
             region = getattr(each, "region", None)
-            steps = self.path.run(each, region and region.at(trips), env.now)
-            try:
-                while True:
-                    yield Turn(env, next(steps) - env.now, self.index * 4)
-            except StopIteration as finished:
-                yield env.timeout(finished.value - env.now)
+            for time_ps in self.path.run(each, region and region.at(trips), env.now):
+                yield Turn(env, time_ps - env.now, self.index * 4)
+            yield env.timeout(self.path.end_ps - env.now)
 
     def drain(self):
         for pipe in OTHERS:
