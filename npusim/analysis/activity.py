@@ -18,9 +18,10 @@ from npusim.program.program import Program
 from npusim.program.units import CoreKind, Pipe
 from npusim.timing.core import Row
 from npusim.timing.costs import Costs, ns
-from npusim.timing.engine import Timing, Trace
+from npusim.timing.engine import Trace
 from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
+from npusim.timing.outcome import Timing
 
 NO_SOURCE = -1
 _FLOW = (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.V, Pipe.MTE3)

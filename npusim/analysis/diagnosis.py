@@ -15,7 +15,7 @@ from npusim.program.program import CoreProgram, Program, executions
 from npusim.program.units import Pipe
 from npusim.timing.costs import PS_PER_US, Costs, ns, ps_per_byte
 from npusim.timing.cube import CubeCosts, as_cube_costs, costs_by_core, costs_of, gm_copy, transfer_of
-from npusim.timing.engine import Timing
+from npusim.timing.outcome import Timing
 from npusim.timing.start import prologue
 
 Cause = Literal["bandwidth", "latency", "issue", "compute", "imbalance", "launch", "none"]

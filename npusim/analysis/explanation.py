@@ -12,7 +12,7 @@ from npusim.analysis.intervals import busy, covered
 from npusim.analysis.source_lines import LineTime, time_by_line
 from npusim.program.instructions import Line
 from npusim.timing.costs import PS_PER_US
-from npusim.timing.engine import Timing
+from npusim.timing.outcome import Timing
 
 WORK, MEMORY, IDLE = "work", "wait for memory", "idle"
 _Parts = dict[tuple[int | None, str], Counter[Line | None]]

@@ -5,7 +5,7 @@ from npusim.platforms import Hardware
 from npusim.program.program import Program
 from npusim.program.units import Pipe
 from npusim.timing.costs import Costs
-from npusim.timing.engine import Timing
+from npusim.timing.outcome import Timing
 from npusim.timing.start import prologue
 
 KINDS = ("launch", "streams", "requests", "vector", "scalar")

@@ -12,7 +12,7 @@ from npusim.launch.shapes import format_shapes
 from npusim.platforms import Confidence
 from npusim.program.program import Program
 from npusim.timing.costs import PS_PER_US
-from npusim.timing.engine import Timing
+from npusim.timing.outcome import Timing
 from npusim.timing.parameters_used import assumed_costs, parameters_used
 from npusim.timing.start import usual_launch
 
@@ -139,6 +139,11 @@ class Simulation:
     def skipped_us(self) -> tuple[tuple[float, float], ...]:
         """The start and the end of each steady stretch that was not stepped."""
         return self.timed.timing.skipped_us
+
+    @property
+    def stand_ins(self) -> int:
+        """How many cores were stepped for all that run the same code, or 0 if each was stepped itself."""
+        return self.timed.timing.stand_ins
 
     def __repr__(self) -> str:
         return (

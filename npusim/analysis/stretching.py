@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from npusim.dtypes import Array
-from npusim.timing.engine import Timing
+from npusim.timing.outcome import Timing
 from npusim.timing.steady.skipper import Skip
 
 

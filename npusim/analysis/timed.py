@@ -12,7 +12,8 @@ from npusim.platforms import Platform
 from npusim.program.program import Program
 from npusim.timing.bounds import lower_bounds_us
 from npusim.timing.costs import PS_PER_US
-from npusim.timing.engine import Timing, Trace, time_program
+from npusim.timing.engine import Trace, time_program
+from npusim.timing.outcome import Timing
 from npusim.timing.start import on_cores
 
 if TYPE_CHECKING:
@@ -57,9 +58,15 @@ class Timed:
         self.timing = self.run(None)
         self.duration_us = self.timing.duration_ps / PS_PER_US
 
-    def run(self, trace: Trace | None, in_full_ps: Times | None = None) -> Timing:
+    def run(self, trace: Trace | None, in_full_ps: Times | None = None, every_core: bool = False) -> Timing:
         options: dict[str, Any] = {"warm": self.warm, "exact": self.exact, "launch": self.launch}
-        return time_program(self.program, self.hardware, trace=trace, in_full_ps=in_full_ps, **options)
+        options |= {"in_full_ps": in_full_ps, "every_core": every_core}
+        return time_program(self.program, self.hardware, trace=trace, **options)
+
+    @cached_property
+    def _as_traced(self) -> Timing:
+        """A trace has every core, and so other skips than stand-ins have."""
+        return self.run(None, every_core=True) if self.timing.stand_ins else self.timing
 
     @cached_property
     def activity(self) -> "Activity":
@@ -70,7 +77,7 @@ class Timed:
         """With every operation in a window, whatever that costs."""
         from npusim.analysis.activity import record_activity
 
-        if (count := self.stepped(window_ps)) > _MOST_RECORDED:
+        if self.program.instructions > _MOST_RECORDED and (count := self.stepped(window_ps)) > _MOST_RECORDED:
             advice = "give a shorter window" if window_ps else "use larger tiles or a smaller tensor"
             raise InputError(
                 f"that takes {count:,} instructions, and a timeline or an explanation holds at most "
@@ -88,14 +95,14 @@ class Timed:
     def affordable(self, window_ps: Times) -> Times | None:
         """The window, if stepping it in full would add detail and not take long."""
         more = self.stepped(window_ps) - self.stepped(None)
-        return window_ps if is_stretched(self.timing, *window_ps) and more <= _AFFORDABLE else None
+        return window_ps if is_stretched(self._as_traced, *window_ps) and more <= _AFFORDABLE else None
 
     def stepped(self, in_full_ps: Times | None) -> int:
         """About how many instructions a run would step."""
-        (first, last), skips = in_full_ps or (0, 0), self.timing.skips
+        (first, last), skips = in_full_ps or (0, 0), self._as_traced.skips
         skipped_ps = sum(skip.end_ps - skip.start_ps for skip in skips)
         wanted_ps = sum(max(min(skip.end_ps, last) - max(skip.start_ps, first), 0) for skip in skips)
-        left_out = self.timing.skipped_instructions * (1 - wanted_ps / max(skipped_ps, 1))
+        left_out = self._as_traced.skipped_instructions * (1 - wanted_ps / max(skipped_ps, 1))
         return self.program.instructions - int(left_out)
 
     @cached_property

@@ -136,7 +136,7 @@ class Result(Simulation):
             *("operator", "platform", "soc", "shape", "dtype", "attrs", "overrides", "l2", "launch"),
             *("kernel", "selected_kernel"),
             *("duration_us", "confidence", "borrowed", "bottleneck", "warnings", "tiling"),
-            *("pipes", "traffic", "l2_hit_rate"),
+            *("pipes", "traffic", "l2_hit_rate", "stand_ins"),
         )
         fields = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in names}
         fields["interval_us"] = list(self.interval_us)

@@ -272,6 +272,13 @@ class Await(CrossCore, frozen=True):
     """Holds the pipe until every core of the group has arrived."""
 
 
+def gm_regions(instruction: Instruction) -> list[Region]:
+    """All of GM that an instruction reads, writes, preloads or cleans."""
+    if isinstance(instruction, Preload | Clean):
+        return [instruction.region] if instruction.region else []
+    return [region for _, region, _ in accesses(instruction) if not region.buffer.is_local]
+
+
 def accesses(instruction: Instruction) -> list[tuple[Pipe, Region, bool]]:
     """The pipe, the region and whether it is written, for all that an instruction reads and then writes."""
     if isinstance(instruction, Copy):

@@ -1,6 +1,6 @@
 """Instructions in loops, for each core of a launch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 from typing import Literal, TypeAlias
 
@@ -95,6 +95,13 @@ def recorded(block: Block, loops: tuple[range, ...] = ()) -> Iterator[tuple[Inst
                 yield from recorded(body, (*loops, trips))
         else:
             yield node, loops
+
+
+def distinct(blocks: Iterable[Block]) -> Iterator[Instruction]:
+    """Every instruction, in no order. One that several of the blocks share comes once."""
+    while nodes := {id(node): node for block in blocks for node in block}.values():
+        yield from (node for node in nodes if not isinstance(node, Loop))
+        blocks = [body for node in nodes if isinstance(node, Loop) for body in node.bodies]
 
 
 def count_instructions(block: Block) -> int:

@@ -123,6 +123,7 @@ class CoreModel:
         self.end_ps: int | None = None
         self.skipped_ps = 0  # how far its clocks are behind the true time
         self.skipped_busy_ps = [0] * width
+        self.skipped_traffic = Traffic()
         self._stopped_ps = [0] * width  # the clock of each pipe when it last had to wait
         self.marks: dict[str, int] = {}
         self.blocked: list[Op | None] = [None] * width  # what each pipe last had to wait for
@@ -144,8 +145,8 @@ class CoreModel:
             self._scheduler.ready.append(turn.pipe)
 
     @property
-    def traffic(self) -> list[Traffic]:
-        return [turn.traffic for turn in self._turns.values()]
+    def traffic(self) -> Traffic:
+        return Traffic.total([self.skipped_traffic, *(turn.traffic for turn in self._turns.values())])
 
     def rests_since(self, time_ps: int, but: Container[int] = ()) -> bool:
         """Whether its pipes, but for some, have had nothing to do since a time."""

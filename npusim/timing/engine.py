@@ -8,14 +8,16 @@ from npusim.errors import InputError
 from npusim.platforms import Hardware
 from npusim.program.program import Program
 from npusim.timing.core import CoreModel, Row, Scheduler
-from npusim.timing.costs import PS_PER_US, Costs, ns
+from npusim.timing.costs import Costs, ns
 from npusim.timing.deadlock import deadlock_error
 from npusim.timing.l2 import L2Cache
 from npusim.timing.lowering import LoweredCore, Lowering
-from npusim.timing.memory import Service, SharedMemory, Traffic
+from npusim.timing.memory import Service, SharedMemory
+from npusim.timing.outcome import CoreTiming, Timing
+from npusim.timing.stand_ins import time_by_stand_ins
 from npusim.timing.start import core_starts, on_cores, usual_launch
 from npusim.timing.steady.choice import Choice, period_bytes
-from npusim.timing.steady.skipper import Skip, Skipper
+from npusim.timing.steady.skipper import Skipper
 from npusim.timing.transfer import Transfer
 
 MAX_INSTRUCTIONS = 50_000_000
@@ -23,20 +25,6 @@ MAX_INSTRUCTIONS = 50_000_000
 SKIP_MIN_INSTRUCTIONS = 20_000
 """A shorter launch is stepped in full."""
 _MIN_PAGE_UNITS = 1024
-
-
-@dataclass(frozen=True)
-class CoreTiming:
-    start_ps: int
-    end_ps: int
-    busy_ps: tuple[int, ...]  # by pipe
-    marks: dict[str, int]
-    skipped_ps: int = 0  # of its time
-
-    @property
-    def traced_end_ps(self) -> int:
-        """Its end among the times of a trace."""
-        return self.end_ps - self.skipped_ps
 
 
 @dataclass(frozen=True)
@@ -50,25 +38,13 @@ class Trace:
     services: list[Service] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Timing:
-    duration_ps: int
-    cores: tuple[CoreTiming, ...]
-    traffic: Traffic
-    skips: tuple[Skip, ...] = ()
-    skipped_instructions: int = 0
-
-    @property
-    def skipped_us(self) -> tuple[tuple[float, float], ...]:
-        return tuple((skip.start_ps / PS_PER_US, skip.end_ps / PS_PER_US) for skip in self.skips)
-
-
 def time_program(
     program: Program,
     hardware: Hardware,
     *,
     warm: bool = False,
     exact: bool = False,
+    every_core: bool = False,
     in_full_ps: tuple[float, float] | None = None,
     launch: str | None = None,
     trace: Trace | None = None,
@@ -77,8 +53,11 @@ def time_program(
     """Simulate a launch. A warm one follows an identical launch, and finds L2 as that left it.
 
     `launch` is one of `LAUNCHES`, and by default follows `warm`. No steady state is skipped between the times
-    of `in_full_ps`, and an `exact` launch takes no shortcut at all.
+    of `in_full_ps`, and an `exact` launch takes no shortcut at all. A trace is always of `every_core`.
     """
+    may_stand_in = not (exact or every_core or in_full_ps or trace or starts_ps)
+    if may_stand_in and (timing := _by_stand_ins(program, hardware, warm, launch)):
+        return timing
     twice = warm and hardware.l2.bytes > 0
     launches = _Launches(program, hardware, exact, starts_ps, twice)
     if twice:
@@ -88,8 +67,20 @@ def time_program(
 
 def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Timing]:
     """Both for the price of the warm one."""
+    cold, warm = (_by_stand_ins(program, hardware, each, None) for each in (False, True))
+    if cold and warm:
+        return cold, warm
     launches = _Launches(program, hardware, False, None, True)
-    return launches.run(False), launches.run(True)
+    first = launches.run(False)
+    return cold or first, warm or launches.run(True)
+
+
+def _by_stand_ins(program: Program, hardware: Hardware, warm: bool, launch: str | None) -> Timing | None:
+    def run(part: Program, chip: Hardware, starts_ps: Sequence[int]) -> Timing:
+        return time_program(part, chip, warm=warm, launch=launch, starts_ps=starts_ps)
+
+    program = on_cores(program, hardware)
+    return time_by_stand_ins(program, hardware, core_starts(program, hardware, warm, launch), run)
 
 
 def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
@@ -147,7 +138,7 @@ class _Launches:
     ) -> Timing:
         costs, programs = self._costs, self._program.cores
         if not programs:
-            return Timing(0, (), Traffic())
+            return Timing(0, ())
         self._stepped = 0.0
         self._step(self._unwatched, self._windows)
         launch = launch or usual_launch(warm)
@@ -178,12 +169,8 @@ class _Launches:
                 raise deadlock_error(core, programs[core.index])
             core.close()
             busy_ps = tuple(map(add, core.busy_ps, core.skipped_busy_ps))
-            timings.append(
-                CoreTiming(start, core.end_ps + core.skipped_ps, busy_ps, core.marks, core.skipped_ps)
-            )
-        traffic = Traffic.total([skipper.traffic, *(account for core in cores for account in core.traffic)])
+            end_ps = core.end_ps + core.skipped_ps
+            timings.append(CoreTiming(start, end_ps, busy_ps, core.marks, core.traffic, core.skipped_ps))
         last = max(memory.hbm_free_ps + skipper.skipped_ps, *(timing.end_ps for timing in timings))
         duration_ps = last + ns(costs.hardware.launch.finish_ns)
-        return Timing(
-            duration_ps, tuple(timings), traffic, tuple(skipper.skips), skipper.skipped_instructions
-        )
+        return Timing(duration_ps, tuple(timings), tuple(skipper.skips), skipper.skipped_instructions)

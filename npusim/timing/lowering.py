@@ -55,6 +55,9 @@ TRAIN_BYTES = 2048
 TRAIN_MIN_INSTRUCTIONS = 4096
 """A core that only streams this many small copies of whole lines sends them in trains, as a shortcut."""
 
+_LISTS, _LISTED_TRIPS = 2048, 512
+"""The times of so many vector instructions are listed for all cores, if each has no more trips than this."""
+
 _TILING = Buffer("GM", "tiling", 0, 4096)
 _NOWHERE = Span(Buffer("UB", "tiling", 0, 0), 0, 0)
 _EXIT = isa.Barrier(isa.Line("<exit>", 0), None, "compiler")
@@ -84,7 +87,8 @@ class Lowering:
         self.flags: dict[int, tuple[int, int, int, int]] = {}
         self.fixed: dict[int, Op] = {}
         self._channel_numbers: dict[Hashable, int] = {}
-        self._vector_ps: defaultdict[int, dict[tuple[int, ...], int]] = defaultdict(dict)  # by UB addresses
+        self._vector_ps: defaultdict[object, dict[tuple[int, ...], int]] = defaultdict(dict)  # by addresses
+        self._listed_ps: dict[object, list[int]] = {}  # by trip
         self._transfers = transfers
         self.meetings: dict[object, Meeting] = {}
         self.cube_costs = costs_by_core(program, costs.hardware)
@@ -115,16 +119,24 @@ class Lowering:
         return lowered
 
     def vector_durations(self, vector: isa.Vector, loops: Loops) -> Iterator[int] | None:
-        """For each trip, unless all take the same. Cores that share an instruction share its times."""
-        starts = [operand.region.start for operand in (*vector.dst, *vector.src)]
+        """For each trip, unless all take the same. Instructions of one shape share their times."""
+        operands = (*vector.dst, *vector.src)
+        starts = [operand.region.start for operand in operands]
         if not any(isinstance(start, Affine) for start in starts):
             return None
-        known, cost = self._vector_ps[id(vector)], self.costs.vector
+        strides = [(operand.block_stride, operand.repeat_stride) for operand in operands]
+        shape = vector.pipe, vector.work, vector.passes, vector.repeats, vector.ub_accesses, len(vector.dst)
+        if listed := self._listed_ps.get(key := (*shape, *strides, *starts, loops)):
+            return iter(listed)
+        known, cost = self._vector_ps[*shape, *strides], self.costs.vector
         places = zip(*(each_address(start, loops) for start in starts), strict=False)
-        return (
+        durations = (
             known.get(place) or known.setdefault(place, cost(vector, trips))
             for place, trips in zip(places, each_trip(loops), strict=False)
         )
+        if prod(map(len, loops)) > _LISTED_TRIPS or len(self._listed_ps) > _LISTS:
+            return durations
+        return iter(self._listed_ps.setdefault(key, list(durations)))
 
     def meeting(self, counter: Hashable, senders: range, cores: range) -> Meeting:
         if (key := (counter, senders, cores)) not in self.meetings:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
-from npusim.program.program import Program, recorded
+from npusim.program.program import Program, distinct
 from npusim.program.units import Pipe, PipeRow
 from npusim.timing.costs import SCALAR_COSTS
 from npusim.timing.cube import gm_copy, untimed
@@ -100,13 +100,13 @@ def parameters_used(
     launch = launch or usual_launch(warm)
     prefixes.update(["launch.fetch_ns"] * (not warm or launch != "repeated"))
     prefixes.update(["launch.first_ns"] * (launch == "first"))
-    for core in on_cores(program, hardware).cores:
-        for instruction, _ in recorded((prologue(core, launch), *core.body)):
-            if isinstance(instruction, isa.Atomic) or getattr(instruction, "atomic", None):
-                unused.discard("l2.atomic_turn_ns")
-            prefixes.update(_uses(instruction, pipes))
-            if _scatters(instruction, hardware):
-                unused.discard("l2.partial_write_fills")
+    cores = on_cores(program, hardware).cores
+    for instruction in distinct((prologue(core, launch), *core.body) for core in cores):
+        if isinstance(instruction, isa.Atomic) or getattr(instruction, "atomic", None):
+            unused.discard("l2.atomic_turn_ns")
+        prefixes.update(_uses(instruction, pipes))
+        if _scatters(instruction, hardware):
+            unused.discard("l2.partial_write_fills")
     if not hardware.l2.bytes:
         unused |= {
             "l2.usable_fraction",
@@ -120,16 +120,15 @@ def parameters_used(
 def assumed_costs(program: Program) -> list[str]:
     """The calls and patterns whose cost is only an analogy or, on the cube, one that no run times."""
     names = {"a mixed kernel"} if 0 < program.cube_cores < len(program.cores) else set()
-    for core in program.cores:
-        for instruction, _ in recorded(core.body):
-            if isinstance(instruction, isa.Vector) and instruction.assumed:
-                names.add(instruction.name)
-            elif isinstance(instruction, isa.Atomic) or (
-                isinstance(instruction, isa.Copy | isa.Cube) and instruction.atomic
-            ):
-                names.add("atomics")
-            elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:
-                names.add("uncached scalar accesses")
-            elif isinstance(instruction, isa.Cube) and (name := untimed(instruction)):
-                names.add(name)
+    for instruction in distinct(core.body for core in program.cores):
+        if isinstance(instruction, isa.Vector) and instruction.assumed:
+            names.add(instruction.name)
+        elif isinstance(instruction, isa.Atomic) or (
+            isinstance(instruction, isa.Copy | isa.Cube) and instruction.atomic
+        ):
+            names.add("atomics")
+        elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:
+            names.add("uncached scalar accesses")
+        elif isinstance(instruction, isa.Cube) and (name := untimed(instruction)):
+            names.add(name)
     return sorted(names)

@@ -57,6 +57,11 @@ def with_share_of_memory(hardware: Hardware, size: float, rate: float) -> Hardwa
     )
 
 
+def with_short_loops(program: Program, share: float) -> Program:
+    """With about a share of the trips, and all that lies outside loops."""
+    return replace(program, cores=tuple(replace(core, body=_cut(core.body, share)) for core in program.cores))
+
+
 def _cut_body(body: Block, share: float) -> Block:
     """A loop that did not fold is cut off like one that did."""
     longest = max((count_instructions((node,)) for node in body if isinstance(node, Loop)), default=0)

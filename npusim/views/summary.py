@@ -13,6 +13,7 @@ from npusim.views.text import size
 _QUICK_INSTRUCTIONS = 2_000
 """A launch of up to this many instructions is simulated a second time, to explain it, without being asked."""
 
+_STAND_INS = "{} stepped for all cores, as those hardly feel each other; --exact steps every core"
 _CONFIDENCE = {
     "calibrated": "fitted to measured runs of this chip",
     "extrapolated": "no published run backs this chip",
@@ -66,6 +67,7 @@ def summary_rows(result: Simulation) -> list[tuple[str, str]]:
             "no L2 traffic" if hit_rate is None else f"{hit_rate:.1%} of {traffic['l2_lines']:,} lines",
         ),
         *([("Skipped", skipped_text(result.skipped_us, result.duration_us))] if result.skipped_us else []),
+        *([("Stand-ins", _STAND_INS.format(result.stand_ins))] if result.stand_ins else []),
         ("Bottleneck", result.bottleneck),
         ("Cause", f"{found.cause}: {found.reason}"),
         ("Try", found.advice),

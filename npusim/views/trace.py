@@ -26,9 +26,10 @@ from npusim.program.instructions import Flag
 from npusim.program.program import Program, count_instructions
 from npusim.program.units import Pipe
 from npusim.timing.core import Row
-from npusim.timing.engine import CoreTiming, Timing, Trace
+from npusim.timing.engine import Trace
 from npusim.timing.memory import Service
 from npusim.timing.ops import ARRIVE, COPY, GM, QUEUE_FULL, SET, WAIT, WORK
+from npusim.timing.outcome import CoreTiming, Timing
 from npusim.version import __version__
 
 FORMAT_VERSION = 1

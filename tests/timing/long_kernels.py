@@ -1,14 +1,26 @@
-"""Seeded kernels that loop for long, on chips whose L2 is about the size of their tensors."""
+"""Seeded kernels that loop for long, and the bounds that a shortcut must keep on them."""
 
 import random
 
+import numpy as np
+import pytest
 from building import program
 
 from npusim.lang import Pipe
 from npusim.platforms import load_platform
 
+MOVED = ("copied_in_bytes", "copied_out_bytes", "hbm_read_bytes", "hbm_written_bytes")
 
-def _stage(rng, cores, most_trips):
+
+def assert_close(fast, exact):
+    assert fast.duration_ps == pytest.approx(exact.duration_ps, rel=0.01)
+    busy, exact_busy = (np.sum([core.busy_ps for core in each.cores], axis=0) for each in (fast, exact))
+    assert busy == pytest.approx(exact_busy, rel=0.02)
+    for name in MOVED:
+        assert getattr(fast.traffic, name) == pytest.approx(getattr(exact.traffic, name), rel=0.02), name
+
+
+def _stage(rng, cores, most_trips, alike=False):
     """One loop of a kernel, as a function of the core and the tensors, and the bytes that it spans."""
     tile = rng.choice([256, 1024, 2048, 4096, 8192, 8192, 32 * rng.randint(4, 256)])
     trips, buffers = rng.randint(most_trips // 3, most_trips), rng.randint(1, 2)
@@ -18,6 +30,8 @@ def _stage(rng, cores, most_trips):
     uneven = rng.choice([0, 0, 1, trips // (2 * cores)])
     gap, kept, in_place = rng.choice([0, 0, 0, 512]), rng.random() < 0.85, rng.random() < 0.25
     scalar = rng.choice([None] * 6 + ["load", "store", "table", "meet", "only"])
+    if alike:
+        kept, scalar = True, None if scalar == "meet" else scalar
     rounds, pitch = rng.choice([1, 1, 1, 2]), tile + gap
     span = cores * trips * pitch
 
@@ -65,8 +79,9 @@ def _stage(rng, cores, most_trips):
     def stage(core, x, y):
         places = ["vecin"] * inputs + ["vecout"]
         queues = [core.queue(where, "uint8", tile, buffers=buffers) for where in places]
+        shorter = int(core.block_idx) // (cores - 1 if alike else 1) * uneven * (scalar != "meet")
         for _ in core.loop(rounds):
-            for i in core.loop(trips - int(core.block_idx) * uneven * (scalar != "meet")):
+            for i in core.loop(trips - shorter):
                 trip(core, x, y, queues, i)
         core.pipe_barrier(Pipe.V)
 
@@ -76,7 +91,7 @@ def _stage(rng, cores, most_trips):
 
 
 def long_launch(seed, most_cores=8, most_trips=600):
-    """A Program, its hardware, whether L2 is warm, and a description."""
+    """A Program, hardware with an L2 of about its tensors' size, whether that is warm, and a description."""
     rng = random.Random(seed)
     name, cores = ("a2", "950", "a3", "310p", "kirin")[seed % 5], rng.randint(1, most_cores)
     stages, sizes = zip(*(_stage(rng, cores, most_trips) for _ in range(rng.choice([1, 1, 2]))), strict=True)
@@ -98,3 +113,22 @@ def long_launch(seed, most_cores=8, most_trips=600):
 
     about = f"{name} {overrides}: " + "; ".join(stage.about for stage in stages)
     return program(kernel, platform, cores=cores, size=2**32), platform.hardware, rng.random() < 0.4, about
+
+
+def wide_launch(seed, most_trips=200):
+    """The same on many cores, with room in L2 for all, and often with very fast memory."""
+    rng = random.Random(seed)
+    name, cores = ("a2", "950", "a3", "310p", "kirin")[seed % 5], rng.choice([8, 12, 24, 40])
+    stages = [_stage(rng, cores, most_trips, True)[0] for _ in range(rng.choice([1, 1, 2, 3]))]
+    platform, faster = load_platform(name), rng.choice([1, 1, 4, 30])
+    rates = "hbm.bandwidth_gb_s", "l2.read_bandwidth_gb_s", "l2.write_bandwidth_gb_s"
+    overrides = {key: platform.parameters[key].value * faster for key in rates}
+    platform = platform.override(overrides | {"cores": cores, "l2.bytes": 2**30})
+
+    def kernel(core, x, y):
+        core.fetch_tiling()
+        for stage in stages:
+            stage(core, x, y)
+
+    about = f"{name} {cores=} {faster=}: " + "; ".join(stage.about for stage in stages)
+    return program(kernel, platform, cores=cores, size=2**28), platform.hardware, rng.random() < 0.4, about

@@ -6,11 +6,11 @@ import random
 import numpy as np
 import pytest
 from building import run
-from timing.long_kernels import long_launch
+from timing.long_kernels import assert_close, long_launch
 
 import npusim
 from npusim.lang import Pipe
-from npusim.timing import bounds, engine
+from npusim.timing import engine, footprints
 from npusim.timing.engine import time_program
 from npusim.timing.l2 import L2Cache
 from npusim.timing.steady import choice, skipper
@@ -18,16 +18,7 @@ from npusim.timing.streams import Stream
 from npusim.views.explorer.data import launch_data
 from npusim.views.panels import Window
 
-MOVED = ("copied_in_bytes", "copied_out_bytes", "hbm_read_bytes", "hbm_written_bytes")
 SMALL = {"platform": "a2", "dtype": "fp16", "tile": 2048, "overrides": {"cores": 6, "l2.bytes": 2**24}}
-
-
-def assert_close(fast, exact):
-    assert fast.duration_ps == pytest.approx(exact.duration_ps, rel=0.01)
-    busy, exact_busy = (np.sum([core.busy_ps for core in each.cores], axis=0) for each in (fast, exact))
-    assert busy == pytest.approx(exact_busy, rel=0.02)
-    for name in MOVED:
-        assert getattr(fast.traffic, name) == pytest.approx(getattr(exact.traffic, name), rel=0.02), name
 
 
 def test_generated_kernels_come_out_as_if_stepped():
@@ -209,7 +200,7 @@ def test_merging_the_pieces_of_a_footprint_keeps_the_bounds(monkeypatch):
         return npusim.simulate("matmul", **options).lower_bounds_us
 
     listed = bounds_us()
-    monkeypatch.setattr(bounds, "_MERGED_PIECES", 100)
+    monkeypatch.setattr(footprints, "_MERGED_PIECES", 100)
     assert bounds_us() == listed
 
 

@@ -15,7 +15,8 @@ from npusim.program.cube import PIPE_LABELS
 from npusim.program.program import Program
 from npusim.studies.calibration.runs import HEADLINES, Run, operator_of
 from npusim.timing.costs import PS_PER_US
-from npusim.timing.engine import Timing, time_program
+from npusim.timing.engine import time_program
+from npusim.timing.outcome import Timing
 from npusim.timing.start import on_cores
 
 PIPE_FIGURES = {"vec" if label == "vector" else label: label for label in PIPE_LABELS}

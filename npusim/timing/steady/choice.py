@@ -86,12 +86,9 @@ class Choice:
         slopes: list[int] = []
         for body in loop.bodies:
             for node, _ in recorded(body):
-                regions = [region for _, region, _ in isa.accesses(node)]
-                if isinstance(node, isa.Preload | isa.Clean) and node.region:
-                    regions = [node.region]
-                if isinstance(node, isa.Vector) and any(map(slope, regions)):
+                if isinstance(node, isa.Vector) and any(slope(each) for _, each, _ in isa.accesses(node)):
                     return None  # its bank conflicts change
-                regions = [region for region in regions if not region.buffer.is_local]
+                regions = isa.gm_regions(node)
                 if any(isinstance(region, PhasedSpan) for region in regions):
                     return None
                 slopes += map(slope, regions)

@@ -16,7 +16,7 @@ import simpy
 from npusim.platforms import Hardware
 from npusim.timing.core import CoreModel
 from npusim.timing.lines import line_mask
-from npusim.timing.memory import SharedMemory, Traffic
+from npusim.timing.memory import SharedMemory
 from npusim.timing.ops import Op
 from npusim.timing.steady.choice import period_bytes, window_laps
 from npusim.timing.steady.dcache_ahead import dcache_after
@@ -65,7 +65,6 @@ class Skipper:
         self.tallies: dict[int, Tally] = {}  # by the id of a loop
         self.skips: list[Skip] = []
         self.skipped_ps = self.skipped_instructions = 0
-        self.traffic = Traffic()
 
     def attach(self, cores: Sequence[CoreModel], memory: SharedMemory) -> None:
         self._cores, self._memory = cores, memory
@@ -155,10 +154,10 @@ class Skipper:
             watch.skip(laps, rate.busy_ps, rate.unit)
             watch.core.path.cache = dcache
             watch.core.skipped_ps += round(laps // pace.stride * pace.stride_ps)
-            self.traffic.add(rate.traffic, laps)
+            watch.core.skipped_traffic.add(rate.traffic, laps)
             self.skipped_instructions += round(laps * watch.lap.instructions)
             taken[watch.core.index] = laps, rate.period_ps
-        self.traffic.hbm_written_bytes += more_evicted * self._unit_bytes
+        watches[0].core.skipped_traffic.hbm_written_bytes += more_evicted * self._unit_bytes
         for core in self._cores:
             if core.index not in taken and core.end_ps is None:  # it waits for the others
                 core.skipped_ps += length_ps
