@@ -23,7 +23,7 @@ def sparse(core: Core, tiling: Tiling, x: Tensor, value: Tensor) -> None:
     fill = core.get_value(value[0])
     granule = GRANULE_BYTES // x.dtype.itemsize
     start, stop = core_range(core, tiling)
-    start, stop = start - start % granule, min(round_up(stop, granule), tiling.end)
+    start, stop = start // granule * granule, min(round_up(stop, granule), tiling.end)
     core.set_value(x[round_up(start, tiling.step) : stop : tiling.step], fill)
     core.data_cache_clean_and_invalid()
 

@@ -173,6 +173,31 @@ def kernel(core, loop, x, y):
     assert list(map(flat, found.cores)) == list(map(flat, expected.cores)), text
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_a_strided_view_whose_ends_move_with_the_core_and_the_trip(seed):
+    rng = random.Random(seed)
+    start, stop = (f"{of_the_core(rng)} + i * {rng.choice([0, 1, 3])}" for _ in range(2))
+    text = f"""
+def kernel(core, loop, x, y):
+    b = core.block_idx
+    for i in loop({rng.choice([1, 40])}):
+        core.set_value(y[{start} : {stop} + {rng.choice([0, 50])} : {rng.choice([2, 7, 64])}], 1)
+"""
+    kernel = kernel_of(text)
+    found = program(lambda core, x, y: kernel(core, core.loop, x, y), cores=20)
+    expected = program(lambda core, x, y: id(kernel(core, range, x, y)), cores=20)
+    assert list(map(flat, found.cores)) == list(map(flat, expected.cores)), text
+
+
+def test_cores_share_a_strided_view_of_one_length():
+    def kernel(core, x, y):
+        start = core.block_idx * 100
+        core.set_value(y[-(-start // 7) * 7 : start + 100 : 7], 1)
+        core.scalar_ops(1)
+
+    assert len({id(core.body[-1]) for core in program(kernel, cores=48).cores}) == 2
+
+
 def test_a_side_effect_reaches_cores_that_an_earlier_one_could_have_served():
     seen = [0]
 

@@ -171,12 +171,16 @@ def test_state_that_lies_outside_plain_variables_keeps_a_loop_unrolled():
         ("fill_diagonal_v2", "a2", (3000, 900), "dense"),
         ("fill_diagonal_v2", "310p", (50_001, 31), "dense"),
         ("fill_diagonal_v2", "950", (5, 7), "dense"),
+        ("fill_diagonal_v2", "a2", (100_003, 77), "sparse"),
+        ("fill_diagonal_v2", "a2", (3000, 900), "sparse"),
+        ("fill_diagonal_v2", "950", (5000, 7), "sparse"),
+        ("fill_diagonal_v2", "310p", (50_001, 31), "sparse_balanced"),
         ("add", "a2", (1001, 1003), "auto"),
     ],
 )
 def test_a_shared_recording_is_each_cores_own(operator, platform, shape, kernel):
     launch = prepare(operator, platform, shape, "float32", kernel)
-    assert launch.kernel.record_once
+    assert len({id(core.body[0]) for core in launch.program.cores}) < max(launch.plan.cores, 2)
     session = open_session(launch.kernel, launch.plan, launch.platform.hardware)
     own = [record_core(launch.kernel, launch.plan, session, core) for core in range(launch.plan.cores)]
     assert list(map(flat, launch.program.cores)) == list(map(flat, own))

@@ -8,7 +8,7 @@ from npusim.frontends.python.loops.bytecode import KNOWS_BYTECODE, Names, plain_
 from npusim.frontends.python.loops.compression import Compressor
 from npusim.frontends.python.loops.reach import Reach, Snapshot, Unprovable
 from npusim.frontends.python.loops.skipping import folded_trips
-from npusim.frontends.python.recording.index import Index, untyped
+from npusim.frontends.python.recording.index import steps_within, untyped
 from npusim.frontends.python.recording.recorder import Recorder
 
 _FEW_TRIPS = 3
@@ -39,10 +39,7 @@ class Trips:
 def record_loop(recorder: Recorder, start: Any, stop: Any, step: Any, kernel: FrameType) -> Trips:
     """`kernel` is the frame that is calling `core.loop`."""
     start, stop, step = untyped(start), untyped(stop), range(0, 0, step).step
-    last = stop - start - 1 if step > 0 else start - stop - 1
-    count = (
-        0 if last < 0 else 1 + (last.quotient(abs(step)) if isinstance(last, Index) else last // abs(step))
-    )
+    count = steps_within(stop - start if step > 0 else start - stop, abs(step))
     if not KNOWS_BYTECODE or (loop := plain_loop(kernel.f_code, kernel.f_lasti)) is None:
         reason = _NOT_PLAIN if KNOWS_BYTECODE else "npusim can read only the bytecode of CPython 3.11 to 3.14"
         return Trips(start, step, count, lambda: _every_trip(recorder, start, step, count, reason))

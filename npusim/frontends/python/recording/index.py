@@ -427,6 +427,13 @@ def untyped(value: Any) -> Any:
     return Index(value.base, value.terms) if isinstance(value, Index) else operator.index(value)
 
 
+def steps_within(extent: Any, step: int) -> int:
+    """The length of `range(0, extent, step)`, for a positive step. The guards end where it changes."""
+    if (last := extent - 1) < 0:
+        return 0
+    return 1 + (last.quotient(step) if isinstance(last, Index) else int(last // step))
+
+
 def address_of(value: object) -> Address:
     """An integer or an index, in the form that an instruction holds."""
     return value.address() if isinstance(value, Index) else operator.index(value)  # type: ignore[arg-type]

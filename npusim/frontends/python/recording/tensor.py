@@ -6,7 +6,7 @@ from typing import Any
 
 from npusim.dtypes import DType, parse_dtype
 from npusim.errors import InputError, KernelError
-from npusim.frontends.python.recording.index import Residue, address_of, untyped
+from npusim.frontends.python.recording.index import Residue, address_of, steps_within, untyped
 from npusim.program.memory import Affine, Buffer, Dims, MovingSpan, PhasedSpan, Region, Span
 
 
@@ -54,9 +54,7 @@ class Tensor:
         start = self._start + first * width
         if step == 1:
             return Tensor(self._buffer, self.dtype, start, stop - first)
-        return Tensor(
-            self._buffer, self.dtype, start, 1, ((len(range(0, stop - first, step)), step * width),)
-        )
+        return Tensor(self._buffer, self.dtype, start, 1, ((steps_within(stop - first, step), step * width),))
 
     def rows(self, count: int, length: int, pitch: int) -> "Tensor":
         """`count` rows of `length` elements from the start of the view, `pitch` elements apart."""
