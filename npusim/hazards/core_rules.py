@@ -38,7 +38,9 @@ class CoreRules:
             findings,
         )
         self.sync_misuse = SyncMisuse(core, findings)
-        self.races = LocalRaces(findings, hardware.features.vector_registers)
+        # In a mixed kernel, another core may have written to this one's memories.
+        values = None if program.cube_cores else self.flow.values
+        self.races = LocalRaces(findings, hardware.features.vector_registers, values)
         self.log = Log(sites)
         used = {each.space: sizes[each.space] for each in program.cores[core].buffers if each.space in sizes}
         self._uninitialised = Uninitialised(dict.fromkeys(sizes, 0) | used, findings)

@@ -208,6 +208,7 @@ CASES = {
     "from[i] = a[16 * i].GetPhyAddr(); TransDataTo5HD<int16_t>(to, from, {});": A16[:512]
     .reshape(16, 32)[:, :16]
     .T,
+    "InitOutput(zs, N / 2, 7); InitOutput(zs[N / 2], N / 2, 7); return;": SEVENS,
     "LocalTensor<float> u; PopStackBuffer(u); auto h = AS(half, u); LocalTensor<half> to[16], from[16]; "
     "for (int i = 0; i < 16; ++i) to[i] = h[16 * i], from[i] = i ? h[256] : AS(half, a); "
     "TransDataTo5HD(to, from, {}); AS(half, z)(0) = h(16);": A16[1:2],

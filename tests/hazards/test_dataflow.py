@@ -196,3 +196,52 @@ def test_a_queue_that_is_never_dequeued_runs_out_of_flags():
             queue.free_tensor(tile)
 
     only_error(check(kernel), "queue_misuse", "deque")
+
+
+def fills(values, auto_sync=True):
+    """Each value is copied out of one buffer, with no wait for the copy before it."""
+
+    def kernel(core, y):
+        ub = core.local_tensor("float32", 8)
+        for number in core.loop(len(values)):
+            core.duplicate(ub, values[number], 8)
+            sync(core, V, MTE3)
+            core.data_copy(y[number * 8 :], ub, 8)
+
+    return check(kernel, auto_sync=auto_sync)
+
+
+@pytest.mark.parametrize("auto_sync", [True, False])
+def test_a_fill_may_pass_an_access_only_to_the_values_that_it_writes(auto_sync):
+    report = fills([3] * 20, auto_sync)
+    assert report.ok and kinds(report.findings) == ["same_value_overlap"]
+    for values in ([3, 4], [0.0, -0.0], [3] * 19 + [4]):
+        assert kinds(fills(values, auto_sync).errors) == ["pipe_race"]
+
+
+def test_a_fill_with_the_index_of_its_loop_is_a_race():
+    def kernel(core, y):
+        ub = core.local_tensor("float32", 8)
+        for number in core.loop(30):
+            core.duplicate(ub, number, 8)
+            sync(core, V, MTE3)
+            core.data_copy(y[number * 8 :], ub, 8)
+
+    assert kinds(check(kernel).errors) == ["pipe_race"]
+
+
+def test_a_fill_that_undoes_a_change_is_a_race():
+    def kernel(core, y):
+        ub = core.local_tensor("float32", 8)
+        core.duplicate(ub, 0, 8)
+        core.adds(ub, ub, 1, 8)
+        sync(core, V, MTE3)
+        core.data_copy(y, ub, 8)
+        core.duplicate(ub, 0, 8)
+
+    only_error(check(kernel), "pipe_race", "MTE3_V")
+
+
+def test_fills_beyond_the_limit_count_as_races(monkeypatch):
+    monkeypatch.setattr("npusim.hazards.local_memory.races.MAX_REFILLS", 1)
+    assert fills([3] * 2).ok and kinds(fills([3] * 3).errors) == ["pipe_race"]

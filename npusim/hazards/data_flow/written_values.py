@@ -90,6 +90,15 @@ class WrittenValues:
         changed: Array = addresses[(self.written(position, addresses) != made_up(addresses)).any(axis=0)]
         return changed
 
+    def refills(self, position: int, since: int, buffer: Buffer, addresses: Array) -> bool:
+        """Whether a vector fill at a position leaves local bytes as the instruction at `since` found them."""
+        instruction = self._cursor.at(position).instruction
+        if not isinstance(instruction, isa.Vector) or instruction.src:
+            return False
+        self._results.clear()
+        before, after = (self._in_local(at, buffer, addresses) for at in (since, position + 1))
+        return np.array_equal(before, after)
+
     def _in_local(self, position: int, buffer: Buffer, addresses: Array) -> Array:
         values, unknown = made_up(addresses, (buffer.space, self._core, position)), np.arange(addresses.size)
         for step in islice(self._cursor.beyond(position, -1, buffer), MAX_STEPS):

@@ -3,10 +3,14 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
+from npusim.hazards.data_flow.written_values import WrittenValues
 from npusim.hazards.ordering.clocks import Clock
 from npusim.hazards.report.findings import Findings, Severity, Site
 from npusim.hazards.spans import extent, first_run, shared
 from npusim.program.units import Pipe
+
+MAX_REFILLS = 256
+"""How many pairs of a core's accesses may prove harmless by their values. Any more count as races."""
 
 
 def missing_sync(first: Pipe, second: Pipe) -> tuple[str, str]:
@@ -54,10 +58,13 @@ class _Stream:
 
 
 class LocalRaces:
-    """Accesses must come in an order that respects happens-before, so only earlier ones need comparing."""
+    """Accesses must come in an order that respects happens-before, so only earlier ones need comparing.
 
-    def __init__(self, findings: Findings, vector_in_order: bool) -> None:
-        self._findings = findings
+    Without `values`, every overlap is a race.
+    """
+
+    def __init__(self, findings: Findings, vector_in_order: bool, values: WrittenValues | None) -> None:
+        self._findings, self._values, self._refills = findings, values, 0
         self._in_order = (Pipe.S, Pipe.V) if vector_in_order else (Pipe.S,)
         self._streams: dict[Hashable, _Stream] = {}
         self._reported: set[Hashable] = set()
@@ -83,13 +90,28 @@ class LocalRaces:
         own.accesses[site] = [position]
 
     def _compare(self, one: tuple[int, Site, bool], other: tuple[int, Site, bool]) -> None:
-        (_, first, wrote), (_, second, writes) = (one, other) if one[0] < other[0] else (other, one)
+        (start, first, wrote), (end, second, writes) = (one, other) if one[0] < other[0] else (other, one)
         a, b = first.span, second.span
         assert a and b
         if not (a.dims or b.dims) and (a.start + a.length <= b.start or b.start + b.length <= a.start):
             return
         key = first.line, first.pipe, second.line, second.pipe, b.buffer.name
-        if key not in self._reported and (addresses := shared(a, b)).size:
+        if key in self._reported or not (addresses := shared(a, b)).size:
+            return
+        values = self._values if writes and self._refills < MAX_REFILLS else None
+        if values and values.refills(end, start + wrote, b.buffer, addresses):
+            self._refills += 1
+            message = (
+                f"same-value overlap in {b.buffer}: {second} ({second.pipe.name}) does not wait for {first} "
+                f"({first.pipe.name}), but writes the values that are there already"
+            )
+            fix = (
+                f"none is needed while the values stay equal; else {missing_sync(first.pipe, second.pipe)[1]}"
+            )
+            self._findings.add(
+                "warning", "same_value_overlap", message, fix, second, first, first_run(addresses)
+            )
+        else:
             self._reported.add(key)
             # The scalar unit dispatches the later write itself, and waits for a load whose value it uses.
             severity: Severity = "warning" if first.pipe is Pipe.S and not wrote else "error"
