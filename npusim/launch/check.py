@@ -1,7 +1,7 @@
 """Whether the kernel that is timed is right: its hazards, and its result on data against the reference."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from npusim.hazards.check import find_hazards, find_reliance_on_compiler
 from npusim.hazards.report.findings import Finding
 from npusim.launch.differences import Difference, Tolerance, differences
 from npusim.launch.launch import Launch
-from npusim.launch.on_data import Execution, SeededInputs, execute, record_on_data, shaped
+from npusim.launch.on_data import Execution, SeededInputs, execute, loaded_device, record_on_data, shaped
 from npusim.program.instructions import Line
 from npusim.program.program import Program
 
@@ -126,10 +126,13 @@ def check_launch(
         reason = "the operator has no reference"
     elif not (run or reason):
         reason = _too_many_instructions(program)
-    expected = {} if reason else _expected(launch, first)  # before the device takes its memory
+    loaded = None if run or reason else _loaded_early(launch, program, first)
+    expected = (
+        {} if reason else _expected(launch, lambda name: loaded[name].copy() if loaded else first[name])
+    )
     if not (run or reason):
         try:
-            run = execute(program, launch.plan, hardware, first)
+            run = execute(program, launch.plan, hardware, first, loaded.device if loaded else None)
         except KernelError as error:
             if all(finding.severity != "error" for finding in findings):
                 raise
@@ -198,10 +201,22 @@ def _too_many_instructions(program: Program) -> str | None:
     return f"{total:,} instructions are over the limit of {MAX_DATA_INSTRUCTIONS:,} for a run on data"
 
 
-def _expected(launch: Launch, first: SeededInputs) -> Mapping[str, Array]:
-    """The reference's results."""
+def _loaded_early(launch: Launch, program: Program, first: SeededInputs) -> Execution | None:
+    """A device on which nothing has run yet, if the kernel works in place.
+
+    The reference then gets copies of its tensors, as seeded values are slow to make twice. Any other
+    reference runs before the device takes its memory.
+    """
+    plan = launch.plan
+    if isinstance(plan.tiling, CompiledTiling) or all(each.role != "inout" for each in plan.tensors.values()):
+        return None
+    return Execution(plan, program, loaded_device(launch.platform.hardware, program.tensors, first))
+
+
+def _expected(launch: Launch, first: Callable[[str], Array]) -> Mapping[str, Array]:
+    """The reference's results. It may change the arrays that `first` gives."""
     tensors, name = launch.plan.tensors, launch.operator.name
-    arrays = {key: first[key] for key, tensor in tensors.items() if tensor.role in ("input", "inout")}
+    arrays = {key: first(key) for key, tensor in tensors.items() if tensor.role in ("input", "inout")}
     assert launch.operator.reference is not None
     with blaming_user_code(), np.errstate(all="ignore"):
         results = launch.operator.reference(launch.call, **arrays)

@@ -35,13 +35,22 @@ class Execution:
         return self.device.raw(buffer).view(tensor.dtype).reshape(tensor.shape)
 
 
-def execute(program: Program, plan: Plan, hardware: Hardware, inputs: Mapping[str, Array]) -> Execution:
-    """A compiled kernel computes its own scalars, so it runs again, and the Program only tells where."""
+def execute(
+    program: Program,
+    plan: Plan,
+    hardware: Hardware,
+    inputs: Mapping[str, Array],
+    device: Device | None = None,
+) -> Execution:
+    """`device` is one that has the inputs loaded already.
+
+    A compiled kernel computes its own scalars, so it runs again, and the Program only tells where.
+    """
     if isinstance(plan.tiling, CompiledTiling):
         from npusim.launch.compiled import with_log_on_data
 
         return Execution(plan, program, with_log_on_data(plan, hardware, inputs)[1])
-    device = loaded_device(hardware, program.tensors, inputs)
+    device = device or loaded_device(hardware, program.tensors, inputs)
     device.run(program)
     return Execution(plan, program, device)
 

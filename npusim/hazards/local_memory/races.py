@@ -7,6 +7,7 @@ from npusim.hazards.data_flow.written_values import WrittenValues
 from npusim.hazards.ordering.clocks import Clock
 from npusim.hazards.report.findings import Findings, Severity, Site
 from npusim.hazards.spans import extent, first_run, shared
+from npusim.program.instructions import Line
 from npusim.program.units import Pipe
 
 MAX_REFILLS = 256
@@ -55,6 +56,7 @@ class _Stream:
     top: int = 0  # the highest address of those that the pipe itself has not waited for
     last: int = 0
     accesses: dict[Site, list[int]] = field(default_factory=dict)
+    lines: set[Line] = field(default_factory=set)
 
 
 class LocalRaces:
@@ -76,6 +78,8 @@ class LocalRaces:
             if stream.low < high and low < stream.high and (write or stream.write) and stream.space == space:
                 if stream.pipe is pipe and (in_order or pipe in self._in_order or low >= stream.top):
                     continue
+                if self._reported and stream.last < position and self._has_reported(stream, site):
+                    continue
                 for other, (its_position,) in reversed(stream.accesses.items()):
                     if its_position <= clock[stream.pipe]:
                         break
@@ -88,6 +92,13 @@ class LocalRaces:
         own.last = position
         own.accesses.pop(site, None)
         own.accesses[site] = [position]
+        own.lines.add(site.line)
+
+    def _has_reported(self, earlier: _Stream, site: Site) -> bool:
+        """Whether a site is known to race with every line of a stream. One that nothing waits for is long."""
+        assert site.span
+        later = site.line, site.pipe, site.span.buffer.name
+        return all((line, earlier.pipe, *later) in self._reported for line in earlier.lines)
 
     def _compare(self, one: tuple[int, Site, bool], other: tuple[int, Site, bool]) -> None:
         (start, first, wrote), (end, second, writes) = (one, other) if one[0] < other[0] else (other, one)
