@@ -1,6 +1,7 @@
 """Instructions in loops, for each core of a launch."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from math import prod
 from typing import Literal, TypeAlias
 
@@ -48,7 +49,7 @@ class CoreProgram(Struct, frozen=True):
     kind: CoreKind = VECTOR_CORE
 
 
-class Program(Struct, frozen=True):
+class Program(Struct, frozen=True, dict=True):
     """One launch. It holds no operator name and no timing."""
 
     cores: tuple[CoreProgram, ...]
@@ -71,7 +72,7 @@ class Program(Struct, frozen=True):
         """They follow the vector cores, and there is one for each block."""
         return sum(core.kind.name == "cube" for core in self.cores)
 
-    @property
+    @cached_property
     def instructions(self) -> int:
         """How many the launch executes."""
         return sum(count_instructions(core.body) for core in self.cores)

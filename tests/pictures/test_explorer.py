@@ -12,6 +12,9 @@ pytest.importorskip("plotly")
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>$&amp;"
 DRAWN = "plot.data.reduce((sum, trace) => sum + trace.x.length, 0)"
+# In one step, as a redraw replaces the ticks.
+TICK_BOX = """label => [...document.querySelectorAll(".ytick text")]
+    .find(tick => tick.textContent.includes(label))?.getBoundingClientRect().toJSON()"""
 RANGE = "plot.layout.xaxis.range"
 
 
@@ -53,7 +56,7 @@ def show(browser, tmp_path):
 def point_at(page, label, time_us):
     """Move the mouse to a lane and a time, by what the browser has drawn."""
     area = page.locator(".nsewdrag").bounding_box()
-    tick = page.locator(".ytick text", has_text=label).bounding_box()
+    tick = page.wait_for_function(TICK_BOX, arg=label).json_value()
     start, end = page.evaluate(RANGE)
     place = area["x"] + area["width"] * (time_us - start) / (end - start), tick["y"] + tick["height"] / 2
     page.mouse.move(*place)

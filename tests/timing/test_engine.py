@@ -12,6 +12,7 @@ from npusim.lang import Pipe
 from npusim.launch.launch import prepare
 from npusim.platforms import load_platform
 from npusim.program.program import count_instructions
+from npusim.timing import engine
 from npusim.timing.bounds import lower_bounds_us
 from npusim.timing.engine import time_cold_and_warm, time_program
 from npusim.timing.start import start_times
@@ -31,6 +32,30 @@ def test_the_engine_agrees_with_a_process_for_each_pipe(seed):
     recorded, platform = random_launch(seed)
     timing = time_program(recorded, platform.hardware, exact=True)
     assert [core.end_ps for core in timing.cores] == oracle_end_times(recorded, platform.hardware)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_lowering_that_runs_twice_is_as_two_lowerings(monkeypatch, seed):
+    recorded, platform = random_launch(seed)
+    once = time_program(recorded, platform.hardware, warm=True, exact=True)
+    monkeypatch.setattr(engine, "SKIP_MIN_INSTRUCTIONS", 0)
+    assert time_program(recorded, platform.hardware, warm=True, exact=True) == once
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_vector_work_that_moves_through_ub_costs_what_each_trip_does(seed):
+    def kernel(core, x, y):
+        rng, ub = random.Random(seed), core.local_tensor("float32", 40_000)
+        for _ in range(6):
+            call, count = rng.choice([core.add, core.div]), rng.choice([64, 512])
+            trips, pitches = rng.choice([5, 30]), [rng.choice([0, 8, 512]) for _ in range(3)]
+            for outer in core.loop(trips):
+                for inner in core.loop(20):
+                    call(*(ub[n * 12_000 + outer * 8 + inner * p :] for n, p in enumerate(pitches)), count)
+
+    recorded, hardware = program(kernel, cores=2), load_platform("a2").hardware
+    timing = time_program(recorded, hardware, exact=True)
+    assert [core.end_ps for core in timing.cores] == oracle_end_times(recorded, hardware)
 
 
 @pytest.mark.parametrize("seed", range(90))
