@@ -142,7 +142,7 @@ class Simulation:
 
     @property
     def stand_ins(self) -> int:
-        """How many cores were stepped for all that run the same code, or 0 if each was stepped itself."""
+        """How many cores were stepped for all that are like them, or 0 if each was stepped itself."""
         return self.timed.timing.stand_ins
 
     def __repr__(self) -> str:

@@ -34,7 +34,7 @@ class Trace:
     Its times leave out what was skipped.
     """
 
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Row] | None = field(default_factory=list)
     services: list[Service] = field(default_factory=list)
 
 
@@ -76,11 +76,13 @@ def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Ti
 
 
 def _by_stand_ins(program: Program, hardware: Hardware, warm: bool, launch: str | None) -> Timing | None:
-    def run(part: Program, chip: Hardware, starts_ps: Sequence[int]) -> Timing:
-        return time_program(part, chip, warm=warm, launch=launch, starts_ps=starts_ps)
+    def run(part: Program, chip: Hardware, starts_ps: Sequence[int], log: list[Service] | None) -> Timing:
+        trace = None if log is None else Trace(None, log)
+        return time_program(part, chip, warm=warm, launch=launch, trace=trace, starts_ps=starts_ps)
 
     program = on_cores(program, hardware)
-    return time_by_stand_ins(program, hardware, core_starts(program, hardware, warm, launch), run)
+    starts_ps = core_starts(program, hardware, warm, launch)
+    return time_by_stand_ins(program, hardware, starts_ps, run, MAX_INSTRUCTIONS)
 
 
 def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:

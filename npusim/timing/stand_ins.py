@@ -1,27 +1,28 @@
-"""One core for all that run the same code, where cores hardly feel each other.
+"""One core for all that are alike, where cores hardly feel each other.
 
-They can do so in two ways. Memory may be too slow for all at once, so the stand-ins are also tried with only
-their share of it. And cores may share data or addresses, which shows in a probe: all of them, with their
-loops cut short. What the probe finds is taken to happen once, and must make little odds if it recurs.
+They can do so in two ways. Memory may be too slow for all at once, which shows in what the stand-ins ask of
+it. And cores may share data or addresses, which shows in a probe: all of them, with their loops cut short.
+What the probe finds is taken to happen once, and must make little odds if it recurs.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import takewhile
-from math import isclose
 from typing import TypeVar
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 
+from npusim.dtypes import Array
 from npusim.errors import NpusimError
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
-from npusim.program.memory import Buffer, MovingSpan, Region, Span
+from npusim.program.memory import Region
 from npusim.program.program import Loop, Program, executions, recorded
+from npusim.timing.alike import first_alike
 from npusim.timing.footprints import least_touched_bytes
-from npusim.timing.memory import Traffic, counts_of
+from npusim.timing.memory import Service, Traffic, counts_of
 from npusim.timing.outcome import CoreTiming, Timing
 from npusim.timing.scale_model import with_share_of_memory, with_short_loops
 from npusim.timing.steady.choice import Choice, period_bytes
@@ -31,79 +32,101 @@ _FEWER = 4
 """The stand-ins, and the probe too, must be so many times less to step than all cores."""
 _PROBE_SHARE, _PROBE_INSTRUCTIONS = 0.05, 40_000
 """The probe is no more than either, unless its loops cannot be cut so far."""
+_LOAD = 0.75
+"""The share of L2 and of HBM that all cores may take, in any time as long as from first start to last."""
 _TIMES, _TOTALS = 0.005, 0.012
-"""What is little odds: in any core's times, as a share of the longest, and in pipe times and bytes."""
+"""What is little odds: in the times between a core's start, marks and end, and in pipe times and bytes."""
 
 _Number = TypeVar("_Number", int, float)
-Run = Callable[[Program, Hardware, Sequence[int]], Timing]
-"""Times the launch of a Program whose cores start at the given times."""
+Run = Callable[[Program, Hardware, Sequence[int], list[Service] | None], Timing]
+"""Times the launch of a Program whose cores start at the given times, and logs the services of memory."""
+
+
+class _PeakLoad(list[Service]):
+    """Takes the place of a log of services, and keeps the longest that L2 or HBM was busy in any window."""
+
+    def __init__(self, window_ps: int) -> None:
+        self.peak_ps, self._window_ps = 0, window_ps
+        self._recent = {"l2": deque[Service](), "hbm": deque[Service]()}
+        self._busy_ps = Counter[str]()
+
+    def append(self, service: Service) -> None:
+        resource, start_ps, end_ps, _, _ = service
+        recent, busy_ps = self._recent[resource], self._busy_ps[resource] + end_ps - start_ps
+        recent.append(service)
+        while recent[0].end_ps < start_ps - self._window_ps:
+            old = recent.popleft()
+            busy_ps -= old.end_ps - old.start_ps
+        self._busy_ps[resource], self.peak_ps = busy_ps, max(self.peak_ps, busy_ps)
 
 
 def time_by_stand_ins(
-    program: Program, hardware: Hardware, starts_ps: Sequence[int], run: Run
+    program: Program, hardware: Hardware, starts_ps: Sequence[int], run: Run, most_stepped: int
 ) -> Timing | None:
-    """None if all cores have to be stepped."""
-    if not (firsts := _firsts(program, hardware)):
+    """None if all cores have to be stepped, or if a trace of them would be likely to step too much."""
+    if program.instructions < LEAST_INSTRUCTIONS or not _may_stand_apart(program, hardware, [0]):
+        return None
+    firsts = first_alike(program, hardware, len(program.cores) // _FEWER)
+    chosen = list(sizes := Counter(firsts))
+    if not (chosen and _may_stand_apart(program, hardware, chosen)):
         return None
     share = min(_PROBE_SHARE, _PROBE_INSTRUCTIONS / program.instructions)
-    probe, sizes = with_short_loops(program, share), Counter(firsts)
-    chosen = list(sizes)
-    if not _pays(probe, program, hardware, sizes) or _share_copies(program):
+    probe = with_short_loops(program, share)
+    if not _pays(probe, program, hardware, sizes, most_stepped) or _share_copies(program):
         return None
 
-    def stood_in(whole: Program, chip: Hardware) -> Timing:
+    def stood_in(whole: Program, chip: Hardware = hardware, log: _PeakLoad | None = None) -> Timing:
         few = structs.replace(whole, cores=tuple(whole.cores[core] for core in chosen))
-        timing = run(few, chip, [starts_ps[core] for core in chosen])
+        timing = run(few, chip, [starts_ps[core] for core in chosen], log)
         return _for_all(timing, [chosen.index(first) for first in firsts], starts_ps)
 
+    def uncrowded(whole: Program) -> Timing | None:
+        """Either the cores' starts spread their load thin, or it would do no harm if it all came at once."""
+        window_ps = max(starts_ps) - min(starts_ps)
+        timing = stood_in(whole, log=(load := _PeakLoad(window_ps)))
+        if load.peak_ps * len(firsts) <= _LOAD * window_ps:
+            return timing
+        crowded = stood_in(whole, with_share_of_memory(hardware, 1, 1 / max(sizes.values())))
+        return timing if _agree(timing, crowded) else None
+
     try:
-        alone = stood_in(program, hardware)
-        if alone.traffic.l2_busy_ps + alone.traffic.hbm_busy_ps > _TIMES * alone.duration_ps:
-            crowded = stood_in(program, with_share_of_memory(hardware, 1, 1 / max(sizes.values())))
-            if not _times_agree(alone, crowded):
-                return None
+        if not ((probe_alone := uncrowded(probe)) and (alone := uncrowded(program))):
+            return None
         head = _before_loops(program)
-        at_first = stood_in(head, hardware), run(head, hardware, starts_ps)
-        probed = _corrected(stood_in(probe, hardware), *at_first), run(probe, hardware, starts_ps)
+        at_first = stood_in(head), run(head, hardware, starts_ps, None)
+        probed = _corrected(probe_alone, *at_first), run(probe, hardware, starts_ps, None)
     except NpusimError:  # a wait may need a trip that the probe lacks, and a true error will come again
         return None
     estimate, recurring = (_corrected(_corrected(alone, *at_first), *probed, n) for n in (1, 1 / share))
-    if not (_times_agree(estimate, recurring) and _totals_agree(estimate, recurring)):
+    if not _agree(estimate, recurring):
         return None
     # Cores may share what they reach only late in their loops. Then L2 takes in less than the stand-ins say.
-    filled = estimate.traffic.filled_units * hardware.l2.unit_bytes
-    is_right = not filled or isclose(filled, least_touched_bytes(program, hardware), rel_tol=_TOTALS)
-    return estimate if is_right else None
+    filled = estimate.traffic.filled_units
+    unexplained = filled and filled - least_touched_bytes(program, hardware) / hardware.l2.unit_bytes
+    return estimate if abs(unexplained) <= min(len(firsts), _TOTALS * filled + 1) else None
 
 
-def _firsts(program: Program, hardware: Hardware) -> list[int] | None:
-    """For each core, the first with the same code. None if the launch is not one for stand-ins.
-
-    Cube cores share their reads. Cores that overflow or bypass L2 hit and miss by what the others have done.
-    """
-    if program.instructions < LEAST_INSTRUCTIONS or program.cube_cores:
-        return None
-    firsts, chosen, tensors = [], list[int](), set[Buffer]()
-    for index, core in enumerate(program.cores):
-        firsts.append(next((first for first in chosen if _is_alike(program.cores[first], core)), index))
-        if firsts[-1] < index:
-            continue
-        chosen.append(index)
-        for node, _ in recorded(core.body):
-            if isinstance(node, isa.CrossCore) or not getattr(node, "allocate", True):
-                return None
-            tensors.update(region.buffer for region in isa.gm_regions(node))
-        fits = sum(tensor.bytes for tensor in tensors) < hardware.l2.bytes * hardware.l2.usable_fraction
-        if not fits or _FEWER * len(chosen) > len(program.cores):
-            return None
-    return firsts
+def _may_stand_apart(program: Program, hardware: Hardware, cores: Sequence[int]) -> bool:
+    """Cube cores share their reads. Cores that overflow or bypass L2 hit by what the others have done."""
+    nodes = [node for core in cores for node, _ in recorded(program.cores[core].body)]
+    tensors = {region.buffer for node in nodes for region in isa.gm_regions(node)}
+    room = hardware.l2.bytes * hardware.l2.usable_fraction
+    if program.cube_cores or sum(tensor.bytes for tensor in tensors) >= room:
+        return False
+    return not any(
+        isinstance(node, isa.CrossCore | isa.Atomic)
+        or getattr(node, "atomic", None)
+        or not getattr(node, "allocate", True)
+        for node in nodes
+    )
 
 
-def _pays(probe: Program, program: Program, hardware: Hardware, sizes: Counter[int]) -> bool:
+def _pays(probe: Program, program: Program, hardware: Hardware, sizes: Counter[int], most: int) -> bool:
     """Whether a probe is short, beside the launch and beside what skipping would leave of that."""
     choice = Choice(period_bytes(hardware), len(program.cores))
     likely = sum(choice.choose(program.cores[first].body)[0] * size for first, size in sizes.items())
-    return probe.instructions <= min(likely / _FEWER, 2 * _PROBE_SHARE * program.instructions)
+    longest = min(likely / _FEWER, 2 * _PROBE_SHARE * program.instructions)
+    return probe.instructions <= longest and likely <= most
 
 
 def _before_loops(program: Program) -> Program:
@@ -121,20 +144,6 @@ def _share_copies(program: Program) -> bool:
         if copied & (own := {node.gm for node in looped if isinstance(node, isa.Copy) and node.gm}):
             return True
         copied |= own
-    return False
-
-
-def _is_alike(one: object, other: object) -> bool:
-    """Whether two parts of Programs are equal but for where in GM their accesses begin."""
-    if one == other:
-        return True
-    if isinstance(one, Span | MovingSpan) and isinstance(other, Span | MovingSpan):
-        shapes = {(r.buffer, r.length, r.dims, getattr(r.start, "slopes", ())) for r in (one, other)}
-        return len(shapes) == 1 and not one.buffer.is_local
-    if isinstance(one, Struct) and isinstance(other, Struct) and type(one) is type(other):
-        one, other = structs.astuple(one), structs.astuple(other)
-    if isinstance(one, tuple) and isinstance(other, tuple):
-        return len(one) == len(other) and all(map(_is_alike, one, other))
     return False
 
 
@@ -173,15 +182,12 @@ def _corrected(timing: Timing, alone: Timing, among_all: Timing, times: float = 
     return _with_cores(timing, list(map(core, timing.cores, alone.cores, among_all.cores)))
 
 
-def _times_agree(one: Timing, other: Timing) -> bool:
-    def times(timing: Timing) -> list[int]:
-        return [time_ps for core in timing.cores for time_ps in (core.end_ps, *core.marks.values())]
+def _agree(one: Timing, other: Timing) -> bool:
+    def times(timing: Timing) -> Array:
+        return np.concatenate([np.diff((c.start_ps, *c.marks.values(), c.end_ps)) for c in timing.cores])
 
-    return np.allclose(times(one), times(other), rtol=0, atol=_TIMES * one.duration_ps)
+    def totals(timing: Timing) -> list[float]:
+        traffic, busy_ps = timing.traffic, np.sum([core.busy_ps for core in timing.cores], axis=0)
+        return [*busy_ps, traffic.l2_lines, traffic.l2_missed_lines, traffic.hbm_read_bytes]
 
-
-def _totals_agree(one: Timing, other: Timing) -> bool:
-    def totals(timing: Timing) -> list[int]:
-        return [*np.sum([core.busy_ps for core in timing.cores], axis=0), timing.traffic.l2_lines]
-
-    return np.allclose(totals(one), totals(other), rtol=_TOTALS)
+    return np.allclose(times(one), times(other), _TIMES) and np.allclose(totals(one), totals(other), _TOTALS)

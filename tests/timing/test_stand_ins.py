@@ -22,7 +22,7 @@ def at_any_size(monkeypatch):
 
 def test_generated_kernels_come_out_as_if_each_core_were_stepped(at_any_size):
     seen = set()
-    for seed in *range(4), *range(14, 20), 26, 718:  # in the last, cores that read the same drift into step
+    for seed in 1, 14, 19, *range(24, 29), 37, 718:  # in the last, cores that read the same drift into step
         launch, hardware, warm, _ = wide_launch(seed, 90 if seed < 700 else 200)
         if (fast := time_program(launch, hardware, warm=warm)).stand_ins:
             assert_close(fast, time_program(launch, hardware, warm=warm, exact=True))
@@ -68,6 +68,43 @@ def they_meet(core, x, y):
     core.sync_all()
 
 
+def sets_conflict_on_some_cores(core, x, y):
+    for _ in core.loop(4):
+        for tensor, first, lines in (x, 0, 160), (y, 2048, 80):
+            for i in core.loop(lines):
+                core.get_value(tensor[first + (core.block_idx * lines + i) * 64])
+                core.scalar_ops(20)
+
+
+def a_small_input_is_shared_late(core, x, y):
+    held = core.local_tensor("uint8", 4096)
+    for i in core.loop(200):
+        core.get_value(x[(core.block_idx * 64 + i) * 128])
+        core.scalar_ops(2000)
+        core.data_copy(y[(core.block_idx * 200 + i) * 4096 :], held, 4096)
+
+
+def a_short_burst_comes_first(core, x, y):
+    held = core.local_tensor("uint8", 4096)
+    core.mark("start")
+    for i in core.loop(44):
+        core.data_copy(held, x[(core.block_idx * 44 + i) * 4096 :], 4096)
+    core.pipe_barrier()
+    core.mark("end")
+    for _ in core.loop(200):
+        core.scalar_ops(9000)
+
+
+def only_the_first_is_ever_aligned(core, x, y):
+    held = core.local_tensor("uint8", TILE)
+    for plane in core.loop(2):
+        for i in core.loop(TRIPS):
+            core.data_copy(
+                held, x[plane * (2**22 + 64) + core.block_idx * (2**17 + 4) + i * TILE + 64 :], TILE
+            )
+            core.scalar_ops(3000)
+
+
 def reading_twice(core, x, y):
     for _ in range(2):
         apart(core, x, y)
@@ -84,9 +121,13 @@ def reading_twice(core, x, y):
         (all_read_the_same, {}, 0),
         (all_add_to_one_place, {}, 0),
         (they_meet, {}, 0),
+        (sets_conflict_on_some_cores, {}, 4),
+        (a_small_input_is_shared_late, {}, 0),
+        (a_short_burst_comes_first, {"hbm.bandwidth_gb_s": 800}, 0),
+        (only_the_first_is_ever_aligned, {}, 0),
     ],
 )
-def test_cores_that_feel_each_other_are_all_stepped(at_any_size, kernel, overrides, count):
+def test_cores_that_differ_or_feel_each_other_are_stepped(at_any_size, kernel, overrides, count):
     platform = load_platform("950").override(overrides)
     launch = program(kernel, platform, cores=CORES)
     fast, exact = (time_program(launch, platform.hardware, exact=each) for each in (False, True))
