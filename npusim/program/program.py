@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from npusim.program.instructions import Instruction, Line, accesses
-from npusim.program.memory import Affine, Buffer
+from npusim.program.memory import Affine, Buffer, Region, Span
 from npusim.program.units import VECTOR_CORE, CoreKind, Pipe, PipeRow
 
 
@@ -119,17 +119,21 @@ def executions(block: Block) -> Iterator[tuple[Instruction, int]]:
     return ((instruction, prod(map(len, loops))) for instruction, loops in recorded(block))
 
 
+def ends(region: Region, loops: Sequence[range]) -> tuple[Span, Span]:
+    """Where an access is on the trips that take it lowest, and highest."""
+    slopes = region.start.slopes if isinstance(region.start, Affine) else ()
+    rising = [slope >= 0 for slope in slopes] + [True] * (len(loops) - len(slopes))
+    low = region.at([trips[0 if up else -1] for trips, up in zip(loops, rising, strict=True)])
+    return low, region.at([trips[-1 if up else 0] for trips, up in zip(loops, rising, strict=True)])
+
+
 def out_of_bounds(program: Program) -> list[tuple[Line, Buffer]]:
     """The lines that touch bytes outside their buffer, judged by the two ends of each loop."""
     found: dict[Line, Buffer] = {}
     for core in program.cores:
         for instruction, loops in recorded(core.body):
             for _, region, _ in accesses(instruction):
-                slopes = region.start.slopes if isinstance(region.start, Affine) else ()
-                rising = [slope >= 0 for slope in slopes] + [True] * (len(loops) - len(slopes))
-                low = region.at([trips[0 if up else -1] for trips, up in zip(loops, rising, strict=True)])
-                high = region.at([trips[-1 if up else 0] for trips, up in zip(loops, rising, strict=True)])
-                buffer = region.buffer
+                (low, high), buffer = ends(region, loops), region.buffer
                 if high.bytes and (low.start < buffer.address or high.stop > buffer.address + buffer.bytes):
                     found.setdefault(instruction.line, buffer)
     return list(found.items())

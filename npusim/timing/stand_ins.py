@@ -8,7 +8,7 @@ What the probe finds is taken to happen once, and must make little odds if it re
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import TypeVar
 
 import numpy as np
@@ -18,8 +18,8 @@ from npusim.dtypes import Array
 from npusim.errors import NpusimError
 from npusim.platforms import Hardware
 from npusim.program import instructions as isa
-from npusim.program.memory import Region
-from npusim.program.program import Loop, Program, executions, recorded
+from npusim.program.memory import Buffer
+from npusim.program.program import Loop, Program, ends, recorded
 from npusim.timing.alike import first_alike
 from npusim.timing.footprints import least_touched_bytes
 from npusim.timing.memory import Service, Traffic, counts_of
@@ -72,7 +72,7 @@ def time_by_stand_ins(
         return None
     share = min(_PROBE_SHARE, _PROBE_INSTRUCTIONS / program.instructions)
     probe = with_short_loops(program, share)
-    if not _pays(probe, program, hardware, sizes, most_stepped) or _share_copies(program):
+    if not _pays(probe, program, hardware, sizes, most_stepped) or _may_collide(program, hardware):
         return None
 
     def stood_in(whole: Program, chip: Hardware = hardware, log: _PeakLoad | None = None) -> Timing:
@@ -136,15 +136,19 @@ def _before_loops(program: Program) -> Program:
     return structs.replace(program, cores=tuple(cores))
 
 
-def _share_copies(program: Program) -> bool:
-    """Whether cores copy the same bytes in their loops. They collide whenever they have drifted into step."""
-    copied = set[Region]()
+def _may_collide(program: Program, hardware: Hardware) -> bool:
+    """Whether the loops of over two cores may reach one address, and so queue there in some trips."""
+    edges, size = list[tuple[int, int]](), hardware.l2.turn_bytes
     for core in program.cores:
-        looped = (node for node, times in executions(core.body) if times > 1)
-        if copied & (own := {node.gm for node in looped if isinstance(node, isa.Copy) and node.gm}):
-            return True
-        copied |= own
-    return False
+        reach: dict[Buffer, tuple[int, int]] = {}
+        for node, loops in recorded(core.body):
+            for region in isa.gm_regions(node) if loops and all(loops) else ():
+                low, high = ends(region, loops)
+                first, stop = reach.get(region.buffer, (low.start, high.stop))
+                reach[region.buffer] = min(first, low.start), max(stop, high.stop)
+        for first, stop in reach.values():
+            edges += (first // size, 1), (-(-stop // size), -1)
+    return max(accumulate(change for _, change in sorted(edges)), default=0) > 2
 
 
 def _for_all(timing: Timing, places: Sequence[int], starts_ps: Sequence[int]) -> Timing:

@@ -203,8 +203,8 @@ def fills(values, auto_sync=True):
 
     def kernel(core, y):
         ub = core.local_tensor("float32", 8)
-        for number in core.loop(len(values)):
-            core.duplicate(ub, values[number], 8)
+        for number, value in enumerate(values):
+            core.duplicate(ub, value, 8)
             sync(core, V, MTE3)
             core.data_copy(y[number * 8 :], ub, 8)
 
@@ -219,13 +219,14 @@ def test_a_fill_may_pass_an_access_only_to_the_values_that_it_writes(auto_sync):
         assert kinds(fills(values, auto_sync).errors) == ["pipe_race"]
 
 
-def test_a_fill_with_the_index_of_its_loop_is_a_race():
+def test_a_fill_with_the_index_of_its_loop_is_a_race_though_neighbours_round_alike():
     def kernel(core, y):
-        ub = core.local_tensor("float32", 8)
+        ub = core.local_tensor("float16", 16)
         for number in core.loop(30):
-            core.duplicate(ub, number, 8)
+            core.duplicate(ub, 16384 + number, 16)
             sync(core, V, MTE3)
-            core.data_copy(y[number * 8 :], ub, 8)
+            core.data_copy(y.view("float16"), ub, 16)
+            core.pipe_barrier(MTE3)
 
     assert kinds(check(kernel).errors) == ["pipe_race"]
 

@@ -22,7 +22,7 @@ def at_any_size(monkeypatch):
 
 def test_generated_kernels_come_out_as_if_each_core_were_stepped(at_any_size):
     seen = set()
-    for seed in 1, 14, 19, *range(24, 29), 37, 718:  # in the last, cores that read the same drift into step
+    for seed in 1, 14, *range(24, 29), 36, 37, 718:  # in the last, cores that read the same drift into step
         launch, hardware, warm, _ = wide_launch(seed, 90 if seed < 700 else 200)
         if (fast := time_program(launch, hardware, warm=warm)).stand_ins:
             assert_close(fast, time_program(launch, hardware, warm=warm, exact=True))
@@ -143,6 +143,18 @@ def test_cold_and_warm_together_are_each_as_alone(at_any_size, kernel):
     launch, hardware = program(kernel, cores=CORES), load_platform("a2").hardware
     alone = tuple(time_program(launch, hardware, warm=warm) for warm in (False, True))
     assert time_cold_and_warm(launch, hardware) == alone
+
+
+def test_cores_that_come_back_to_one_address_are_all_stepped(at_any_size):
+    def kernel(core, x, y):
+        held = core.local_tensor("uint8", 512)
+        for turn in core.loop(4):
+            core.get_value(x[turn * 64])
+            for i in core.loop(40):
+                core.data_copy(y[((core.block_idx * 4 + turn) * 40 + i) * 512 :], held, 512)
+
+    launch, hardware = program(kernel, cores=48), load_platform("a2").hardware
+    assert_close(*(time_program(launch, hardware, warm=True, exact=each) for each in (False, True)))
 
 
 def test_a_deadlock_names_its_own_core(at_any_size):

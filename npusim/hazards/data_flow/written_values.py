@@ -61,6 +61,10 @@ def _fingerprint(name: str, inputs: list[Array], count: int, width: int) -> Arra
     return (_mixed(sums[:, None] + np.arange(width, dtype=np.uint64), name) >> 56).astype(np.uint8).ravel()
 
 
+def _writes_to(instruction: isa.Instruction, space: str) -> bool:
+    return any(write and region.buffer.space == space for _, region, write in isa.accesses(instruction))
+
+
 def _is_fixed(origin: object) -> bool:
     """Whether an origin stands for one value, the same on every trip of a loop."""
     if isinstance(origin, tuple):
@@ -91,13 +95,25 @@ class WrittenValues:
         return changed
 
     def refills(self, position: int, since: int, buffer: Buffer, addresses: Array) -> bool:
-        """Whether a vector fill at a position leaves local bytes as the instruction at `since` found them."""
-        instruction = self._cursor.at(position).instruction
-        if not isinstance(instruction, isa.Vector) or instruction.src:
+        """Whether a fill writes to some local bytes what the last write, a fill before `since`, left there.
+
+        A fill in a loop never counts, as the trips that a check skips may have other values.
+        """
+        earlier = islice(self._cursor.beyond(position, -1, buffer), MAX_STEPS)
+        last = next((step for step in earlier if _writes_to(step.instruction, buffer.space)), None)
+        if last is None or last.position >= since:
             return False
         self._results.clear()
-        before, after = (self._in_local(at, buffer, addresses) for at in (since, position + 1))
-        return np.array_equal(before, after)
+        values = []
+        for step in last, self._cursor.at(position):
+            if step.trips or not isinstance(fill := step.instruction, isa.Vector) or fill.src:
+                return False
+            span = fill.dst[0].region.at(())
+            if (offsets := offset_of(span, addresses)).min() < 0:
+                return False
+            found, written = self._produced(step, 0, span, offsets)
+            values.append(found if written.all() else made_up(addresses, step.position))
+        return np.array_equal(values[0], values[1])
 
     def _in_local(self, position: int, buffer: Buffer, addresses: Array) -> Array:
         values, unknown = made_up(addresses, (buffer.space, self._core, position)), np.arange(addresses.size)
