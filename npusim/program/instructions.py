@@ -272,6 +272,12 @@ class Await(CrossCore, frozen=True):
     """Holds the pipe until every core of the group has arrived."""
 
 
+def is_atomic(instruction: Instruction) -> bool:
+    return isinstance(instruction, Atomic) or (
+        isinstance(instruction, Copy | Cube) and bool(instruction.atomic)
+    )
+
+
 def gm_regions(instruction: Instruction) -> list[Region]:
     """All of GM that an instruction reads, writes, preloads or cleans."""
     if isinstance(instruction, Preload | Clean):

@@ -55,6 +55,7 @@ def time_program(
     `launch` is one of `LAUNCHES`, and by default follows `warm`. No steady state is skipped between the times
     of `in_full_ps`, and an `exact` launch takes no shortcut at all. A trace is always of `every_core`.
     """
+    program = on_cores(program, hardware)
     may_stand_in = not (exact or every_core or in_full_ps or trace or starts_ps)
     if may_stand_in and (timing := _by_stand_ins(program, hardware, warm, launch)):
         return timing
@@ -67,6 +68,7 @@ def time_program(
 
 def time_cold_and_warm(program: Program, hardware: Hardware) -> tuple[Timing, Timing]:
     """Both for the price of the warm one."""
+    program = on_cores(program, hardware)
     cold, warm = (_by_stand_ins(program, hardware, each, None) for each in (False, True))
     if cold and warm:
         return cold, warm
@@ -80,7 +82,6 @@ def _by_stand_ins(program: Program, hardware: Hardware, warm: bool, launch: str 
         trace = None if log is None else Trace(None, log)
         return time_program(part, chip, warm=warm, launch=launch, trace=trace, starts_ps=starts_ps)
 
-    program = on_cores(program, hardware)
     starts_ps = core_starts(program, hardware, warm, launch)
     return time_by_stand_ins(program, hardware, starts_ps, run, MAX_INSTRUCTIONS)
 
@@ -96,12 +97,12 @@ def empty_l2(hardware: Hardware, extents: Sequence[tuple[int, int]]) -> L2Cache:
 
 
 class _Launches:
-    """Launches of one Program, one after another, on one L2."""
+    """Launches of one Program, whose blocks are already dealt to cores, one after another on one L2."""
 
     def __init__(
         self, program: Program, hardware: Hardware, exact: bool, starts_ps: Sequence[int] | None, twice: bool
     ) -> None:
-        self._program, self._costs = on_cores(program, hardware), Costs(hardware, program.pipes.values())
+        self._program, self._costs = program, Costs(hardware, program.pipes.values())
         self._exact, self._starts_ps = exact, starts_ps
         self._cache: L2Cache | None = None
         self._transfers: dict[object, Transfer] = {}

@@ -102,7 +102,7 @@ def parameters_used(
     prefixes.update(["launch.first_ns"] * (launch == "first"))
     cores = on_cores(program, hardware).cores
     for instruction in distinct((prologue(core, launch), *core.body) for core in cores):
-        if isinstance(instruction, isa.Atomic) or getattr(instruction, "atomic", None):
+        if isa.is_atomic(instruction):
             unused.discard("l2.atomic_turn_ns")
         prefixes.update(_uses(instruction, pipes))
         if _scatters(instruction, hardware):
@@ -123,9 +123,7 @@ def assumed_costs(program: Program) -> list[str]:
     for instruction in distinct(core.body for core in program.cores):
         if isinstance(instruction, isa.Vector) and instruction.assumed:
             names.add(instruction.name)
-        elif isinstance(instruction, isa.Atomic) or (
-            isinstance(instruction, isa.Copy | isa.Cube) and instruction.atomic
-        ):
+        elif isa.is_atomic(instruction):
             names.add("atomics")
         elif isinstance(instruction, isa.ScalarAccess) and not instruction.cached:
             names.add("uncached scalar accesses")

@@ -97,7 +97,8 @@ def time_by_stand_ins(
         probed = _corrected(probe_alone, *at_first), run(probe, hardware, starts_ps, None)
     except NpusimError:  # a wait may need a trip that the probe lacks, and a true error will come again
         return None
-    estimate, recurring = (_corrected(_corrected(alone, *at_first), *probed, n) for n in (1, 1 / share))
+    alone = _corrected(alone, *at_first)
+    estimate, recurring = _corrected(alone, *probed), _corrected(alone, *probed, 1 / share)
     if not _agree(estimate, recurring):
         return None
     # Cores may share what they reach only late in their loops. Then L2 takes in less than the stand-ins say.
@@ -108,15 +109,15 @@ def time_by_stand_ins(
 
 def _may_stand_apart(program: Program, hardware: Hardware, cores: Sequence[int]) -> bool:
     """Cube cores share their reads. Cores that overflow or bypass L2 hit by what the others have done."""
+    if program.cube_cores:
+        return False
     nodes = [node for core in cores for node, _ in recorded(program.cores[core].body)]
     tensors = {region.buffer for node in nodes for region in isa.gm_regions(node)}
     room = hardware.l2.bytes * hardware.l2.usable_fraction
-    if program.cube_cores or sum(tensor.bytes for tensor in tensors) >= room:
+    if sum(tensor.bytes for tensor in tensors) >= room:
         return False
     return not any(
-        isinstance(node, isa.CrossCore | isa.Atomic)
-        or getattr(node, "atomic", None)
-        or not getattr(node, "allocate", True)
+        isinstance(node, isa.CrossCore) or isa.is_atomic(node) or not getattr(node, "allocate", True)
         for node in nodes
     )
 

@@ -90,6 +90,16 @@ def _stage(rng, cores, most_trips, alike=False):
     return stage, span * max(inputs + writes * (not in_place), 1)
 
 
+def _launch(rng, stages, platform, size, chip):
+    def kernel(core, x, y):
+        core.fetch_tiling()
+        for stage in stages:
+            stage(core, x, y)
+
+    hardware, about = platform.hardware, f"{chip}: " + "; ".join(stage.about for stage in stages)
+    return program(kernel, platform, cores=hardware.cores, size=size), hardware, rng.random() < 0.4, about
+
+
 def long_launch(seed, most_cores=8, most_trips=600):
     """A Program, hardware with an L2 of about its tensors' size, whether that is warm, and a description."""
     rng = random.Random(seed)
@@ -106,13 +116,7 @@ def long_launch(seed, most_cores=8, most_trips=600):
         overrides["l2.bytes"] = max(int(sizes[0] * fit / chip.l2.usable_fraction), 2**17)
     platform = platform.override(overrides)
 
-    def kernel(core, x, y):
-        core.fetch_tiling()
-        for stage in stages:
-            stage(core, x, y)
-
-    about = f"{name} {overrides}: " + "; ".join(stage.about for stage in stages)
-    return program(kernel, platform, cores=cores, size=2**32), platform.hardware, rng.random() < 0.4, about
+    return _launch(rng, stages, platform, 2**32, f"{name} {overrides}")
 
 
 def wide_launch(seed, most_trips=200):
@@ -125,10 +129,4 @@ def wide_launch(seed, most_trips=200):
     overrides = {key: platform.parameters[key].value * faster for key in rates}
     platform = platform.override(overrides | {"cores": cores, "l2.bytes": 2**30})
 
-    def kernel(core, x, y):
-        core.fetch_tiling()
-        for stage in stages:
-            stage(core, x, y)
-
-    about = f"{name} {cores=} {faster=}: " + "; ".join(stage.about for stage in stages)
-    return program(kernel, platform, cores=cores, size=2**28), platform.hardware, rng.random() < 0.4, about
+    return _launch(rng, stages, platform, 2**28, f"{name} {cores=} {faster=}")
